@@ -1,0 +1,1 @@
+"""The domain. Its tables live in each tenant's schema."""

@@ -1,0 +1,1 @@
+"""Messages, working state, compaction, extraction, reconciliation and context."""

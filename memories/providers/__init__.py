@@ -1,0 +1,1 @@
+"""Models that memoryhub calls: embedder, reranker and chat model."""

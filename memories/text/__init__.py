@@ -1,0 +1,1 @@
+"""Rules about text in Chinese and English. No Django, no I/O."""

@@ -1,0 +1,1 @@
+"""The doors and the wiring. No business rule lives here."""

@@ -1,0 +1,1 @@
+"""Tenants, their staff, keys, policies and jobs. Its tables live in the public schema."""
