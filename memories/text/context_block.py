@@ -1,0 +1,23 @@
+"""The block in which remembered text is handed to a chat model, and how to recognise it when it is sent back."""
+
+import json
+import re
+from typing import Any
+
+OPEN = "<memory_context>"
+CLOSE = "</memory_context>"
+
+_BLOCK = re.compile(f"{OPEN}.*?(?:{CLOSE}|\\Z)", re.DOTALL)
+# Angle brackets (and their full-width forms) could close the block; the rest are line breaks that JSON leaves alone.
+_UNSAFE = re.compile("[<＜\x85\u2028\u2029]")
+
+
+def quote(value: Any) -> str:
+    """`value` as JSON on one line, in which no tag can open or close."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match.group()):04x}", text)
+
+
+def strip_context(text: str) -> str:
+    """`text` without any context block: what we told the agent is not something that the user said."""
+    return _BLOCK.sub("", text).strip() if OPEN in text else text
