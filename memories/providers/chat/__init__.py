@@ -1,0 +1,7 @@
+"""The optional chat model: any OpenAI-compatible endpoint, set for the installation or by a tenant."""
+
+from memories.providers.chat.client import ChatModel, Endpoint
+from memories.providers.chat.errors import ChatError
+from memories.providers.chat.selection import get_chat_model
+
+__all__ = ["ChatError", "ChatModel", "Endpoint", "get_chat_model"]
