@@ -1,0 +1,180 @@
+"""A memory, its versions and its lineage."""
+
+import uuid
+from datetime import datetime
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from audit.inventory import Inventory
+from memories.models.subject import MAX_ID_LENGTH, Subject
+
+
+class Status(models.TextChoices):
+    ACTIVE = "active"
+    SUPERSEDED = "superseded"
+    ARCHIVED = "archived"
+    QUARANTINED = "quarantined"
+    DELETED = "deleted"
+
+
+class AccessScope(models.TextChoices):
+    PRIVATE = "private"
+    TEAM = "team"
+    GLOBAL = "global"
+
+
+class Origin(models.TextChoices):
+    WRITTEN = "written"
+    IMPORTED = "imported"
+    EXTRACTED = "extracted"
+    SUMMARY = "summary"
+    DERIVED = "derived"
+
+
+def unexpired(now: datetime) -> Q:
+    return Q(expires_at__isnull=True) | Q(expires_at__gt=now)
+
+
+def current(now: datetime) -> Q:
+    """The memories that may be given as true at `now`."""
+    still_valid = Q(valid_to__isnull=True) | Q(valid_to__gt=now)
+    return Q(status=Status.ACTIVE, stale=False) & unexpired(now) & still_valid
+
+
+class Memory(models.Model):
+    """A distilled statement. Erasure follows its owner; recall follows its audience."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    owner = models.ForeignKey(Subject, models.PROTECT, related_name="memories", db_index=False)
+    audience = models.ForeignKey(Subject, models.PROTECT, related_name="+", db_index=False)
+    # A label beside a user; the owner itself for an agent's own memory.
+    agent = models.ForeignKey(Subject, models.SET_NULL, null=True, related_name="+")
+    access_scope = models.CharField(max_length=8, choices=AccessScope, default=AccessScope.PRIVATE)
+    session_id = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+    namespace = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+    key = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+
+    content = models.TextField()
+    fingerprint = models.CharField(max_length=64)
+    summary = models.TextField(blank=True)
+    entities = models.JSONField(default=list)
+    metadata = models.JSONField(default=dict)
+    memory_type = models.CharField(max_length=64, default="general")
+    origin = models.CharField(max_length=16, choices=Origin, default=Origin.WRITTEN)
+    speaker = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
+    importance = models.FloatField(default=0.5)
+    confidence = models.FloatField(default=1.0)
+    pinned = models.BooleanField(default=False)
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.ACTIVE)
+    # A source of this derived memory has changed. It is not recalled until a job has rebuilt it.
+    stale = models.BooleanField(default=False)
+    superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="supersedes")
+    version = models.PositiveIntegerField(default=1)
+
+    reinforcements = models.PositiveIntegerField(default=0)
+    reinforced_at = models.DateTimeField(null=True)
+    helpful = models.PositiveIntegerField(default=0)
+    unhelpful = models.PositiveIntegerField(default=0)
+    wrong = models.PositiveIntegerField(default=0)
+
+    # When the thing described happened or will happen, if the text says.
+    event_at = models.DateTimeField(null=True)
+    valid_from = models.DateTimeField(default=timezone.now)
+    valid_to = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+    deleted_at = models.DateTimeField(null=True)
+
+    inventory = Inventory(
+        "memories",
+        person="owner_id",
+        text=("content", "summary", "entities", "metadata", "speaker", "memory_type", "namespace", "key"),
+        personal=("session_id", "event_at", "valid_from", "valid_to"),
+        derived=("fingerprint",),
+        plain=(
+            *("id", "owner", "audience", "agent", "access_scope", "origin", "importance", "confidence", "pinned"),
+            *("status", "stale", "superseded_by", "version", "reinforcements", "reinforced_at", "helpful"),
+            *("unhelpful", "wrong", "expires_at", "created_at", "updated_at", "deleted_at"),
+        ),
+    )
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["owner", "created_at", "id"], name="memory_by_owner"),
+            models.Index(fields=["owner", "fingerprint"], name="memory_repeats"),
+            models.Index(fields=["owner", "key"], condition=~Q(key=""), name="memory_by_key"),
+            models.Index(fields=["audience", "status"], name="memory_by_audience"),
+            models.Index(fields=["status", "created_at", "id"], name="memory_by_status"),
+            models.Index(fields=["updated_at", "id"], name="memory_by_change"),
+            models.Index(fields=["expires_at"], condition=Q(expires_at__isnull=False), name="memory_by_expiry"),
+        ]
+
+
+class Version(models.Model):
+    """A memory as one change left it. Only redaction ever rewrites a version."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    memory = models.ForeignKey(Memory, models.CASCADE, related_name="versions", db_index=False)
+    number = models.PositiveIntegerField()
+    action = models.CharField(max_length=32)
+    content = models.TextField()
+    # The memory's other fields, as JSON.
+    snapshot = models.JSONField(default=dict)
+    reason = models.TextField(blank=True)
+    actor_kind = models.CharField(max_length=16)
+    actor_id = models.CharField(max_length=64, blank=True)
+    # The audit event holds an HMAC of the content under this key. Without the key it says nothing about the content.
+    binding_key = models.BinaryField(max_length=32)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    inventory = Inventory(
+        "versions",
+        person="memory__owner_id",
+        text=("content", "snapshot", "reason"),
+        derived=("binding_key",),
+        plain=("id", "memory", "number", "action", "actor_kind", "actor_id", "created_at"),
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["memory", "number"], name="one_version_per_number")]
+
+
+class Source(models.Model):
+    """Lineage: a memory came from `message.text[start:end]`, or from the memory `parent`.
+
+    The row outlives its memory, so that the span stays withheld after the trash has been emptied.
+    """
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    owner = models.ForeignKey(Subject, models.CASCADE, related_name="+")
+    memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="sources")
+    message = models.ForeignKey("memories.Message", models.CASCADE, null=True, related_name="uses")
+    parent = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="uses")
+    start = models.PositiveIntegerField(default=0)
+    end = models.PositiveIntegerField(default=0)
+    # The version of the memory that this source supports, and whether the memory now says something else.
+    version = models.PositiveIntegerField(default=1)
+    corrected = models.BooleanField(default=False)
+
+    inventory = Inventory(
+        "sources",
+        person="owner_id",
+        plain=("id", "owner", "memory", "message", "parent", "start", "end", "version", "corrected"),
+    )
+
+
+class WriteEvent(models.Model):
+    """A caller's `event_id`, hashed, and the memory that it wrote. It outlives the memory: a late retry is harmless."""
+
+    owner = models.ForeignKey(Subject, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)
+    memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="+")
+
+    inventory = Inventory("write_events", person="owner_id", derived=("digest",), plain=("id", "owner", "memory"))
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "digest"], name="one_write_per_event")]

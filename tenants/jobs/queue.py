@@ -1,0 +1,74 @@
+"""Putting jobs on the queue. A job commits with the change that asked for it."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, Literal
+from uuid import UUID
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import transaction
+from django.db.models.functions import Now
+from django_q.tasks import async_task
+
+from audit.actor import WORKER, Actor
+from audit.log import audited
+from tenants.errors import Conflict, NotFound
+from tenants.models import Job
+from tenants.scope import current_tenant
+
+Lane = Literal["local", "remote"]
+
+
+def enqueue(
+    kind: str,
+    args: Mapping[str, Any] | None = None,
+    *,
+    actor: Actor = WORKER,
+    subject_id: UUID | None = None,
+    lane: Lane = "local",
+    serial: str = "",
+    once: bool = False,
+) -> Job:
+    """Start a job for the tenant in scope. `args` holds ids, enums and counts, never text.
+
+    Work that waits on another server, such as a chat model, takes the `remote` lane. Jobs with the same `serial` run
+    one at a time, oldest first. With `once`, a like job that has not started yet serves in place of a new one.
+    """
+    fields: dict[str, Any] = {"tenant": current_tenant(), "kind": kind, "args": as_json(args or {}), "lane": lane}
+    with transaction.atomic(savepoint=False):
+        if once:
+            # The lock keeps the waiting job from starting before this transaction's rows can be seen.
+            waiting = Job.objects.select_for_update(skip_locked=True).filter(status=Job.Status.QUEUED, **fields).first()
+            if waiting:
+                return waiting
+        job = Job.objects.create(
+            actor_kind=actor.kind, actor_id=actor.id, subject_id=subject_id, serial=serial, **fields
+        )
+        _deliver(job)
+    return job
+
+
+def retry_job(actor: Actor, job_id: UUID) -> Job:
+    """Queue a failed job again. It goes on from its last finished slice."""
+    with audited(actor) as log:
+        job = Job.objects.select_for_update().filter(tenant=current_tenant(), id=job_id).first()
+        if job is None:
+            raise NotFound("There is no such job.")
+        if job.status != Job.Status.FAILED:
+            raise Conflict("Only a failed job can be retried.", "job_not_failed")
+        Job.objects.filter(id=job.id).update(
+            status=Job.Status.QUEUED, attempts=0, error=None, finished_at=None, run_after=Now()
+        )
+        _deliver(job)
+        log.add("job.retried", job.id, job.subject_id, kind=job.kind)
+    job.refresh_from_db()
+    return job
+
+
+def as_json(value: Any) -> Any:
+    """The value as a JSON column will give it back: ids and times become text."""
+    return json.loads(json.dumps(value, cls=DjangoJSONEncoder))
+
+
+def _deliver(job: Job) -> None:
+    async_task("tenants.jobs.worker.deliver", str(job.id))

@@ -1,0 +1,80 @@
+"""Making, checking and revoking API keys."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from audit.actor import Actor
+from audit.log import audited
+from tenants.errors import Forbidden, Invalid, NotFound, Unauthenticated
+from tenants.models import ApiKey, Scope, Tenant
+from tenants.scope import tenant_scope
+
+LAST_USED_PRECISION = timedelta(minutes=5)
+
+
+def _digest(secret: str) -> str:
+    # A key has 256 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def create_key(
+    actor: Actor,
+    tenant: Tenant,
+    scopes: Iterable[str] = tuple(Scope.values),
+    *,
+    name: str = "",
+    subject_id: UUID | None = None,
+    expires_at: datetime | None = None,
+) -> tuple[ApiKey, str]:
+    """Return the key's row and its secret, which can't be had again."""
+    wanted = set(scopes)
+    if not wanted or not wanted <= set(Scope.values):
+        raise Invalid(f"scopes: choose one or more of {', '.join(Scope.values)}.")
+    if len(name) > 200:
+        raise Invalid("name: use at most 200 characters.")
+    secret = f"mh_{secrets.token_hex(32)}"
+    with tenant_scope(tenant), audited(actor) as log:
+        key = ApiKey.objects.create(
+            tenant=tenant,
+            name=name,
+            prefix=secret[:11],
+            digest=_digest(secret),
+            scopes=[scope for scope in Scope.values if scope in wanted],
+            subject_id=subject_id,
+            expires_at=expires_at,
+        )
+        log.add("key.created", key.id, subject_id, scopes=key.scopes, expires_at=expires_at)
+    return key, secret
+
+
+def revoke_key(actor: Actor, tenant: Tenant, key_id: UUID) -> ApiKey:
+    with tenant_scope(tenant), audited(actor) as log:
+        key = ApiKey.objects.select_for_update().filter(tenant=tenant, id=key_id).first()
+        if key is None:
+            raise NotFound("There is no such key.")
+        if key.revoked_at is None:
+            key.revoked_at = timezone.now()
+            key.save(update_fields=["revoked_at"])
+            log.add("key.revoked", key.id, key.subject_id)
+    return key
+
+
+def authenticate(secret: str) -> ApiKey:
+    """The usable key with this secret, with its tenant loaded."""
+    try:
+        key = ApiKey.objects.select_related("tenant").get(digest=_digest(secret))
+    except ApiKey.DoesNotExist:
+        raise Unauthenticated("The API key is not valid.") from None
+    if not key.usable:
+        raise Unauthenticated("The API key was revoked." if key.revoked_at else "The API key has expired.")
+    if key.tenant.suspended:
+        raise Forbidden("The tenant is suspended.", "tenant_suspended")
+    now = timezone.now()
+    if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:
+        ApiKey.objects.filter(id=key.id).update(last_used_at=now)
+    return key

@@ -1,0 +1,81 @@
+"""Staff accounts and their roles. One account may belong to several tenants."""
+
+import secrets
+import uuid
+
+from allauth.account.models import EmailAddress
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from audit.actor import Actor
+from audit.log import audited
+from tenants.errors import Conflict, Invalid, NotFound
+from tenants.models import Membership, Role, Tenant
+from tenants.scope import public_scope, tenant_scope
+
+
+def get_account(email: str) -> User:
+    user = User.objects.filter(email=email.strip().lower()).first()
+    if user is None:
+        raise NotFound("No staff account has that e-mail address.")
+    return user
+
+
+def create_staff(
+    actor: Actor, tenant: Tenant, email: str, role: str, *, operator: bool = False
+) -> tuple[User, str | None]:
+    """Give the address a role. A new account gets a random password; an existing one keeps its own (None)."""
+    email = email.strip().lower()
+    try:
+        validate_email(email)
+    except ValidationError:
+        raise Invalid("email: this is not an e-mail address.") from None
+    password = None
+    with tenant_scope(tenant), audited(actor) as log:
+        user = User.objects.filter(email=email).first()
+        if user is None:
+            password = secrets.token_urlsafe(15)
+            user = User.objects.create_user(uuid.uuid4().hex, email, password)
+            EmailAddress.objects.create(user=user, email=email, primary=True, verified=True)
+        if operator and not user.is_superuser:
+            user.is_superuser = True
+            user.save(update_fields=["is_superuser"])
+            log.add("account.made_operator", user.pk)
+        set_role(actor, tenant, user, role)
+    return user, password
+
+
+def set_role(actor: Actor, tenant: Tenant, user: User, role: str) -> Membership:
+    if role not in Role.values:
+        raise Invalid(f"role: choose one of {', '.join(Role.values)}.")
+    with tenant_scope(tenant), audited(actor) as log:
+        if role != Role.OWNER:
+            _keep_an_owner(tenant, user)
+        membership, added = Membership.objects.update_or_create(tenant=tenant, user=user, defaults={"role": role})
+        log.add("member.added" if added else "member.role_changed", user.pk, role=role)
+    return membership
+
+
+def remove_member(actor: Actor, tenant: Tenant, user: User) -> None:
+    with tenant_scope(tenant), audited(actor) as log:
+        _keep_an_owner(tenant, user)
+        if not Membership.objects.filter(tenant=tenant, user=user).delete()[0]:
+            raise NotFound("That account is not a member of this tenant.")
+        log.add("member.removed", user.pk)
+
+
+def reset_password(actor: Actor, user: User) -> str:
+    """Set a new random password, which also ends the account's signed-in sessions."""
+    password = secrets.token_urlsafe(15)
+    with public_scope(), audited(actor) as log:
+        user.set_password(password)
+        user.save(update_fields=["password"])
+        log.add("account.password_reset", user.pk)
+    return password
+
+
+def _keep_an_owner(tenant: Tenant, leaving: User) -> None:
+    owners = Membership.objects.select_for_update().filter(tenant=tenant, role=Role.OWNER).order_by("id")
+    if [owner.user_id for owner in owners] == [leaving.pk]:
+        raise Conflict("This is the tenant's only owner. Make someone else an owner first.", "last_owner")
