@@ -34,6 +34,7 @@ class Event(models.Model):
         ordering = ["seq"]
         indexes = [
             models.Index(fields=["object_id"], name="audit_event_object"),
+            models.Index(fields=["actor_id", "seq"], name="audit_event_actor"),
             models.Index(fields=["subject_id", "seq"], name="audit_event_subject"),
             models.Index(fields=["action", "seq"], name="audit_event_action"),
         ]

@@ -79,6 +79,10 @@ class Memory(models.Model):
     helpful = models.PositiveIntegerField(default=0)
     unhelpful = models.PositiveIntegerField(default=0)
     wrong = models.PositiveIntegerField(default=0)
+    recalls = models.PositiveIntegerField(default=0)
+    recalled_at = models.DateTimeField(null=True)
+    # When upkeep should next look at it. Every change brings this forward to now.
+    upkeep_at = models.DateTimeField(null=True, default=timezone.now)
 
     # When the thing described happened or will happen, if the text says.
     event_at = models.DateTimeField(null=True)
@@ -98,7 +102,8 @@ class Memory(models.Model):
         plain=(
             *("id", "owner", "audience", "agent", "access_scope", "origin", "importance", "confidence", "pinned"),
             *("status", "stale", "superseded_by", "version", "reinforcements", "reinforced_at", "helpful"),
-            *("unhelpful", "wrong", "expires_at", "created_at", "updated_at", "deleted_at"),
+            *("unhelpful", "wrong", "recalls", "recalled_at", "upkeep_at"),
+            *("expires_at", "created_at", "updated_at", "deleted_at"),
         ),
     )
 
@@ -109,8 +114,10 @@ class Memory(models.Model):
             models.Index(fields=["owner", "key"], condition=~Q(key=""), name="memory_by_key"),
             models.Index(fields=["audience", "status"], name="memory_by_audience"),
             models.Index(fields=["status", "created_at", "id"], name="memory_by_status"),
-            models.Index(fields=["updated_at", "id"], name="memory_by_change"),
+            models.Index(fields=["status", "updated_at", "id"], name="memory_by_change"),
+            models.Index(fields=["status", "importance", "id"], name="memory_by_importance"),
             models.Index(fields=["expires_at"], condition=Q(expires_at__isnull=False), name="memory_by_expiry"),
+            models.Index(fields=["upkeep_at"], condition=Q(upkeep_at__isnull=False), name="memory_by_upkeep"),
         ]
 
 

@@ -6,11 +6,12 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models.functions import Now
 from django_q.tasks import async_task
 
 from audit.actor import WORKER, Actor
+from audit.chain import CHANNEL
 from audit.log import audited
 from tenants.errors import Conflict, NotFound
 from tenants.models import Job
@@ -70,5 +71,13 @@ def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value, cls=DjangoJSONEncoder))
 
 
+def announce(job: Job) -> None:
+    """Tell listeners, on commit, that the job has changed."""
+    with connection.cursor() as cursor:
+        notice = json.dumps({"schema": job.tenant.schema_name, "job_id": str(job.id)})
+        cursor.execute("SELECT pg_notify(%s, %s)", [CHANNEL, notice])
+
+
 def _deliver(job: Job) -> None:
+    announce(job)
     async_task("tenants.jobs.worker.deliver", str(job.id))

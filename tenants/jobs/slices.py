@@ -1,6 +1,5 @@
 """Claiming a job under a lease, running one slice of it, and recording how it went."""
 
-import json
 import logging
 import uuid
 from collections.abc import Iterable
@@ -13,14 +12,13 @@ from django.db.models.functions import Now
 
 from tenants.errors import Refusal
 from tenants.jobs.handlers import HANDLERS, Continue, JobFailed
-from tenants.jobs.queue import as_json
+from tenants.jobs.queue import announce, as_json
 from tenants.models import Job
 from tenants.models.job import UNFINISHED
 from tenants.scope import tenant_scope
 
 logger = logging.getLogger(__name__)
 
-CHANNEL = "memoryhub_jobs"
 LEASE = timedelta(seconds=20)
 LONGEST_BACK_OFF = 60
 # A crash is seldom the job's fault, so a job is given this many attempts more when its worker dies.
@@ -114,6 +112,4 @@ def _finish(job: Job, status: str, **fields: Any) -> None:
 def _release(job: Job, **fields: Any) -> None:
     """Give the lease back. If it ran out and another worker has the job, that worker's word stands."""
     if Job.objects.filter(id=job.id, lease=job.lease).update(lease=None, **fields):
-        notice = json.dumps({"schema": job.tenant.schema_name, "job_id": str(job.id)})
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_notify(%s, %s)", [CHANNEL, notice])
+        announce(job)

@@ -1,0 +1,262 @@
+import django.contrib.postgres.fields
+import django.db.models.deletion
+import django.utils.timezone
+import uuid
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    initial = True
+
+    dependencies = [
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name='IdempotencyRecord',
+            fields=[
+                ('digest', models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ('request_digest', models.CharField(max_length=64)),
+                ('subject_ids', django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None)),
+                ('status', models.PositiveSmallIntegerField()),
+                ('reply', models.JSONField(null=True)),
+                ('created_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Session',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('external_id', models.CharField(max_length=256)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Memory',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('access_scope', models.CharField(choices=[('private', 'Private'), ('team', 'Team'), ('global', 'Global')], default='private', max_length=8)),
+                ('session_id', models.CharField(blank=True, max_length=256)),
+                ('namespace', models.CharField(blank=True, max_length=256)),
+                ('key', models.CharField(blank=True, max_length=256)),
+                ('content', models.TextField()),
+                ('fingerprint', models.CharField(max_length=64)),
+                ('summary', models.TextField(blank=True)),
+                ('entities', models.JSONField(default=list)),
+                ('metadata', models.JSONField(default=dict)),
+                ('memory_type', models.CharField(default='general', max_length=64)),
+                ('origin', models.CharField(choices=[('written', 'Written'), ('imported', 'Imported'), ('extracted', 'Extracted'), ('summary', 'Summary'), ('derived', 'Derived')], default='written', max_length=16)),
+                ('speaker', models.CharField(blank=True, max_length=256)),
+                ('importance', models.FloatField(default=0.5)),
+                ('confidence', models.FloatField(default=1.0)),
+                ('pinned', models.BooleanField(default=False)),
+                ('status', models.CharField(choices=[('active', 'Active'), ('superseded', 'Superseded'), ('archived', 'Archived'), ('quarantined', 'Quarantined'), ('deleted', 'Deleted')], default='active', max_length=16)),
+                ('stale', models.BooleanField(default=False)),
+                ('version', models.PositiveIntegerField(default=1)),
+                ('reinforcements', models.PositiveIntegerField(default=0)),
+                ('reinforced_at', models.DateTimeField(null=True)),
+                ('helpful', models.PositiveIntegerField(default=0)),
+                ('unhelpful', models.PositiveIntegerField(default=0)),
+                ('wrong', models.PositiveIntegerField(default=0)),
+                ('recalls', models.PositiveIntegerField(default=0)),
+                ('recalled_at', models.DateTimeField(null=True)),
+                ('upkeep_at', models.DateTimeField(default=django.utils.timezone.now, null=True)),
+                ('event_at', models.DateTimeField(null=True)),
+                ('valid_from', models.DateTimeField(default=django.utils.timezone.now)),
+                ('valid_to', models.DateTimeField(null=True)),
+                ('expires_at', models.DateTimeField(null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('deleted_at', models.DateTimeField(null=True)),
+                ('superseded_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='supersedes', to='memories.memory')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Message',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('position', models.PositiveIntegerField()),
+                ('role', models.CharField(blank=True, max_length=32)),
+                ('name', models.CharField(blank=True, max_length=256)),
+                ('text', models.TextField(blank=True)),
+                ('payload', models.JSONField()),
+                ('namespace', models.CharField(blank=True, max_length=256)),
+                ('metadata', models.JSONField(default=dict)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('utc_offset', models.SmallIntegerField(default=0)),
+                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('session', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='messages', to='memories.session')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Subject',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('kind', models.CharField(choices=[('user', 'User'), ('agent', 'Agent'), ('team', 'Team'), ('tenant', 'Tenant')], max_length=8)),
+                ('external_id', models.CharField(max_length=256, null=True)),
+                ('paused', models.BooleanField(default=False)),
+                ('hold', models.BooleanField(default=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('erased_at', models.DateTimeField(null=True)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('kind', 'external_id'), name='one_subject_per_id')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Source',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('start', models.PositiveIntegerField(default=0)),
+                ('end', models.PositiveIntegerField(default=0)),
+                ('version', models.PositiveIntegerField(default=1)),
+                ('corrected', models.BooleanField(default=False)),
+                ('memory', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='sources', to='memories.memory')),
+                ('message', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='memories.message')),
+                ('parent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='memories.memory')),
+                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='session',
+            name='agent',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='session',
+            name='owner',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='sessions', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='message',
+            name='agent',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='message',
+            name='owner',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='messages', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='memory',
+            name='agent',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='memory',
+            name='audience',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='memory',
+            name='owner',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='memories', to='memories.subject'),
+        ),
+        migrations.CreateModel(
+            name='TeamMember',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('team', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='members', to='memories.subject')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='teams', to='memories.subject')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Version',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('number', models.PositiveIntegerField()),
+                ('action', models.CharField(max_length=32)),
+                ('content', models.TextField()),
+                ('snapshot', models.JSONField(default=dict)),
+                ('reason', models.TextField(blank=True)),
+                ('actor_kind', models.CharField(max_length=16)),
+                ('actor_id', models.CharField(blank=True, max_length=64)),
+                ('binding_key', models.BinaryField(max_length=32)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('memory', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='memories.memory')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='WriteEvent',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.CharField(max_length=64)),
+                ('memory', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.memory')),
+                ('owner', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Review',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('kind', models.CharField(choices=[('contradiction', 'Contradiction'), ('quarantine', 'Quarantine'), ('reported', 'Reported')], max_length=16)),
+                ('outcome', models.CharField(blank=True, choices=[('keep', 'Keep'), ('keep_other', 'Keep Other'), ('keep_both', 'Keep Both'), ('delete', 'Delete')], max_length=16)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('settled_at', models.DateTimeField(null=True)),
+                ('memory', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reviews', to='memories.memory')),
+                ('other', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.memory')),
+            ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('settled_at', None)), fields=['created_at'], name='review_open')],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name='session',
+            constraint=models.UniqueConstraint(fields=('owner', 'external_id'), name='one_session_per_id'),
+        ),
+        migrations.AddConstraint(
+            model_name='message',
+            constraint=models.UniqueConstraint(fields=('session', 'position'), name='one_message_per_position'),
+        ),
+        migrations.AddIndex(
+            model_name='memory',
+            index=models.Index(fields=['owner', 'created_at', 'id'], name='memory_by_owner'),
+        ),
+        migrations.AddIndex(
+            model_name='memory',
+            index=models.Index(fields=['owner', 'fingerprint'], name='memory_repeats'),
+        ),
+        migrations.AddIndex(
+            model_name='memory',
+            index=models.Index(condition=models.Q(('key', ''), _negated=True), fields=['owner', 'key'], name='memory_by_key'),
+        ),
+        migrations.AddIndex(
+            model_name='memory',
+            index=models.Index(fields=['audience', 'status'], name='memory_by_audience'),
+        ),
+        migrations.AddIndex(
+            model_name='memory',
+            index=models.Index(fields=['status', 'created_at', 'id'], name='memory_by_status'),
+        ),
+        migrations.AddIndex(
+            model_name='memory',
+            index=models.Index(fields=['status', 'updated_at', 'id'], name='memory_by_change'),
+        ),
+        migrations.AddIndex(
+            model_name='memory',
+            index=models.Index(fields=['status', 'importance', 'id'], name='memory_by_importance'),
+        ),
+        migrations.AddIndex(
+            model_name='memory',
+            index=models.Index(condition=models.Q(('expires_at__isnull', False)), fields=['expires_at'], name='memory_by_expiry'),
+        ),
+        migrations.AddIndex(
+            model_name='memory',
+            index=models.Index(condition=models.Q(('upkeep_at__isnull', False)), fields=['upkeep_at'], name='memory_by_upkeep'),
+        ),
+        migrations.AddConstraint(
+            model_name='teammember',
+            constraint=models.UniqueConstraint(fields=('team', 'user'), name='one_membership_per_team'),
+        ),
+        migrations.AddConstraint(
+            model_name='version',
+            constraint=models.UniqueConstraint(fields=('memory', 'number'), name='one_version_per_number'),
+        ),
+        migrations.AddConstraint(
+            model_name='writeevent',
+            constraint=models.UniqueConstraint(fields=('owner', 'digest'), name='one_write_per_event'),
+        ),
+    ]

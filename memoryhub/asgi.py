@@ -1,0 +1,15 @@
+"""The server's entry: HTTP goes to Django's WSGI app on a pool of threads, and WebSockets go to channels."""
+
+import os
+
+from a2wsgi import WSGIMiddleware
+from channels.routing import ProtocolTypeRouter
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
+
+# Django's own ASGI handler starts a thread for each request, and is much slower under load.
+_http = WSGIMiddleware(get_wsgi_application(), workers=settings.WEB_THREADS)  # type: ignore[arg-type]
+
+application = ProtocolTypeRouter({"http": _http})

@@ -1,0 +1,47 @@
+"""The home folder, the secret key and the installed apps."""
+
+from pathlib import Path
+
+import environ
+
+from memoryhub.runtime.home import cache_dir, home_dir, secret_key
+
+env = environ.Env()
+
+PACKAGE_DIR = Path(__file__).resolve().parent.parent
+MEMORYHUB_HOME = home_dir()
+MEMORYHUB_CACHE = cache_dir()
+SECRET_KEY = secret_key()
+DEBUG = False
+
+# `audit` is in both lists: the platform has a chain, and so has each tenant.
+SHARED_APPS = [
+    "memoryhub",
+    "django_tenants",
+    "tenants",
+    "audit",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
+    "csp",
+    "django_htmx",
+    "django_q",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+    "template_partials",
+]
+TENANT_APPS = ["audit", "memories"]
+INSTALLED_APPS = list(dict.fromkeys(SHARED_APPS + TENANT_APPS))
+
+USE_TZ = True
+TIME_ZONE = "UTC"

@@ -1,0 +1,5 @@
+"""Every door."""
+
+from django.urls import include, path
+
+urlpatterns = [path("accounts/", include("allauth.urls"))]
