@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime.locks import is_locked
 
 SYSTEM_CACHE = Path("/var/cache/memoryhub")
 
@@ -28,6 +29,15 @@ def home_subdir(name: str) -> Path:
     path = home_dir() / name
     path.mkdir(mode=0o700, exist_ok=True)
     return path
+
+
+def serving_lock() -> Path:
+    """The lock that every running `serve`, `web` and `worker` of this home shares."""
+    return home_subdir("locks") / "serving"
+
+
+def server_running() -> bool:
+    return is_locked(serving_lock())
 
 
 def secret_key() -> str:

@@ -4,6 +4,7 @@ import ctypes
 import os
 import signal
 import sys
+import threading
 from pathlib import Path
 
 PR_SET_PDEATHSIG = 1
@@ -26,3 +27,13 @@ def child_environment(**extra: str) -> dict[str, str]:
     if root.name != "site-packages":
         extra["PYTHONPATH"] = os.pathsep.join(filter(None, [str(root), os.environ.get("PYTHONPATH")]))
     return os.environ | extra
+
+
+def end_with_supervisor() -> None:
+    """Kill this process and its children when the supervisor's end of standard input closes."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os.killpg(os.getpid(), signal.SIGKILL)
+
+    threading.Thread(target=watch, name="supervisor-watch", daemon=True).start()

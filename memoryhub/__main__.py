@@ -1,0 +1,5 @@
+"""`python -m memoryhub` is the `memoryhub` command."""
+
+from memoryhub.cli import main
+
+main()

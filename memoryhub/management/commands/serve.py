@@ -1,0 +1,21 @@
+"""`memoryhub serve`"""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from memoryhub.runtime.address import Address
+from memoryhub.runtime.node import add_web_arguments, run_node
+
+
+class Command(BaseCommand):
+    help = "Run the database, the web server and the worker. Ctrl-C or SIGTERM stops them all."
+    requires_system_checks = []
+    needs_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_web_arguments(parser)
+
+    def handle(self, *, host: str, port: int, processes: int, **options: Any) -> None:
+        run_node(Address(host, port), processes, worker=True, welcome=True)

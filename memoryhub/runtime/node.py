@@ -1,0 +1,76 @@
+"""One machine's share of an installation: the database made ready, then a web server, a worker or both."""
+
+import logging
+import sys
+import time
+from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import suppress
+
+from django.db import connections
+
+from memories.providers.embedder import EmbedderUnavailable, fetch_model
+from memoryhub.runtime.address import Address
+from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime.home import home_dir, serving_lock
+from memoryhub.runtime.locks import file_lock
+from memoryhub.runtime.migrations import migrate
+from memoryhub.runtime.postgres import ensure_keeper, is_embedded, running_database
+from memoryhub.runtime.supervisor import Child, on_stop_signal, supervise
+from memoryhub.runtime.welcome import create_first_tenant, is_first_start, welcome_text
+
+logger = logging.getLogger(__name__)
+
+
+def add_web_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    parser.add_argument("--port", type=int, default=8000, help="the port to listen on (default: %(default)s)")
+    parser.add_argument("--processes", type=_count, default=1, help="how many web processes (default: %(default)s)")
+
+
+def run_node(address: Address | None, processes: int = 1, *, worker: bool, welcome: bool = False) -> None:
+    """Run until a signal says to stop. With no address there is no web server."""
+    on_stop_signal(lambda *_: sys.exit(0))
+    children = [Child("worker")] if worker else []
+    if address:
+        address = address.checked()
+        children += [Child("web", address.host, str(address.port), str(processes)) for _ in range(processes)]
+    with file_lock(serving_lock(), shared=True), running_database():
+        migrate()
+        if address and welcome and is_first_start():
+            _welcome(address)
+        connections.close_all()
+        supervise(children, _Watch(address).tick)
+
+
+def _welcome(address: Address) -> None:
+    with suppress(EmbedderUnavailable):  # the web process tries again, and says what is wrong
+        fetch_model()
+    if credentials := create_first_tenant():
+        print(welcome_text(credentials, address.url), flush=True)
+
+
+class _Watch:
+    """Says when the web server is first ready, and keeps the embedded database's keeper alive."""
+
+    def __init__(self, address: Address | None) -> None:
+        self._awaited = address
+        self._check_keeper_at = 0.0
+
+    def tick(self) -> None:
+        if self._awaited and self._awaited.is_ready():
+            print(
+                f"memoryhub is ready at {self._awaited.url} with its data in {home_dir()}. Ctrl-C stops it.", flush=True
+            )
+            self._awaited = None
+        if is_embedded() and time.monotonic() > self._check_keeper_at:
+            self._check_keeper_at = time.monotonic() + 1
+            try:
+                ensure_keeper()
+            except (StartupError, OSError) as error:
+                logger.error("The database could not be restarted: %s", error)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 64:
+        raise ArgumentTypeError("choose a number from 1 to 64")
+    return int(text)

@@ -1,0 +1,50 @@
+"""The web process: uvicorn serving the ASGI application. The supervisor starts it."""
+
+import sys
+
+import uvicorn
+
+from memoryhub.runtime.address import Address
+from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime.processes import end_with_supervisor
+
+# Longer than the minute for which proxies and clients keep an idle connection, so that they are the ones to close it.
+KEEP_ALIVE_SECONDS = 75
+MAX_SOCKET_MESSAGE = 64 * 1024
+
+
+def main(host: str, port: str, processes: str) -> None:
+    end_with_supervisor()
+    from memoryhub.asgi import application
+
+    _warm_up()
+    config = uvicorn.Config(
+        application,
+        # uvicorn's own lines hold URLs, and so callers' ids and tokens.
+        access_log=False,
+        log_config=None,
+        log_level="warning",
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=4,
+        ws_max_size=MAX_SOCKET_MESSAGE,
+    )
+    try:
+        listener = Address(host, int(port)).listen(shared=int(processes) > 1)
+    except StartupError as error:
+        sys.exit(f"memoryhub: {error}")
+    uvicorn.Server(config).run([listener])
+
+
+def _warm_up() -> None:
+    """Do now what the first request would otherwise wait for."""
+    from django.urls import get_resolver
+
+    from memories.providers.embedder import start_loading
+
+    start_loading()
+    get_resolver().reverse_dict  # noqa: B018 - imports every view
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

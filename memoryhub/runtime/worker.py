@@ -1,0 +1,43 @@
+"""The worker: a django-q2 cluster, with this process as its guard. The supervisor starts it."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import uuid
+from typing import Any
+
+import django
+from django_q.cluster import Sentinel
+from django_q.signals import post_spawn
+
+from memories.providers.embedder import start_loading
+from memoryhub.runtime.processes import end_with_supervisor
+
+
+class Guard(Sentinel):
+    def reincarnate(self, process: multiprocessing.Process) -> None:
+        """A process that was killed may hold the lock of a queue that its successor needs, so start everything anew."""
+        if process.exitcode is None or process.exitcode < 0:
+            os._exit(1)
+        super().reincarnate(process)
+
+
+def _load_embedder(**_: Any) -> None:
+    start_loading()
+
+
+def main() -> None:
+    end_with_supervisor()
+    django.setup()
+    post_spawn.connect(_load_embedder)
+    stop = threading.Event()
+    guard = Guard(stop, threading.Event(), uuid.uuid4(), start=False)
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+    # On a thread, since the handler may interrupt this one while it holds the event's lock.
+    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
+    guard.start()
+
+
+if __name__ == "__main__":
+    main()
