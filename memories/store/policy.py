@@ -1,0 +1,95 @@
+"""The tenant's rules for personal data, applied to text before it is stored or shown to a model."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+from memories.text.personal_data import KINDS, Finding, find_personal_data, mask
+from tenants.errors import Refusal
+from tenants.policies import Section
+
+T = TypeVar("T")
+Action = Literal["allow", "mask", "reject"]
+
+
+class PersonalDataPolicy(Section):
+    section = "personal_data"
+
+    email: Action = "allow"
+    phone: Action = "allow"
+    ip: Action = "allow"
+    iban: Action = "allow"
+    card: Action = "mask"
+    cn_id: Action = "mask"
+    ssn: Action = "mask"
+    secret: Action = "mask"
+
+    def kinds(self, *actions: Action) -> tuple[str, ...]:
+        return tuple(kind for kind in KINDS if getattr(self, kind) in actions)
+
+
+class PersonalDataRejected(Refusal):
+    status = 422
+    code = "personal_data_rejected"
+
+
+@dataclass(frozen=True)
+class Screened(Generic[T]):
+    value: T
+    masked: tuple[str, ...]
+
+
+def screen(value: T, field: str = "content", *, reject: bool = True) -> Screened[T]:
+    """Mask what the current tenant's policy masks, in text or anywhere in a JSON value.
+
+    A rejected kind raises a refusal that names `field`. With `reject=False` it is masked instead: that is for
+    queries and models' replies, where there is no write to refuse or no caller to tell.
+    """
+    policy = PersonalDataPolicy.current()
+    masker = _Masker(policy.kinds("mask", "reject"))
+    screened = masker.value(value) if masker.kinds else value
+    rejected = [kind for kind in policy.kinds("reject") if kind in masker.found]
+    if reject and rejected:
+        raise PersonalDataRejected(
+            f"{field}: holds personal data that this tenant rejects ({', '.join(rejected)}). Nothing was stored."
+        )
+    return Screened(screened, tuple(sorted(masker.found)))
+
+
+def findings_in(text: str, kinds: tuple[str, ...], label: str = "") -> list[Finding]:
+    """An inline image or file is not text: a chance match inside its base64 would corrupt it."""
+    if text.startswith("data:") and ";base64," in text[:200] and " " not in text:
+        return []
+    return find_personal_data(text, kinds, label=label)
+
+
+class _Masker:
+    def __init__(self, kinds: tuple[str, ...]) -> None:
+        self.kinds = kinds
+        self.found: set[str] = set()
+
+    def value(self, value: Any, label: str = "") -> Any:
+        if isinstance(value, str):
+            return self.text(value, label)
+        if isinstance(value, dict):
+            return self.mapping(value)
+        if isinstance(value, list | tuple):
+            return type(value)(self.value(item, label) for item in value)
+        if isinstance(value, int) and not isinstance(value, bool):
+            masked = self.text(str(value), label)
+            return value if masked == str(value) else masked
+        return value
+
+    def mapping(self, mapping: dict[Any, Any]) -> dict[Any, Any]:
+        masked: dict[Any, Any] = {}
+        for name, item in mapping.items():
+            shown = self.text(name) if isinstance(name, str) else name
+            # Two keys that are masked alike must both keep their values.
+            while shown != name and (shown in masked or shown in mapping):
+                shown = f"{shown}{len(masked)}"
+            masked[shown] = self.value(item, str(name))
+        return masked
+
+    def text(self, text: str, label: str = "") -> str:
+        findings = findings_in(text, self.kinds, label)
+        self.found.update(finding.kind for finding in findings)
+        return mask(text, findings) if findings else text
