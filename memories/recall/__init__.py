@@ -1,0 +1,1 @@
+"""Finds the few memories and messages that matter to a query."""

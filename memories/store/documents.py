@@ -1,0 +1,97 @@
+"""What the index holds of a memory or a message."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import timezone as fixed_zone
+from uuid import UUID
+
+from django.utils import timezone
+
+from memories.models import Memory, Message, Origin, Source, Status
+from memories.store.traits import Flag, hash64, pack_traits, place_of
+from memories.text.tokens import terms
+
+FOREVER = datetime(9999, 1, 1, tzinfo=UTC)
+# System and developer text is never recalled, nor are items with no role.
+RECALLED_ROLES = {"user": 0, "assistant": Flag.ASSISTANT, "tool": Flag.TOOL, "function": Flag.TOOL}
+# How much of a message is found by keyword, and by meaning. Embedding a tool's whole output would stall the queue.
+POSTED_CHARACTERS = 200_000
+EMBEDDED_CHARACTERS = 32_000
+EMBEDDED_TOOL_CHARACTERS = 2_000
+
+
+@dataclass(frozen=True)
+class Document:
+    id: UUID
+    owner_id: UUID
+    audience_id: UUID
+    current_until: datetime | None
+    text_key: int
+    counts: Counter[str]
+    traits: bytes
+
+    @property
+    def terms_key(self) -> int:
+        return hash64(f"{self.audience_id}{self.counts.items()}")
+
+
+def is_recallable(message: Message) -> bool:
+    return message.role in RECALLED_ROLES and bool(message.text.strip())
+
+
+def embedded_text(item: Memory | Message) -> str:
+    if isinstance(item, Memory):
+        return item.content
+    text = item.text[: EMBEDDED_TOOL_CHARACTERS if RECALLED_ROLES.get(item.role) == Flag.TOOL else EMBEDDED_CHARACTERS]
+    return f"{item.name}: {text}" if item.name else text
+
+
+def message_document(message: Message) -> Document:
+    counts = Counter(terms(message.text[:POSTED_CHARACTERS]))
+    traits = pack_traits(
+        message.text,
+        counts.total(),
+        _local(message.created_at, fixed_zone(timedelta(minutes=message.utc_offset))),
+        RECALLED_ROLES[message.role],
+        place=place_of(str(message.session_id), message.position),
+        speaker=message.name,
+    )
+    text_key = hash64(embedded_text(message))
+    return Document(message.id, message.owner_id, message.owner_id, FOREVER, text_key, counts, traits)
+
+
+def memory_documents(memories: Sequence[Memory]) -> list[Document]:
+    sources: dict[UUID | None, int] = {}
+    if extracted := [memory.id for memory in memories if memory.origin == Origin.EXTRACTED]:
+        found = Source.objects.filter(memory__in=extracted, corrected=False, message__entry__isnull=False)
+        sources = dict(found.order_by("message__created_at").values_list("memory_id", "message__entry__id"))
+    return [_memory_document(memory, sources.get(memory.id, 0)) for memory in memories]
+
+
+def _memory_document(memory: Memory, source: int) -> Document:
+    counts = Counter(terms(memory.content))
+    counts |= Counter(set(terms(" ".join([memory.summary, memory.key, *memory.entities]))))
+    zone = timezone.get_current_timezone()
+    traits = pack_traits(
+        memory.content,
+        counts.total(),
+        _local(memory.valid_from, zone),
+        Flag.MEMORY,
+        source=source,
+        speaker=memory.speaker,
+        event_at=memory.event_at and _local(memory.event_at, zone),
+        importance=memory.importance,
+        trust=memory.confidence * (2 + memory.helpful) / (2 + memory.helpful + memory.unhelpful + 2 * memory.wrong),
+    )
+    current = memory.status == Status.ACTIVE and not memory.stale
+    until = min(memory.valid_to or FOREVER, memory.expires_at or FOREVER) if current else None
+    return Document(memory.id, memory.owner_id, memory.audience_id, until, hash64(memory.content), counts, traits)
+
+
+def _local(moment: datetime, zone: tzinfo) -> datetime:
+    try:
+        return moment.astimezone(zone)
+    except OverflowError:
+        return moment

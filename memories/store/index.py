@@ -1,0 +1,137 @@
+"""Keeps the search index in step with memories and messages, inside the transaction that changes them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from memories.models import Memory, Message
+from memories.models.index import Chunk, Entry, Posting
+from memories.providers.embedder import EmbedderUnavailable
+from memories.store.documents import Document, embedded_text, is_recallable, memory_documents, message_document
+from memories.store.sql import id_array, run_sql
+from memories.store.traits import hash64
+from memories.store.vectors import Vectors, embed_or_fail, embed_texts, save_vectors
+from tenants.jobs import enqueue
+
+__all__ = [
+    "Vectors",
+    "embed_entries",
+    "embed_messages",
+    "embed_texts",
+    "index_memories",
+    "index_messages",
+    "refresh_memories",
+]
+
+Kind = Literal["memory", "message"]
+
+
+def index_memories(memories: Sequence[Memory], vectors: Sequence[Vectors | None]) -> None:
+    """Index new or changed memories, after their sources are saved. `vectors` are those of their contents."""
+    made = {memory.id: each for memory, each in zip(memories, vectors, strict=True) if each}
+    _index("memory", memory_documents(memories), made)
+
+
+def refresh_memories(memories: Iterable[Memory]) -> None:
+    """Follow a change that left the content alone: status, audience, owner, validity, importance or feedback."""
+    _index("memory", memory_documents(list(memories)), {})
+
+
+def index_messages(messages: Iterable[Message]) -> None:
+    """Make messages searchable by keyword, or follow a change to them. New ones wait for `embed_messages`."""
+    messages = list(messages)
+    _index("message", [message_document(message) for message in messages if is_recallable(message)], {})
+    if emptied := [message.id for message in messages if not is_recallable(message)]:
+        Entry.objects.filter(message__in=emptied).delete()
+
+
+def embed_messages(message_ids: Iterable[UUID]) -> int:
+    """Embed those of the messages that still wait, outside any transaction. With no embedder they join the backlog."""
+    try:
+        return embed_entries(Entry.objects.filter(message__in=list(message_ids), model_key=None))
+    except EmbedderUnavailable:
+        enqueue("embed", once=True)
+        return 0
+
+
+def embed_entries(entries: QuerySet[Entry]) -> int:
+    """Embed these entries and count them. One that is changed or erased meanwhile is left as it then is."""
+    wanted = ("memory__content", "message__text", "message__name", "message__role")
+    items = {
+        entry.id: entry.memory or entry.message for entry in entries.select_related("memory", "message").only(*wanted)
+    }
+    texts = {entry_id: embedded_text(item) for entry_id, item in items.items() if item}
+    made = dict(zip(texts, embed_or_fail(list(texts.values())), strict=True))
+    with transaction.atomic():
+        # Waiting for a row here, with others held, could deadlock with a writer. The backlog takes what is skipped.
+        locked = Entry.objects.filter(id__in=made).select_for_update(skip_locked=True).values_list("id", "text_key")
+        unchanged = {entry_id: made[entry_id] for entry_id, text_key in locked if text_key == hash64(texts[entry_id])}
+        save_vectors(unchanged)
+    return len(unchanged)
+
+
+def _index(kind: Kind, documents: Sequence[Document], vectors: Mapping[UUID, Vectors]) -> None:
+    if not documents:
+        return
+    by_id = {document.id: document for document in documents}
+    reworded, reposted, fresh = [], {}, {}
+    with transaction.atomic(savepoint=False):
+        for item_id, entry_id, text_key, terms_key in _save_entries(kind, list(by_id.values())):
+            document = by_id[item_id]
+            if terms_key != document.terms_key:
+                reposted[entry_id] = document
+            if item_id in vectors:
+                fresh[entry_id] = vectors[item_id]
+            elif text_key != document.text_key and (text_key is not None or kind == "memory"):
+                reworded.append(entry_id)
+        _save_postings(reposted)
+        save_vectors(fresh)
+        if reworded:
+            Chunk.objects.filter(entry__in=reworded).delete()
+            Entry.objects.filter(id__in=reworded).update(model_key=None, sketches=None)
+            enqueue("embed", once=True)
+
+
+def _save_entries(kind: Kind, documents: Sequence[Document]) -> list[tuple[UUID, int, int | None, int | None]]:
+    """Insert or update the entries. Gives each item's id, its entry's id, and the two keys that it had before."""
+    columns = ("id", "owner_id", "audience_id", "current_until", "traits", "text_key", "terms_key")
+    return run_sql(
+        f"""
+        WITH saved AS (
+            INSERT INTO memories_entry ({kind}_id, owner_id, audience_id, current_until, traits, text_key, terms_key)
+            SELECT * FROM unnest(
+                %s::uuid[], %s::uuid[], %s::uuid[], %s::timestamptz[], %b::bytea[], %s::bigint[], %s::bigint[]
+            )
+            ON CONFLICT ({kind}_id) DO UPDATE SET
+                owner_id = excluded.owner_id, audience_id = excluded.audience_id, traits = excluded.traits,
+                current_until = excluded.current_until, text_key = excluded.text_key, terms_key = excluded.terms_key
+            RETURNING {kind}_id, id
+        )
+        SELECT saved.{kind}_id, saved.id, earlier.text_key, earlier.terms_key FROM saved
+        LEFT JOIN LATERAL (SELECT text_key, terms_key FROM memories_entry WHERE id = saved.id LIMIT 1) earlier ON true
+        """,
+        [[getattr(document, column) for document in documents] for column in columns],
+    )
+
+
+def _save_postings(documents: Mapping[int, Document]) -> None:
+    if not documents:
+        return
+    Posting.objects.filter(entry__in=documents).delete()
+    run_sql(
+        """
+        INSERT INTO memories_posting (term, entry_id, audience_id, count)
+        SELECT posted.term, entry.id, entry.audience_id, posted.count
+        FROM unnest(%s::bigint[], %s::uuid[], %s::text[], %s::text[]) AS entry (id, audience_id, terms, counts),
+        unnest(entry.terms::bigint[], entry.counts::smallint[]) AS posted (term, count)
+        """,
+        [
+            id_array(documents),
+            [document.audience_id for document in documents.values()],
+            [id_array(map(hash64, document.counts)) for document in documents.values()],
+            [id_array(min(count, 32767) for count in document.counts.values()) for document in documents.values()],
+        ],
+    )
