@@ -10,23 +10,78 @@ from benchmarks.sets import Person, Question, Turn
 
 # What it is called, what else it is called, its values, and how someone asks for it.
 SETTINGS = [
-    ("the connection pool size", "the database pool", "10|25|40|64", "How many connections does the database pool allow?"),
-    ("the session cache TTL", "session expiry in Redis", "5 minutes|20 minutes|2 hours|45 minutes", "How long do sessions stay cached?"),
-    ("the search API latency", "search response time", "820ms|430ms|250ms|190ms", "What is the response time of the search API?"),
-    ("unit test coverage", "coverage of the test suite", "61%|74%|83%|92%", "What percentage of the code do my unit tests cover?"),
-    ("the first release deadline", "the launch date", "April 4|April 18|May 2|May 23", "When is the first release due?"),
-    ("the API rate limit", "request throttling", "60 per minute|200 per minute|500 per minute", "How many API requests a minute are allowed?"),
+    (
+        "the connection pool size",
+        "the database pool",
+        "10|25|40|64",
+        "How many connections does the database pool allow?",
+    ),
+    (
+        "the session cache TTL",
+        "session expiry in Redis",
+        "5 minutes|20 minutes|2 hours|45 minutes",
+        "How long do sessions stay cached?",
+    ),
+    (
+        "the search API latency",
+        "search response time",
+        "820ms|430ms|250ms|190ms",
+        "What is the response time of the search API?",
+    ),
+    (
+        "unit test coverage",
+        "coverage of the test suite",
+        "61%|74%|83%|92%",
+        "What percentage of the code do my unit tests cover?",
+    ),
+    (
+        "the first release deadline",
+        "the launch date",
+        "April 4|April 18|May 2|May 23",
+        "When is the first release due?",
+    ),
+    (
+        "the API rate limit",
+        "request throttling",
+        "60 per minute|200 per minute|500 per minute",
+        "How many API requests a minute are allowed?",
+    ),
     ("the Docker image size", "the container build", "1.4GB|780MB|310MB|220MB", "How big is my Docker image?"),
-    ("the monthly hosting budget", "our cloud spend cap", "$150|$320|$480|$900", "What is my budget for hosting each month?"),
-    ("the upload size limit", "the attachment cap", "5MB|20MB|50MB|100MB", "What is the largest file that users can upload?"),
+    (
+        "the monthly hosting budget",
+        "our cloud spend cap",
+        "$150|$320|$480|$900",
+        "What is my budget for hosting each month?",
+    ),
+    (
+        "the upload size limit",
+        "the attachment cap",
+        "5MB|20MB|50MB|100MB",
+        "What is the largest file that users can upload?",
+    ),
     ("the number of queue workers", "background worker count", "2|6|12|16", "How many workers process the job queue?"),
-    ("the access token lifetime", "JWT expiry", "15 minutes|1 hour|8 hours", "After how long does an access token expire?"),
-    ("the backup schedule", "the database dump job", "weekly|nightly|every 6 hours|hourly", "How often is the database backed up?"),
+    (
+        "the access token lifetime",
+        "JWT expiry",
+        "15 minutes|1 hour|8 hours",
+        "After how long does an access token expire?",
+    ),
+    (
+        "the backup schedule",
+        "the database dump job",
+        "weekly|nightly|every 6 hours|hourly",
+        "How often is the database backed up?",
+    ),
     ("the log retention period", "log cleanup", "7 days|30 days|90 days", "For how long do we keep logs?"),
-    ("the CI pipeline duration", "build time on CI", "26 minutes|14 minutes|8 minutes", "How long does the CI pipeline take to run?"),
+    (
+        "the CI pipeline duration",
+        "build time on CI",
+        "26 minutes|14 minutes|8 minutes",
+        "How long does the CI pipeline take to run?",
+    ),
     ("the webhook retry count", "redelivery of webhooks", "3|5|8|10", "How many times is a failed webhook retried?"),
     ("the frontend bundle size", "the JavaScript payload", "2.1MB|940KB|520KB", "How large is the frontend bundle?"),
-]  # fmt: skip
+]
 OPENINGS = [
     "I'm working on the {part} today and I keep running into odd behaviour under load.",
     "Spent the morning refactoring the {part}, mostly splitting big functions and adding type hints.",

@@ -1,6 +1,7 @@
 import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.utils.timezone
+import pgvector.django.halfvec
 import uuid
 from django.db import migrations, models
 
@@ -14,6 +15,18 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Entry',
+            fields=[
+                ('id', models.BigAutoField(primary_key=True, serialize=False)),
+                ('current_until', models.DateTimeField(null=True)),
+                ('model_key', models.BigIntegerField(null=True)),
+                ('traits', models.BinaryField()),
+                ('sketches', models.BinaryField(null=True)),
+                ('text_key', models.BigIntegerField()),
+                ('terms_key', models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
             name='IdempotencyRecord',
             fields=[
                 ('digest', models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -25,12 +38,37 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Message',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('position', models.PositiveIntegerField()),
+                ('role', models.CharField(blank=True, max_length=32)),
+                ('name', models.CharField(blank=True, max_length=256)),
+                ('text', models.TextField(blank=True)),
+                ('payload', models.JSONField()),
+                ('namespace', models.CharField(blank=True, max_length=256)),
+                ('metadata', models.JSONField(default=dict)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('utc_offset', models.SmallIntegerField(default=0)),
+                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Session',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ('external_id', models.CharField(max_length=256)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Chunk',
+            fields=[
+                ('id', models.BigAutoField(primary_key=True, serialize=False)),
+                ('model', models.TextField()),
+                ('vector', pgvector.django.halfvec.HalfVectorField()),
+                ('entry', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='chunks', to='memories.entry')),
             ],
         ),
         migrations.CreateModel(
@@ -73,22 +111,30 @@ class Migration(migrations.Migration):
                 ('superseded_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='supersedes', to='memories.memory')),
             ],
         ),
+        migrations.AddField(
+            model_name='entry',
+            name='memory',
+            field=models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='memories.memory'),
+        ),
+        migrations.AddField(
+            model_name='entry',
+            name='message',
+            field=models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='memories.message'),
+        ),
         migrations.CreateModel(
-            name='Message',
+            name='Posting',
             fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('position', models.PositiveIntegerField()),
-                ('role', models.CharField(blank=True, max_length=32)),
-                ('name', models.CharField(blank=True, max_length=256)),
-                ('text', models.TextField(blank=True)),
-                ('payload', models.JSONField()),
-                ('namespace', models.CharField(blank=True, max_length=256)),
-                ('metadata', models.JSONField(default=dict)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('utc_offset', models.SmallIntegerField(default=0)),
-                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('session', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='messages', to='memories.session')),
+                ('pk', models.CompositePrimaryKey('term', 'audience_id', 'entry_id', 'count', blank=True, editable=False, primary_key=True, serialize=False)),
+                ('term', models.BigIntegerField()),
+                ('audience_id', models.UUIDField()),
+                ('count', models.SmallIntegerField()),
+                ('entry', models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.CASCADE, related_name='postings', to='memories.entry')),
             ],
+        ),
+        migrations.AddField(
+            model_name='message',
+            name='session',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='messages', to='memories.session'),
         ),
         migrations.CreateModel(
             name='Subject',
@@ -129,6 +175,21 @@ class Migration(migrations.Migration):
             name='owner',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='sessions', to='memories.subject'),
         ),
+        migrations.CreateModel(
+            name='Recall',
+            fields=[
+                ('id', models.BigAutoField(primary_key=True, serialize=False)),
+                ('actor_kind', models.CharField(max_length=16)),
+                ('actor_id', models.CharField(blank=True, max_length=64)),
+                ('purpose', models.CharField(max_length=16)),
+                ('memory_ids', django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None)),
+                ('message_ids', django.contrib.postgres.fields.ArrayField(base_field=models.UUIDField(), default=list, size=None)),
+                ('best_score', models.FloatField(default=0)),
+                ('duration_ms', models.FloatField()),
+                ('created_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ('subject', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='recalls', to='memories.subject')),
+            ],
+        ),
         migrations.AddField(
             model_name='message',
             name='agent',
@@ -153,6 +214,16 @@ class Migration(migrations.Migration):
             model_name='memory',
             name='owner',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='memories', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='entry',
+            name='audience',
+            field=models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='entry',
+            name='owner',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject'),
         ),
         migrations.CreateModel(
             name='TeamMember',
@@ -246,6 +317,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='memory',
             index=models.Index(condition=models.Q(('upkeep_at__isnull', False)), fields=['upkeep_at'], name='memory_by_upkeep'),
+        ),
+        migrations.AddIndex(
+            model_name='entry',
+            index=models.Index(condition=models.Q(('model_key', None)), fields=['id'], name='entry_backlog'),
         ),
         migrations.AddConstraint(
             model_name='teammember',
