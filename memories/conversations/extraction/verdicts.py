@@ -1,0 +1,109 @@
+"""Decides whether one statement is worth keeping, and as what."""
+
+import re
+
+from memories.conversations.extraction.candidates import Reason
+from memories.conversations.extraction.corrections import without_denial
+from memories.conversations.extraction.cues import Cues, is_chinese
+from memories.conversations.extraction.statements import Statement
+from memories.text.dates import has_time_expression
+from memories.text.folding import fold
+
+MAX_STATEMENT_LENGTH = 600
+
+_LETTERS = re.compile(r"[^\W_]")
+_VALUE = re.compile(r"\d|\w@\w|(?<!\w)[/~][\w.]|[\u3400-\u9fff]/[a-z]|https?://|[一二两三四五六七八九十][万千百岁楼层]")
+_NAME = re.compile(
+    r"(?<=[a-z,] )(?!I\b)[A-Z]\w|^[A-Z]\w+(?:'s| [A-Z])|[老小][王李张刘陈杨黄赵周吴]|[总姐哥工](?=[是负说])"
+)
+_NAMED_SUBJECT = re.compile(
+    r"(?:[A-Z][a-z]+\.? ){1,3}(?:is (?:the|in charge|on leave)|(?:work|live|lead|manage|own|handle|report|run)s) "
+    r"|.{2,4}(?:负责|担任|分管|离职|入职)"
+    r"|[老小]?[王李张刘陈杨黄赵周吴徐孙马朱胡郭何林罗郑](?:[总工姐哥]|经理|老师|医生|主任)"
+)
+_DOUBTFUL = {Reason.ERROR, Reason.PROJECT, Reason.RESULT, Reason.HEALTH, Reason.PREFERENCE, Reason.GOAL}
+
+
+def judge(statement: Statement, text: str) -> Reason:
+    """The reason for keeping or dropping a user's statement, whose words are `text`."""
+    cues, folded = statement.cues, fold(text)
+    if len(text) > MAX_STATEMENT_LENGTH:
+        return Reason.OVER_LIMIT
+    if _is_chatter(folded, cues):
+        return Reason.SMALL_TALK
+    if _is_instruction(folded, cues):
+        return Reason.INSTRUCTION
+    if cues.question.search(folded) and not (statement.stressed and cues.person.match(folded)):
+        return Reason.QUESTION
+    kind = next((reason for reason, pattern in cues.kinds if pattern.search(folded)), None)
+    if statement.stressed:
+        return kind or (Reason.INSTRUCTION if cues.request.search(folded) else Reason.FACT)
+    if cues.hypothetical.search(folded) and not (kind is Reason.ERROR and cues.fix.search(folded)):
+        return Reason.HYPOTHETICAL
+    if _is_correction(statement, text):
+        return kind or Reason.CORRECTION
+    return _junk(folded, kind, cues) or _worth(text, folded, kind, cues)
+
+
+def judge_assistant(statement: Statement, text: str) -> Reason:
+    """Of an assistant's words only its reports of finished work, and of faults it traced, are kept."""
+    cues, folded = statement.cues, fold(text)
+    if len(text) > MAX_STATEMENT_LENGTH or not cues.report.search(folded):
+        return Reason.ASSISTANT
+    if cues.guess.search(folded) or cues.question.search(folded) or _is_chatter(folded, cues):
+        return Reason.ASSISTANT
+    return Reason.ERROR if cues.fix.search(folded) else Reason.RESULT
+
+
+def has_detail(text: str) -> bool:
+    """Whether the text holds a figure, an address, a name or a time."""
+    return bool(_VALUE.search(text) or _NAME.search(text) or has_time_expression(text))
+
+
+def _is_chatter(folded: str, cues: Cues) -> bool:
+    return not _LETTERS.search(cues.chatter.sub("", folded))
+
+
+def _is_instruction(folded: str, cues: Cues) -> bool:
+    if not cues.instruction.search(folded) or cues.one_off.search(folded) or cues.payload.search(folded):
+        return False
+    polite = folded.startswith(
+        ("can you", "could you", "would you", "will you", "能不能", "可以", "你能", "能否", "你可以")
+    )
+    return polite or not (cues.question.search(folded) and not cues.subordinate.search(folded))
+
+
+def _is_correction(statement: Statement, text: str) -> bool:
+    if statement.cues.social.search(fold(text)) and not has_detail(text):
+        return False
+    named = statement.corrects or without_denial(text) != text
+    return bool(named) and has_detail(text) and not statement.cues.transient.search(fold(text))
+
+
+def _junk(folded: str, kind: Reason | None, cues: Cues) -> Reason | None:
+    if kind in (Reason.TODO, Reason.DECISION, Reason.IDENTITY):
+        return Reason.TRANSIENT if cues.transient.search(folded) else None
+    if cues.request.search(folded):
+        return Reason.REQUEST
+    if cues.social.search(folded) and kind not in (Reason.HEALTH, Reason.ERROR):
+        return Reason.SMALL_TALK
+    if cues.transient.search(folded) and kind not in (Reason.HEALTH, Reason.PREFERENCE, Reason.ERROR):
+        return Reason.TRANSIENT
+    return None
+
+
+def _worth(text: str, folded: str, kind: Reason | None, cues: Cues) -> Reason:
+    personal, work = cues.personal.search(folded), cues.work.search(folded)
+    words = len(folded) / 2 if is_chinese(folded) else len(folded.split())
+    if kind and (kind not in _DOUBTFUL or personal or (words > 2 and (work or has_detail(text)))):
+        return kind
+    if kind in (Reason.ERROR, Reason.HEALTH) and words > 2:
+        return kind
+    if cues.pronoun.match(folded) and not personal:
+        return Reason.IMPERSONAL
+    if personal and words >= 2:
+        return Reason.EVENT if cues.past.search(folded) else Reason.FACT
+    anchored = _VALUE.search(text) or _NAMED_SUBJECT.match(text) or (work and (words > 4 or has_detail(text)))
+    if anchored and words > 2 and cues.predicate.search(folded):
+        return Reason.FACT
+    return Reason.IMPERSONAL
