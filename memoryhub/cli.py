@@ -28,6 +28,7 @@ DJANGO_COMMANDS_WITHOUT_DATABASE = ("check", "collectstatic", "compilemessages",
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # requests run side by side, and idle helper threads spin
     try:
         _dispatch(*sys.argv[1:])
     except (StartupError, Refusal, ImproperlyConfigured) as error:

@@ -1,0 +1,1 @@
+"""The soak run: tenants keep working while processes are killed and the chat model misbehaves."""

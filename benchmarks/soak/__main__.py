@@ -1,0 +1,22 @@
+"""`python -m benchmarks.soak [--faults 56]`. It uses a throw-away home on loopback, and stops by itself."""
+
+import argparse
+import json
+import sys
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from benchmarks.soak.run import soak
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--faults", type=int, default=56)
+parser.add_argument("--tenants", type=int, default=3)
+parser.add_argument("--seed", type=int, default=1)
+parser.add_argument("--keep", type=Path, help="a new folder in which to keep the home and the logs")
+options = parser.parse_args()
+
+with tempfile.TemporaryDirectory() as folder:
+    report = soak(options.keep or Path(folder), options.faults, options.tenants, options.seed)
+print(json.dumps(asdict(report), indent=2))
+sys.exit(bool(report.problems))
