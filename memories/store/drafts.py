@@ -1,0 +1,92 @@
+"""A memory on its way in. Preparing it calls the embedder, so it happens before the write's transaction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from memories.models import AccessScope, Origin, Status
+from memories.store import index
+from memories.store.fields import audience_of, check_fields, check_name, screen_fields
+from memories.store.subjects import Name, Ref
+from tenants.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Span:
+    """A passage of one of the owner's messages. With no `end`, the store looks for the memory's content in it."""
+
+    message_id: UUID
+    start: int = 0
+    end: int | None = None
+
+
+@dataclass(frozen=True)
+class Draft:
+    owner: Ref
+    content: str
+    agent: Ref | None = None
+    team: Ref | None = None
+    access_scope: str = AccessScope.PRIVATE
+    session_id: str = ""
+    namespace: str = ""
+    key: str = ""
+    summary: str = ""
+    entities: Sequence[str] = ()
+    metadata: dict[str, Any] = field(default_factory=dict)
+    memory_type: str = "general"
+    importance: float = 0.5
+    confidence: float = 1.0
+    pinned: bool = False
+    speaker: str = ""
+    origin: str = Origin.WRITTEN
+    status: str = Status.ACTIVE
+    event_at: datetime | None = None
+    valid_from: datetime | None = None
+    valid_to: datetime | None = None
+    expires_at: datetime | None = None
+    created_at: datetime | None = None
+    spans: Sequence[Span] = ()
+    parents: Sequence[UUID] = ()
+    """The memories that this one is derived from."""
+    event_id: str = ""
+    dedupe: bool = True
+    reason: str = ""
+
+    @property
+    def audience(self) -> Ref:
+        return audience_of(self.owner, self.access_scope, self.team)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A draft that has been checked, screened for personal data and embedded."""
+
+    draft: Draft
+    masked: tuple[str, ...] = ()
+    vectors: index.Vectors | None = None
+
+
+def prepare(drafts: Sequence[Draft | Refusal], *, embed: bool = True) -> list[Prepared | Refusal]:
+    """A bad draft gives its refusal in its place. Without `embed`, the backlog job embeds the memories later."""
+    checked = [draft if isinstance(draft, Refusal) else _checked(draft) for draft in drafts]
+    if not embed:
+        return checked
+    texts = list({item.draft.content: None for item in checked if isinstance(item, Prepared)})
+    vectors = dict(zip(texts, index.embed_texts(texts), strict=True))
+    return [
+        replace(item, vectors=vectors[item.draft.content]) if isinstance(item, Prepared) else item for item in checked
+    ]
+
+
+def _checked(draft: Draft) -> Prepared | Refusal:
+    try:
+        check_fields(vars(draft))
+        for ref in (draft.owner, draft.agent, draft.audience):
+            if isinstance(ref, Name):
+                check_name(ref)
+        screened, masked = screen_fields(vars(draft))
+    except Refusal as refusal:
+        return refusal
+    return Prepared(replace(draft, **screened), masked)

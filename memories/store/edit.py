@@ -1,0 +1,175 @@
+"""Editing a memory, and reverting it to an earlier version."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+
+from audit.log import audited
+from memories.models import AccessScope, Memory, Review, Status, Subject, Version
+from memories.models.memory import current
+from memories.store import index
+from memories.store.access import Caller, check_sharing, get_owned_memory, lock_memory
+from memories.store.fields import audience_of, check_fields, fingerprint, must_quarantine, screen_fields
+from memories.store.lineage import mark_corrected, outdate_derived
+from memories.store.subjects import claim_subjects, writable
+from memories.store.succession import retake_key
+from memories.store.versions import save_changes
+from tenants.errors import Conflict, Invalid, NotFound, StaleVersion
+from tenants.models import Scope
+
+REVERTED = ("summary", "entities", "metadata", "memory_type", "importance", "confidence")
+EDITABLE = {
+    *REVERTED,
+    *("content", "pinned", "session_id", "namespace", "key", "event_at", "valid_from", "valid_to", "expires_at"),
+    *("access_scope", "team", "agent"),
+}
+IDENTITY = {"content", "audience", "namespace", "key"}
+
+
+@dataclass(frozen=True)
+class Edited:
+    memory: Memory
+    masked: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Edit:
+    changes: Mapping[str, Any]
+    reason: str
+    masked: tuple[str, ...]
+
+
+def edit_memory(
+    caller: Caller,
+    memory_id: UUID,
+    changes: Mapping[str, Any],
+    reason: str = "",
+    *,
+    expected_version: int | None = None,
+) -> Edited:
+    """`changes` names fields of `EDITABLE`; `team` and `agent` take a subject's `Ref`. No change makes no version."""
+    edit = _checked(changes, reason)
+    vectors = index.embed_texts([edit.changes["content"]])[0] if "content" in changes else None
+    return _save(caller, memory_id, edit, vectors, expected_version, "updated")
+
+
+def revert_memory(
+    caller: Caller, memory_id: UUID, number: int, reason: str = "", *, expected_version: int | None = None
+) -> Edited:
+    """Bring back what a version said, as a new version. A deleted or archived memory becomes active."""
+    content = _version(get_owned_memory(caller, memory_id), number).content
+    embedded = {content: index.embed_texts([content])[0]}
+    with audited(caller.actor):
+        # Read it again under the lock: a redaction may have rewritten the version since.
+        version = _version(lock_memory(caller, memory_id), number)
+        changes = {"content": version.content, **{name: version.snapshot[name] for name in REVERTED}}
+        edit = _checked(changes, reason)
+        return _save(caller, memory_id, edit, embedded.get(edit.changes["content"]), expected_version, "reverted")
+
+
+def reactivate(caller: Caller, memory: Memory) -> set[str]:
+    """Make a memory current again, and name the fields to save. Only an admin releases one from quarantine."""
+    if memory.status == Status.QUARANTINED or must_quarantine(caller, memory):
+        caller.require(Scope.ADMIN)
+    if memory.status == Status.SUPERSEDED or memory.superseded_by_id:
+        memory.valid_to = memory.superseded_by = None
+    if memory.expires_at and memory.expires_at <= timezone.now():
+        memory.expires_at = None
+    memory.status, memory.deleted_at = Status.ACTIVE, None
+    return {"status", "deleted_at", "valid_to", "superseded_by", "expires_at"}
+
+
+def check_version(memory: Memory, expected: int | None) -> None:
+    if expected is not None and expected != memory.version:
+        raise StaleVersion(f"If-Match: the memory has changed, and is now at version {memory.version}.")
+
+
+def check_rights(caller: Caller, memory: Memory) -> None:
+    """A key may change a memory only if it could write it now, or is an admin's. Staff and its owner always may."""
+    if caller.actor.kind == "key":
+        writable(memory.owner)
+        if Scope.ADMIN not in caller.scopes:
+            check_sharing(caller, memory.owner, memory.audience)
+
+
+def check_unique(memory: Memory) -> None:
+    same = {name: getattr(memory, name) for name in ("owner", "audience", "namespace", "key", "speaker", "fingerprint")}
+    if Memory.objects.filter(current(timezone.now()), **same).exclude(id=memory.id).exists():
+        raise Conflict("content: this would repeat an active memory of the same owner.", "duplicate")
+
+
+def _version(memory: Memory, number: int) -> Version:
+    version = memory.versions.filter(number=number).first()
+    if version is None:
+        raise NotFound("version: this memory has no such version.")
+    return version
+
+
+def _checked(changes: Mapping[str, Any], reason: str) -> _Edit:
+    if unknown := changes.keys() - EDITABLE:
+        raise Invalid(f"{min(unknown)}: this field can't be changed.")
+    check_fields({**changes, "reason": reason})
+    screened, masked = screen_fields({**changes, "reason": reason})
+    reason = screened.pop("reason", "")
+    return _Edit({**changes, **screened}, reason, masked)
+
+
+def _save(
+    caller: Caller, memory_id: UUID, edit: _Edit, vectors: index.Vectors | None, expected: int | None, action: str
+) -> Edited:
+    with audited(caller.actor) as log:
+        memory = lock_memory(caller, memory_id)
+        check_version(memory, expected)
+        check_rights(caller, memory)
+        if memory.status == Status.DELETED and action != "reverted":
+            raise Conflict("This memory is deleted. Restore it first.", "memory_deleted")
+        changed = _apply(memory, edit.changes)
+        if action == "reverted" and memory.status in (Status.DELETED, Status.ARCHIVED):
+            changed |= reactivate(caller, memory)
+        if not changed:
+            return Edited(memory, edit.masked)
+        if "audience" in changed:
+            check_sharing(caller, memory.owner, memory.audience)
+        if memory.status == Status.ACTIVE and changed & (IDENTITY | {"status"}):
+            check_unique(memory)
+        if "content" in changed and memory.status == Status.ACTIVE and must_quarantine(caller, memory):
+            memory.status = Status.QUARANTINED
+            changed.add("status")
+            Review.objects.create(kind=Review.Kind.QUARANTINE, memory=memory)
+        save_changes(
+            log, [memory], [*changed, "fingerprint"], action, edit.reason, vectors=[vectors], changed=sorted(changed)
+        )
+        if "content" in changed:
+            mark_corrected(memory)
+        if changed & {"content", "audience", "namespace", "expires_at", "valid_to"}:
+            outdate_derived([memory])
+        if memory.status == Status.ACTIVE and changed & {"namespace", "key", "status"}:
+            retake_key(log, memory)
+    return Edited(memory, edit.masked)
+
+
+def _apply(memory: Memory, changes: Mapping[str, Any]) -> set[str]:
+    values = {name: value for name, value in changes.items() if name not in ("team", "agent")}
+    if changes.keys() & {"access_scope", "team"}:
+        values["audience"] = _new_audience(memory, changes)
+    if "agent" in changes:
+        agent = changes["agent"]
+        values["agent"] = claim_subjects([], [agent]).get(agent) if agent else None
+        if memory.owner.kind == Subject.Kind.AGENT and values["agent"] != memory.owner:
+            raise Invalid("agent_id: a memory's owner can't be changed.")
+    changed = {name for name, value in values.items() if getattr(memory, name) != value}
+    for name in changed:
+        setattr(memory, name, values[name])
+    memory.fingerprint = fingerprint(memory.content)
+    check_fields({"valid_from": memory.valid_from, "valid_to": memory.valid_to})
+    return changed
+
+
+def _new_audience(memory: Memory, changes: Mapping[str, Any]) -> Subject:
+    scope = changes.get("access_scope", memory.access_scope)
+    stays_in_team = scope == memory.access_scope == AccessScope.TEAM
+    audience = audience_of(memory.owner_id, scope, changes.get("team", memory.audience_id if stays_in_team else None))
+    return claim_subjects([], [audience])[audience]

@@ -1,0 +1,110 @@
+"""The limits and rules that a memory's fields must meet, whichever door they come through."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from memories.models import AccessScope, Memory
+from memories.models.subject import EVERYONE, MAX_ID_LENGTH
+from memories.store.access import Caller
+from memories.store.policy import screen
+from memories.store.subjects import Name, Ref
+from memories.text.injection import find_injections
+from memories.text.tokens import normalise
+from tenants.errors import Invalid
+
+MAX_CONTENT = 32_000
+MAX_METADATA_BYTES = 16 * 1024
+MAX_ENTITIES = 200
+MAX_DEPTH = 64
+MAX_LENGTHS = {
+    "content": MAX_CONTENT,
+    "summary": MAX_CONTENT,
+    "reason": 2_000,
+    "memory_type": 64,
+    **dict.fromkeys(["namespace", "key", "session_id", "speaker", "event_id"], MAX_ID_LENGTH),
+}
+SCREENED = ("content", "summary", "entities", "metadata", "reason")
+
+
+def fingerprint(content: str) -> str:
+    return hashlib.sha256(normalise(content).encode()).hexdigest()
+
+
+def check_json(value: Any, field: str, depth: int = 0) -> None:
+    """Refuse what PostgreSQL can't store, and nesting past the limit."""
+    if isinstance(value, str):
+        if "\0" in value:
+            raise Invalid(f"{field}: text can't hold the NUL character.")
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise Invalid(f"{field}: text holds a lone surrogate, which is not valid Unicode.") from None
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise Invalid(f"{field}: NaN and Infinity are not allowed.")
+    elif isinstance(value, dict | list | tuple):
+        if depth >= MAX_DEPTH:
+            raise Invalid(f"{field}: nested more than {MAX_DEPTH} levels deep.")
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            check_json(item, field, depth + 1)
+
+
+def check_name(name: Name) -> None:
+    if not 0 < len(name.external_id) <= MAX_ID_LENGTH:
+        raise Invalid(f"{name.kind}_id: must have 1 to {MAX_ID_LENGTH} characters.")
+    check_json(name.external_id, f"{name.kind}_id")
+
+
+def check_metadata(metadata: Any) -> None:
+    if not isinstance(metadata, dict):
+        raise Invalid("metadata: must be an object.")
+    check_json(metadata, "metadata")
+    if len(json.dumps(metadata, ensure_ascii=False, separators=(",", ":")).encode()) > MAX_METADATA_BYTES:
+        raise Invalid(f"metadata: larger than the limit of {MAX_METADATA_BYTES // 1024} KB.")
+
+
+def check_fields(fields: Mapping[str, Any]) -> None:
+    for name, limit in MAX_LENGTHS.items():
+        if text := fields.get(name):
+            if len(text) > limit:
+                raise Invalid(f"{name}: longer than the limit of {limit:,} characters.")
+            check_json(text, name)
+    for name in ("content", "memory_type"):
+        if name in fields and not fields[name].strip():
+            raise Invalid(f"{name}: must not be empty.")
+    for name in ("importance", "confidence"):
+        if not 0 <= fields.get(name, 0) <= 1:
+            raise Invalid(f"{name}: must be between 0 and 1.")
+    entities = fields.get("entities", ())
+    if len(entities) > MAX_ENTITIES or any(len(entity) > MAX_ID_LENGTH for entity in entities):
+        raise Invalid(f"entities: give at most {MAX_ENTITIES}, of up to {MAX_ID_LENGTH} characters each.")
+    check_json(entities, "entities")
+    check_metadata(fields.get("metadata", {}))
+    if fields.get("valid_from") and fields.get("valid_to") and fields["valid_to"] < fields["valid_from"]:
+        raise Invalid("valid_to: must not be before valid_from.")
+
+
+def screen_fields(fields: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """The text fields as the tenant's personal-data policy lets them be stored, and the kinds that it masked."""
+    screened = {name: screen(fields[name], name) for name in SCREENED if fields.get(name)}
+    masked = {kind for result in screened.values() for kind in result.masked}
+    return {name: result.value for name, result in screened.items()}, tuple(sorted(masked))
+
+
+def must_quarantine(caller: Caller, memory: Memory) -> bool:
+    """Text that tries to instruct the agent against its rules waits for review, unless staff wrote it."""
+    return caller.actor.kind in ("key", "person") and bool(find_injections(memory.content))
+
+
+def audience_of(owner: Ref, access_scope: str, team: Ref | None) -> Ref:
+    if access_scope not in AccessScope.values:
+        raise Invalid(f"access_scope: choose one of {', '.join(AccessScope.values)}.")
+    if access_scope == AccessScope.TEAM:
+        if team is None:
+            raise Invalid("team_id: required when access_scope is team.")
+        return team
+    if team is not None:
+        raise Invalid("team_id: allowed only when access_scope is team.")
+    return EVERYONE if access_scope == AccessScope.GLOBAL else owner
