@@ -2,4 +2,13 @@
 
 from django.urls import include, path
 
-urlpatterns = [path("accounts/", include("allauth.urls"))]
+from memoryhub import health
+
+urlpatterns = [
+    path("healthz", health.healthz),
+    path("readyz", health.readyz),
+    path("", include("memoryhub.api.urls")),
+    path("accounts/", include("allauth.urls")),
+]
+
+handler404 = "memoryhub.error_pages.not_found"

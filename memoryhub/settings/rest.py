@@ -24,5 +24,5 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
     "APPEND_COMPONENTS": {"securitySchemes": {"apiKey": {"type": "http", "scheme": "bearer"}}},
-    "POSTPROCESSING_HOOKS": ["memoryhub.api.openapi.close_request_objects"],
+    "POSTPROCESSING_HOOKS": [],
 }

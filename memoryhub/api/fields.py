@@ -1,0 +1,149 @@
+"""Serializers and fields that take nothing on trust: no unknown field, and no type turned into another."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from django.http import QueryDict
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from memories.models.subject import MAX_ID_LENGTH
+from memories.store.fields import check_json
+from tenants.errors import Invalid
+
+
+class Strict(serializers.Serializer[Any]):
+    """The base of every request's serializer. The fields named in `unchecked` are checked item by item elsewhere."""
+
+    unchecked: tuple[str, ...] = ()
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            raise serializers.ValidationError({"non_field_errors": ["Must be a JSON object."]})
+        for name, value in data.items():
+            if name not in self.fields:
+                known = f"Known here: {', '.join(self.fields)}." if self.fields else "None is known here."
+                place = f"{self.field_name}." if self.field_name else ""
+                raise Invalid(f"{place}{name[:64]}: unknown field. {known}", "unknown_field")
+            if isinstance(data, QueryDict) and len(data.getlist(name)) > 1:
+                raise Invalid(f"{name}: give this only once.")
+            if name not in self.unchecked:
+                check_json(value, name)
+        # As a plain dict, DRF does not take a missing flag for false, or an empty value for a missing one.
+        return super().to_internal_value(data.dict() if isinstance(data, QueryDict) else data)
+
+
+def _from_query(field: serializers.Field[Any, Any, Any, Any]) -> bool:
+    return isinstance(getattr(field.root, "initial_data", None), QueryDict)
+
+
+class Text(serializers.CharField):
+    """Text, kept exactly as sent."""
+
+    default_error_messages = {"invalid": "Must be text.", "blank": "Must not be empty."}
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(trim_whitespace=False, **kwargs)
+        # `Strict` has refused NUL and surrogates already, and far faster than DRF's own validators would.
+        self.validators = [check for check in self.validators if hasattr(check, "limit_value")]
+
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            self.fail("invalid")
+        return data
+
+
+class CallerId(Text):
+    """A caller's own id for a user, an agent, a session or a team."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**{"max_length": MAX_ID_LENGTH, "required": False, "allow_null": True, **kwargs})
+
+
+class Number(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        if isinstance(data, bool) or (isinstance(data, str) and not _from_query(self)):
+            self.fail("invalid")
+        number = super().to_internal_value(data)
+        check_json(number, self.field_name or "")
+        return number
+
+
+class Whole(serializers.IntegerField):
+    def to_internal_value(self, data: Any) -> int:
+        if isinstance(data, bool) or (isinstance(data, str) and not _from_query(self)):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
+class Flag(serializers.BooleanField):
+    def to_internal_value(self, data: Any) -> bool:
+        if not (isinstance(data, bool) or _from_query(self)):
+            self.fail("invalid", input=None)
+        return super().to_internal_value(data)
+
+
+class Id(serializers.UUIDField):
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, str):
+            self.fail("invalid", value=None)
+        return super().to_internal_value(data)
+
+
+class Choice(serializers.ChoiceField):
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, str) or data not in self.choices:
+            raise serializers.ValidationError(f"Choose one of {', '.join(self.choices)}.")
+        return data
+
+
+class Time(serializers.DateTimeField):
+    """ISO 8601. A time with no offset is in the tenant's zone; one with an offset keeps it. Shown in UTC."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(default_timezone=UTC, **kwargs)
+
+    def to_internal_value(self, value: Any) -> datetime:
+        try:
+            # A "+" that was not encoded in a query string arrives as a space.
+            time = datetime.fromisoformat(re.sub(r"(T[\d:.]+) (\d\d:?\d\d)$", r"\1+\2", value).upper())
+        except (TypeError, ValueError):
+            raise serializers.ValidationError("Must be an ISO 8601 time, such as 2025-03-01T09:30:00Z.") from None
+        if not 1 < time.year < 9999:
+            time = min(max(time.replace(tzinfo=UTC), EARLIEST), LATEST)
+        return time if time.tzinfo else time.replace(tzinfo=timezone.get_current_timezone())
+
+
+# The calendar's first and last days overflow when moved between zones, so "never" (9999-12-31) is brought inside them.
+EARLIEST, LATEST = datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 29, tzinfo=UTC)
+
+
+@extend_schema_field({"type": "object", "additionalProperties": True})
+class JsonObject(serializers.Field[Any, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        if not isinstance(data, dict):
+            raise serializers.ValidationError("Must be a JSON object.")
+        return data
+
+    def to_representation(self, value: Any) -> Any:
+        return value
+
+
+class Items(serializers.ListField):
+    """A list whose length is checked before its items are."""
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        if isinstance(data, list) and self.max_length is not None and len(data) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        return super().to_internal_value(data)
+
+
+def validated(serializer: type[serializers.BaseSerializer[Any]], data: Any) -> dict[str, Any]:
+    checked = serializer(data=data)
+    if data is None:
+        raise Invalid("body: must be a JSON object.")
+    checked.is_valid(raise_exception=True)
+    return dict(checked.validated_data)

@@ -1,0 +1,212 @@
+"""Writing, reading, changing and deleting memories."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django.urls import path
+from django.utils import timezone
+from rest_framework import serializers
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memories.models import Memory, Status, Version
+from memories.models.memory import unexpired
+from memories.store.access import get_memory, get_owned_memory, owned_memories, readable_memories
+from memories.store.create import Written, create_memories, create_memory
+from memories.store.drafts import Draft, prepare
+from memories.store.edit import edit_memory, revert_memory
+from memories.store.feedback import SIGNALS, give_feedback
+from memories.store.fields import MAX_LENGTHS
+from memories.store.filters import MemoryFilter
+from memories.store.lifecycle import delete_memory, restore_memory
+from memoryhub.api.base import ANY_KEY, ApiView, etag, operation
+from memoryhub.api.fields import Choice, Flag, Items, JsonObject, Strict, Text, Time, Whole
+from memoryhub.api.memories import (
+    MemoryChange,
+    MemoryFilters,
+    NewMemory,
+    ShownMemory,
+    WrittenMemory,
+    changes_of,
+    draft_of,
+    show_memories,
+)
+from memoryhub.api.openapi import Problem, documented_as
+from memoryhub.api.paging import PageQuery, page_of, paged
+from memoryhub.api.problems import problem_of, refusal_for
+from tenants.errors import Invalid, Refusal
+from tenants.models import Scope
+
+MAX_BATCH = 1000
+
+
+class MemoryView(ApiView):
+    """For routes that answer with a memory. A retry is answered from the memory itself, so no copy of it is kept."""
+
+    def reply(self, memory: Memory, status: int = 200, **more: Sequence[str]) -> Response:
+        return Response(show_memories([memory])[0] | more, status=status, headers=etag(memory.version))
+
+    def remember(self, data: Any) -> Any:
+        return {name: data[name] for name in ("memory_id", "masked") if name in data}
+
+    def replay(self, kept: Any) -> Any:
+        memory = get_memory(self.caller, kept["memory_id"])
+        self.headers.update(etag(memory.version))
+        return show_memories([memory])[0] | kept
+
+
+class ListQuery(MemoryFilters, PageQuery):
+    pass
+
+
+class Memories(MemoryView):
+    def prepare(self) -> Any:
+        return prepare([draft_of(self.caller, self.body)])[0]
+
+    @operation(Scope.WRITE, body=NewMemory, reply=WrittenMemory, status=(201, 200))
+    def post(self, request: Request) -> Response:
+        """Store a memory. A repeat gives 200 and the memory that was there."""
+        written = create_memory(self.caller, self.prepared)
+        return self.reply(written.memory, 201 if written.created else 200, masked=written.masked)
+
+    @operation(Scope.READ, query=ListQuery, reply=page_of(ShownMemory))
+    def get(self, request: Request) -> Response:
+        """List memories, newest first. Without `status`, the active ones."""
+        filters = {name: value for name, value in self.query.items() if name not in ("cursor", "limit")}
+        self.caller.user(filters.get("user_id"))
+        self.caller.agent(filters.get("agent_id"))
+        shared = "team_id" in filters or "access_scope" in filters
+        memories = readable_memories(self.caller) if shared else owned_memories(self.caller)
+        wanted = MemoryFilter(**{"status": Status.ACTIVE, **filters})
+        if wanted.status == Status.ACTIVE:
+            memories = memories.filter(unexpired(timezone.now()), stale=False)
+        return Response(paged(memories.filter(wanted.condition()), self.query, show_memories))
+
+
+class Deletion(Strict):
+    permanent = Flag(default=False, help_text="Erase it, with its versions, instead of moving it to the trash.")
+
+
+class OneMemory(MemoryView):
+    @operation(Scope.READ, reply=ShownMemory)
+    def get(self, request: Request, memory_id: UUID) -> Response:
+        """One memory, whatever its status. `ETag` is its version."""
+        return self.reply(get_memory(self.caller, memory_id))
+
+    @operation(Scope.WRITE, body=MemoryChange, reply=WrittenMemory)
+    def patch(self, request: Request, memory_id: UUID) -> Response:
+        """Change the fields given, as a new version. The owner can't be changed."""
+        if "user_id" in self.body:
+            shown = show_memories([get_owned_memory(self.caller, memory_id)])[0]
+            if self.body["user_id"] != shown["user_id"]:
+                raise Invalid("user_id: a memory's owner can't be changed.")
+        changes, reason = changes_of(self.caller, self.body), self.body.get("reason") or ""
+        edited = edit_memory(self.caller, memory_id, changes, reason, expected_version=self.expected_version())
+        return self.reply(edited.memory, masked=edited.masked)
+
+    @operation(ANY_KEY, query=Deletion, status=204)
+    def delete(self, request: Request, memory_id: UUID) -> Response:
+        """Move a memory to the trash (`write` scope), or erase it (`erase` scope)."""
+        self.caller.require(Scope.ERASE if self.query["permanent"] else Scope.WRITE)
+        delete_memory(self.caller, memory_id, expected_version=self.expected_version())
+        return Response(status=204)
+
+
+class ShownActor(serializers.Serializer[Any]):
+    kind = serializers.CharField(source="actor_kind")
+    id = serializers.CharField(source="actor_id")
+
+
+class ShownVersion(serializers.Serializer[Any]):
+    version = serializers.IntegerField(source="number")
+    action = serializers.CharField()
+    content = serializers.CharField()
+    snapshot = JsonObject(help_text="The memory's other fields at this version.")
+    actor = ShownActor(source="*")
+    reason = serializers.CharField(allow_blank=True)
+    created_at = Time()
+
+
+class Versions(ApiView):
+    @operation(Scope.READ, query=PageQuery, reply=page_of(ShownVersion))
+    def get(self, request: Request, memory_id: UUID) -> Response:
+        """A memory's versions, oldest first."""
+        versions = Version.objects.filter(memory=get_owned_memory(self.caller, memory_id))
+        return Response(paged(versions, self.query, lambda page: ShownVersion(page, many=True).data, ["number"]))
+
+
+class Restoration(Strict):
+    version = Whole(required=False, allow_null=True, min_value=1, max_value=2**31 - 1)
+    reason = Text(default="", allow_blank=True, max_length=MAX_LENGTHS["reason"])
+
+
+class Restore(MemoryView):
+    @operation(Scope.WRITE, body=Restoration, reply=ShownMemory)
+    def post(self, request: Request, memory_id: UUID) -> Response:
+        """Undelete or unarchive a memory. With `version`, bring back what that version said, as a new version."""
+        number, reason, expected = self.body.get("version"), self.body["reason"], self.expected_version()
+        if number:
+            return self.reply(revert_memory(self.caller, memory_id, number, reason, expected_version=expected).memory)
+        return self.reply(restore_memory(self.caller, memory_id, reason, expected_version=expected))
+
+
+class Signal(Strict):
+    signal = Choice(SIGNALS)
+
+
+class Feedback(MemoryView):
+    @operation(Scope.WRITE, body=Signal, reply=ShownMemory)
+    def post(self, request: Request, memory_id: UUID) -> Response:
+        """Say how a recalled memory served. `wrong` sends it to review."""
+        return self.reply(give_feedback(self.caller, memory_id, self.body["signal"]))
+
+
+class NewMemories(Strict):
+    unchecked = ("items",)
+    items = Items(child=documented_as(NewMemory), max_length=MAX_BATCH)
+
+
+class BatchItem(serializers.Serializer[Any]):
+    status = serializers.IntegerField()
+    memory_id = serializers.UUIDField(required=False)
+    masked = serializers.ListField(child=serializers.CharField(), required=False)
+    error = Problem(required=False)
+
+
+class BatchReply(serializers.Serializer[Any]):
+    items = BatchItem(many=True)
+
+
+class Batch(ApiView):
+    def prepare(self) -> Any:
+        serializer = NewMemory()
+        return prepare([self._draft(serializer, item) for item in self.body["items"]])
+
+    def _draft(self, serializer: NewMemory, item: Any) -> Draft | Refusal:
+        try:
+            return draft_of(self.caller, serializer.to_internal_value(item))
+        except (Refusal, ValidationError) as error:
+            return refusal_for(error)
+
+    @operation(Scope.WRITE, body=NewMemories, reply=BatchReply)
+    def post(self, request: Request) -> Response:
+        """Store up to 1,000 memories, in order. An item that is refused fails alone."""
+        return Response({"items": [_outcome(item) for item in create_memories(self.caller, self.prepared)]})
+
+
+def _outcome(item: Written | Refusal) -> dict[str, Any]:
+    if isinstance(item, Refusal):
+        return {"status": item.status, "error": problem_of(item)}
+    return {"status": 201 if item.created else 200, "memory_id": item.memory.id, "masked": item.masked}
+
+
+urlpatterns = [
+    path("memories", Memories.as_view()),
+    path("memories/batch", Batch.as_view()),
+    path("memories/<uuid:memory_id>", OneMemory.as_view()),
+    path("memories/<uuid:memory_id>/versions", Versions.as_view()),
+    path("memories/<uuid:memory_id>/restore", Restore.as_view()),
+    path("memories/<uuid:memory_id>/feedback", Feedback.as_view()),
+]

@@ -1,0 +1,14 @@
+"""Errors that no view handled: a problem for programs, a page for people."""
+
+from django.http import HttpRequest, HttpResponse
+from django.views import defaults
+
+from memoryhub.api.problems import problem_response
+from memoryhub.middleware import API_ROOTS
+from tenants.errors import NotFound
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if API_ROOTS.match(request.path_info):
+        return problem_response(NotFound("There is nothing at this address. /docs lists the routes."))
+    return defaults.page_not_found(request, exception)
