@@ -11,6 +11,7 @@ from .relations import ALIAS, KINDS_BY_PREDICATE, find_relations
 from .values import SELF, Found, Kind, Name, Relation
 
 __all__ = [
+    "ALIAS",
     "MAX_NAME_LENGTH",
     "SELF",
     "Found",

@@ -1,0 +1,1 @@
+"""What is known beyond single memories: entities, profiles, skills and agents' environments."""

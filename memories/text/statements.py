@@ -1,0 +1,125 @@
+"""Whether two short texts say the same thing. Vectors can't tell: "I eat fish" sits next to "I don't eat fish"."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+
+from memories.text.entities import find_names, name_key
+from memories.text.entities.keys import HAN
+from memories.text.entities.vocabulary import ROLES, either, words
+from memories.text.numerals import ENGLISH_NUMBERS, read_number
+from memories.text.tokens import normalise, terms
+
+
+class Likeness(Enum):
+    DIFFERENT = "different"
+    """They differ in a number, a negation, a time or whom they are about: never to be merged."""
+    UNSURE = "unsure"
+    """Nothing rules it out, but the words differ: only a chat model may call them the same."""
+    CONTAINED = "contained"
+    """One only adds a word or two to the other."""
+    SAME = "same"
+
+
+_FILLER = words(
+    """a an the i me my mine myself user users is am are be being that this it its of do does really very much so quite
+    just actually also too indeed definitely truly currently now please note remember btw there has have lot
+    我 用户 的 了 是 很 非常 特别 真的 挺 十分 比较 也 都 啊 呀 吧 呢 哦 其实 现在 目前 请 记住 一个 平时"""
+)
+_SYNONYMS = {
+    word: group.split()[0]
+    for group in (
+        "like likes love loves enjoy enjoys prefer prefers fond",
+        "dislike dislikes hate hates",
+        "live lives living reside resides",
+        "favourite favorite",
+        "colour color",
+        "called named name",
+        "in at on for",
+        "喜欢 喜爱 爱好 偏爱 偏好 爱",
+        "讨厌 厌恶",
+        "住在 居住在 家住 住",
+    )
+    for word in group.split()
+}
+# Adding, dropping or swapping one of these changes what is said.
+_DECISIVE = frozenset(ROLES) | words(
+    """not no never none nor neither without nobody nothing stop stopped quit off except unless dislike rarely seldom
+    hardly barely sometimes occasionally only almost maybe perhaps might may could should must if want wants wanted
+    plan plans hope hopes wish wishes will would was were had did used former formerly ex old new previous next last
+    before after until since more less most least over under above below he she they his her their we our you your
+    yesterday today tomorrow tonight morning afternoon evening night monday tuesday wednesday thursday friday saturday
+    sunday january february march april june july august september october november december first second third fourth
+    fifth half twice hundred thousand million billion or ? < > = ≠ % $ € £ ¥
+    不 没 别 无 非 未 勿 戒 否 讨厌 很少 偶尔 只 几乎 可能 也许 如果 想 打算 计划 希望 将 曾 以前 之前 之后 前 后 上 下 旧 新
+    他 她 你 我们 昨 今 明 早 晚 或 吗 半"""
+)
+# Beside these, the order of words carries the meaning: "tea over coffee".
+_DIRECTED = words("to than from over into instead by then 比 到 从 给 向 被 把 先")
+
+_CHINESE_WORDS = frozenset(word for word in (*_FILLER, *_SYNONYMS, *_DECISIVE) if re.fullmatch(f"[{HAN}]{{2,}}", word))
+_NUMBER = r"(?<![a-z\d])-\d+(?:[.,:/-]\d+)*|\d+(?:[.,:/-]\d+)*|[零〇一二两三四五六七八九十百千万亿]+"
+_TOKEN = re.compile(rf"{either(_CHINESE_WORDS)}|{_NUMBER}|[{HAN}]|[^\W\d_{HAN}]+[+#]*|[^\w\s.,;:!'\"’“”、。()-]")
+_IS_NUMBER = re.compile(_NUMBER).fullmatch
+_NEGATED = re.compile(r"\b(?:can['’]?t|cannot|won['’]t)\b|n['’]t\b")
+_CLITIC = re.compile(r"(?<=\w)['’](?:s|m|re|ve)\b")
+
+
+@dataclass(frozen=True)
+class Statement:
+    words: tuple[str, ...]
+    """What is left when filler is dropped and synonyms are folded, in order."""
+    numbers: tuple[str, ...]
+    decisive: tuple[str, ...]
+    names: tuple[str, ...]
+
+
+def read_statement(text: str) -> Statement:
+    plain = _CLITIC.sub("", _NEGATED.sub(_spell_out, normalise(text)))
+    kept, numbers, decisive = [], [], []
+    for token in _TOKEN.findall(plain):
+        word = _SYNONYMS.get(token, token)
+        if word in _FILLER:
+            continue
+        if word in ENGLISH_NUMBERS or _IS_NUMBER(word):
+            word = _number(word)
+            numbers.append(word)
+        elif word in _DECISIVE:
+            decisive.append(word)
+        elif word.isascii() and word.isalpha() and word not in _DIRECTED:
+            word = "".join(terms(word)) or word
+        kept.append(word)
+    names = tuple(name_key(name) for name in find_names(text))
+    return Statement(tuple(kept), tuple(numbers), tuple(decisive), names)
+
+
+def compare(first: Statement, second: Statement) -> Likeness:
+    if first.numbers != second.numbers or first.decisive != second.decisive or not (first.words and second.words):
+        return Likeness.DIFFERENT
+    if first.words == second.words:
+        return Likeness.SAME
+    if first.names != second.names:
+        return Likeness.DIFFERENT
+    if sorted(first.words) == sorted(second.words):
+        return Likeness.SAME if _is_rotation(first, second) else Likeness.DIFFERENT
+    shorter, longer = sorted((first.words, second.words), key=len)
+    remaining = iter(longer)
+    if len(longer) - len(shorter) <= max(1, len(shorter) // 4) and all(word in remaining for word in shorter):
+        return Likeness.CONTAINED
+    return Likeness.UNSURE
+
+
+def _is_rotation(first: Statement, second: Statement) -> bool:
+    """Whether one only moves a phrase from the end to the front: "Blue is my favourite colour"."""
+    if not _DIRECTED.isdisjoint(first.words):
+        return False
+    return f" {' '.join(first.words)} " in f" {' '.join(second.words * 2)} "
+
+
+def _spell_out(negation: re.Match[str]) -> str:
+    return {"c": "can not", "w": "will not", "n": " not"}[negation[0][0]]
+
+
+def _number(word: str) -> str:
+    value = None if word[0].isdigit() else read_number(word)
+    return re.sub(r",(?=\d{3}(?!\d))", "", word) if value is None else str(value)

@@ -1,0 +1,1 @@
+"""Memory that looks after itself: expiry, decay, consolidation and reflection."""
