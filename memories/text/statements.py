@@ -51,8 +51,8 @@ _DECISIVE = frozenset(ROLES) | words(
     yesterday today tomorrow tonight morning afternoon evening night monday tuesday wednesday thursday friday saturday
     sunday january february march april june july august september october november december first second third fourth
     fifth half twice hundred thousand million billion or ? < > = ≠ % $ € £ ¥
-    不 没 别 无 非 未 勿 戒 否 讨厌 很少 偶尔 只 几乎 可能 也许 如果 想 打算 计划 希望 将 曾 以前 之前 之后 前 后 上 下 旧 新
-    他 她 你 我们 昨 今 明 早 晚 或 吗 半"""
+    不 没 别 无 非 未 勿 戒 否 讨厌 很少 偶尔 只 几乎 可能 也许 如果 想 打算 计划 希望 将 曾
+    以前 之前 之后 前 后 上 下 旧 新 他 她 你 我们 昨 今 明 早 晚 或 吗 半"""
 )
 # Beside these, the order of words carries the meaning: "tea over coffee".
 _DIRECTED = words("to than from over into instead by then 比 到 从 给 向 被 把 先")

@@ -15,7 +15,8 @@ _TOPICS = {
     "health": (
         "allergic allergy sick ill pain diagnosed intolerant health healthy 过敏 生病 疼 健康 不耐受",
         """doctor dentist hospital medication medicine asthma diabetes migraine headache insomnia sleep therapy injury
-        physiotherapy anxiety stress surgery vaccine 医生 牙医 医院 吃药 哮喘 糖尿病 头痛 失眠 睡眠 体检 焦虑 压力 血压 感冒""",
+        physiotherapy anxiety stress surgery vaccine 医生 牙医 医院 吃药 哮喘 糖尿病
+        头痛 失眠 睡眠 体检 焦虑 压力 血压 感冒""",
     ),
     "communication": (
         "reply answer respond concise brief tone bullet formal verbose emoji 回复 回答 简洁 简短 语气 称呼",
@@ -23,8 +24,8 @@ _TOPICS = {
     ),
     "family": (
         """wife husband partner girlfriend boyfriend mother mom mum father dad son daughter child kid sister brother
-        parent family friend married grandma grandpa cousin 妻子 老婆 丈夫 老公 女朋友 男朋友 妈妈 母亲 爸爸 父亲 儿子 女儿
-        孩子 姐姐 妹妹 哥哥 弟弟 父母 家人 朋友 结婚""",
+        parent family friend married grandma grandpa cousin 妻子 老婆 丈夫 老公 女朋友 男朋友 妈妈 母亲 爸爸
+        父亲 儿子 女儿 孩子 姐姐 妹妹 哥哥 弟弟 父母 家人 朋友 结婚""",
         "wedding adoption dog cat puppy kitten pet 婚礼 宠物 猫 狗",
     ),
     "identity": (
@@ -56,11 +57,11 @@ _TOPICS = {
     ),
     "interests": (
         "hobby play watch listen fan sport weekend collect 爱好 兴趣 周末 运动",
-        """running jogging marathon swimming cycling hiking climbing yoga gym tennis football soccer basketball badminton
-        golf skiing surfing dancing chess guitar piano violin music jazz concert singing painting drawing pottery
+        """running jogging marathon swimming cycling hiking climbing yoga gym tennis football soccer basketball
+        badminton golf skiing surfing dancing chess guitar piano violin music jazz concert singing painting drawing pottery
         photography knitting reading book novel poetry film movie theatre museum game podcast meditation volunteering
-        跑步 马拉松 游泳 骑行 徒步 爬山 攀岩 瑜伽 健身 网球 足球 篮球 羽毛球 乒乓球 滑雪 跳舞 象棋 围棋 吉他 钢琴 音乐 演唱会
-        唱歌 画画 绘画 陶艺 摄影 书法 读书 阅读 小说 电影 话剧 博物馆 游戏 冥想 钓鱼""",
+        跑步 马拉松 游泳 骑行 徒步 爬山 攀岩 瑜伽 健身 网球 足球 篮球 羽毛球 乒乓球 滑雪 跳舞 象棋 围棋 吉他
+        钢琴 音乐 演唱会 唱歌 画画 绘画 陶艺 摄影 书法 读书 阅读 小说 电影 话剧 博物馆 游戏 冥想 钓鱼""",
     ),
     "technology": (
         "software code editor app computer mode keyboard 软件 代码 编辑器 电脑 模式",
