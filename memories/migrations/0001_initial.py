@@ -27,6 +27,18 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Subject',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('kind', models.CharField(choices=[('user', 'User'), ('agent', 'Agent'), ('team', 'Team'), ('tenant', 'Tenant')], max_length=8)),
+                ('external_id', models.CharField(max_length=256, null=True)),
+                ('paused', models.BooleanField(default=False)),
+                ('hold', models.BooleanField(default=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('erased_at', models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='IdempotencyRecord',
             fields=[
                 ('digest', models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -35,40 +47,6 @@ class Migration(migrations.Migration):
                 ('status', models.PositiveSmallIntegerField()),
                 ('reply', models.JSONField(null=True)),
                 ('created_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Message',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('position', models.PositiveIntegerField()),
-                ('role', models.CharField(blank=True, max_length=32)),
-                ('name', models.CharField(blank=True, max_length=256)),
-                ('text', models.TextField(blank=True)),
-                ('payload', models.JSONField()),
-                ('namespace', models.CharField(blank=True, max_length=256)),
-                ('metadata', models.JSONField(default=dict)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('utc_offset', models.SmallIntegerField(default=0)),
-                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Session',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('external_id', models.CharField(max_length=256)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Chunk',
-            fields=[
-                ('id', models.BigAutoField(primary_key=True, serialize=False)),
-                ('model', models.TextField()),
-                ('vector', pgvector.django.halfvec.HalfVectorField()),
-                ('entry', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='chunks', to='memories.entry')),
             ],
         ),
         migrations.CreateModel(
@@ -108,18 +86,43 @@ class Migration(migrations.Migration):
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('deleted_at', models.DateTimeField(null=True)),
-                ('superseded_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='supersedes', to='memories.memory')),
             ],
         ),
-        migrations.AddField(
-            model_name='entry',
-            name='memory',
-            field=models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='memories.memory'),
+        migrations.CreateModel(
+            name='Mention',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('entity_id', models.UUIDField(db_index=True)),
+                ('name', models.CharField(max_length=100)),
+                ('key', models.CharField(max_length=100)),
+                ('kind', models.CharField(max_length=16)),
+            ],
         ),
-        migrations.AddField(
-            model_name='entry',
-            name='message',
-            field=models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='memories.message'),
+        migrations.CreateModel(
+            name='Message',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('position', models.PositiveIntegerField()),
+                ('role', models.CharField(blank=True, max_length=32)),
+                ('name', models.CharField(blank=True, max_length=256)),
+                ('text', models.TextField(blank=True)),
+                ('payload', models.JSONField()),
+                ('namespace', models.CharField(blank=True, max_length=256)),
+                ('metadata', models.JSONField(default=dict)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('utc_offset', models.SmallIntegerField(default=0)),
+                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Outcome',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('version', models.PositiveIntegerField()),
+                ('success', models.BooleanField()),
+                ('note', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
         ),
         migrations.CreateModel(
             name='Posting',
@@ -128,52 +131,7 @@ class Migration(migrations.Migration):
                 ('term', models.BigIntegerField()),
                 ('audience_id', models.UUIDField()),
                 ('count', models.SmallIntegerField()),
-                ('entry', models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.CASCADE, related_name='postings', to='memories.entry')),
             ],
-        ),
-        migrations.AddField(
-            model_name='message',
-            name='session',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='messages', to='memories.session'),
-        ),
-        migrations.CreateModel(
-            name='Subject',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('kind', models.CharField(choices=[('user', 'User'), ('agent', 'Agent'), ('team', 'Team'), ('tenant', 'Tenant')], max_length=8)),
-                ('external_id', models.CharField(max_length=256, null=True)),
-                ('paused', models.BooleanField(default=False)),
-                ('hold', models.BooleanField(default=False)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('erased_at', models.DateTimeField(null=True)),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('kind', 'external_id'), name='one_subject_per_id')],
-            },
-        ),
-        migrations.CreateModel(
-            name='Source',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('start', models.PositiveIntegerField(default=0)),
-                ('end', models.PositiveIntegerField(default=0)),
-                ('version', models.PositiveIntegerField(default=1)),
-                ('corrected', models.BooleanField(default=False)),
-                ('memory', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='sources', to='memories.memory')),
-                ('message', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='memories.message')),
-                ('parent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='memories.memory')),
-                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject')),
-            ],
-        ),
-        migrations.AddField(
-            model_name='session',
-            name='agent',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='session',
-            name='owner',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='sessions', to='memories.subject'),
         ),
         migrations.CreateModel(
             name='Recall',
@@ -187,18 +145,154 @@ class Migration(migrations.Migration):
                 ('best_score', models.FloatField(default=0)),
                 ('duration_ms', models.FloatField()),
                 ('created_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-                ('subject', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='recalls', to='memories.subject')),
             ],
         ),
-        migrations.AddField(
-            model_name='message',
-            name='agent',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject'),
+        migrations.CreateModel(
+            name='RecallCursor',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('position', models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Relation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('subject', models.CharField(blank=True, max_length=100)),
+                ('predicate', models.CharField(max_length=32)),
+                ('object', models.CharField(blank=True, max_length=100)),
+                ('ended', models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Review',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('kind', models.CharField(choices=[('contradiction', 'Contradiction'), ('quarantine', 'Quarantine'), ('reported', 'Reported')], max_length=16)),
+                ('outcome', models.CharField(blank=True, choices=[('keep', 'Keep'), ('keep_other', 'Keep Other'), ('keep_both', 'Keep Both'), ('delete', 'Delete')], max_length=16)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('settled_at', models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Session',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('external_id', models.CharField(max_length=256)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Skill',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('name', models.CharField(max_length=256)),
+                ('definition', models.JSONField()),
+                ('version', models.PositiveIntegerField(default=1)),
+                ('successes', models.PositiveIntegerField(default=0)),
+                ('failures', models.PositiveIntegerField(default=0)),
+                ('vector', models.BinaryField(null=True)),
+                ('vector_model', models.TextField(blank=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='SkillVersion',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('number', models.PositiveIntegerField()),
+                ('definition', models.JSONField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Source',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('start', models.PositiveIntegerField(default=0)),
+                ('end', models.PositiveIntegerField(default=0)),
+                ('version', models.PositiveIntegerField(default=1)),
+                ('corrected', models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Step',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('kind', models.CharField(choices=[('expire', 'Expire'), ('fade', 'Fade'), ('cap', 'Cap'), ('merge', 'Merge'), ('distil', 'Distil'), ('reflect', 'Reflect')], max_length=16)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('undone_at', models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='StepMemory',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('version', models.PositiveIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='TeamMember',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Version',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('number', models.PositiveIntegerField()),
+                ('action', models.CharField(max_length=32)),
+                ('content', models.TextField()),
+                ('snapshot', models.JSONField(default=dict)),
+                ('reason', models.TextField(blank=True)),
+                ('actor_kind', models.CharField(max_length=16)),
+                ('actor_id', models.CharField(blank=True, max_length=64)),
+                ('binding_key', models.BinaryField(max_length=32)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='WriteEvent',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('digest', models.CharField(max_length=64)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Chunk',
+            fields=[
+                ('id', models.BigAutoField(primary_key=True, serialize=False)),
+                ('model', models.TextField()),
+                ('vector', pgvector.django.halfvec.HalfVectorField()),
+                ('entry', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='chunks', to='memories.entry')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Environment',
+            fields=[
+                ('agent', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='environment', serialize=False, to='memories.subject')),
+                ('environment', models.JSONField(default=dict)),
+                ('version', models.PositiveIntegerField(default=1)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name='subject',
+            constraint=models.UniqueConstraint(fields=('kind', 'external_id'), name='one_subject_per_id'),
         ),
         migrations.AddField(
-            model_name='message',
+            model_name='entry',
+            name='audience',
+            field=models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='entry',
             name='owner',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='messages', to='memories.subject'),
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject'),
         ),
         migrations.AddField(
             model_name='memory',
@@ -216,71 +310,169 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='memories', to='memories.subject'),
         ),
         migrations.AddField(
-            model_name='entry',
-            name='audience',
-            field=models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='memories.subject'),
+            model_name='memory',
+            name='superseded_by',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='supersedes', to='memories.memory'),
         ),
         migrations.AddField(
             model_name='entry',
+            name='memory',
+            field=models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='memories.memory'),
+        ),
+        migrations.AddField(
+            model_name='mention',
+            name='audience',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='mention',
+            name='memory',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='mentions', to='memories.memory'),
+        ),
+        migrations.AddField(
+            model_name='message',
+            name='agent',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='message',
+            name='owner',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='messages', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='entry',
+            name='message',
+            field=models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='memories.message'),
+        ),
+        migrations.AddField(
+            model_name='outcome',
+            name='lesson',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='outcomes', to='memories.memory'),
+        ),
+        migrations.AddField(
+            model_name='outcome',
             name='owner',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject'),
         ),
-        migrations.CreateModel(
-            name='TeamMember',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('team', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='members', to='memories.subject')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='teams', to='memories.subject')),
-            ],
+        migrations.AddField(
+            model_name='posting',
+            name='entry',
+            field=models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.CASCADE, related_name='postings', to='memories.entry'),
         ),
-        migrations.CreateModel(
-            name='Version',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('number', models.PositiveIntegerField()),
-                ('action', models.CharField(max_length=32)),
-                ('content', models.TextField()),
-                ('snapshot', models.JSONField(default=dict)),
-                ('reason', models.TextField(blank=True)),
-                ('actor_kind', models.CharField(max_length=16)),
-                ('actor_id', models.CharField(blank=True, max_length=64)),
-                ('binding_key', models.BinaryField(max_length=32)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('memory', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='memories.memory')),
-            ],
+        migrations.AddField(
+            model_name='recall',
+            name='subject',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='recalls', to='memories.subject'),
         ),
-        migrations.CreateModel(
-            name='WriteEvent',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('digest', models.CharField(max_length=64)),
-                ('memory', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.memory')),
-                ('owner', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject')),
-            ],
+        migrations.AddField(
+            model_name='relation',
+            name='memory',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='relations', to='memories.memory'),
         ),
-        migrations.CreateModel(
-            name='Review',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('kind', models.CharField(choices=[('contradiction', 'Contradiction'), ('quarantine', 'Quarantine'), ('reported', 'Reported')], max_length=16)),
-                ('outcome', models.CharField(blank=True, choices=[('keep', 'Keep'), ('keep_other', 'Keep Other'), ('keep_both', 'Keep Both'), ('delete', 'Delete')], max_length=16)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('settled_at', models.DateTimeField(null=True)),
-                ('memory', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reviews', to='memories.memory')),
-                ('other', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.memory')),
-            ],
-            options={
-                'indexes': [models.Index(condition=models.Q(('settled_at', None)), fields=['created_at'], name='review_open')],
-            },
+        migrations.AddField(
+            model_name='review',
+            name='memory',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reviews', to='memories.memory'),
         ),
-        migrations.AddConstraint(
+        migrations.AddField(
+            model_name='review',
+            name='other',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.memory'),
+        ),
+        migrations.AddField(
             model_name='session',
-            constraint=models.UniqueConstraint(fields=('owner', 'external_id'), name='one_session_per_id'),
+            name='agent',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject'),
         ),
-        migrations.AddConstraint(
+        migrations.AddField(
+            model_name='session',
+            name='owner',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='sessions', to='memories.subject'),
+        ),
+        migrations.AddField(
             model_name='message',
-            constraint=models.UniqueConstraint(fields=('session', 'position'), name='one_message_per_position'),
+            name='session',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='messages', to='memories.session'),
+        ),
+        migrations.AddField(
+            model_name='skill',
+            name='agent',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='skills', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='outcome',
+            name='skill',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='outcomes', to='memories.skill'),
+        ),
+        migrations.AddField(
+            model_name='skillversion',
+            name='skill',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='memories.skill'),
+        ),
+        migrations.AddField(
+            model_name='source',
+            name='memory',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='sources', to='memories.memory'),
+        ),
+        migrations.AddField(
+            model_name='source',
+            name='message',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='memories.message'),
+        ),
+        migrations.AddField(
+            model_name='source',
+            name='owner',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='source',
+            name='parent',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='memories.memory'),
+        ),
+        migrations.AddField(
+            model_name='step',
+            name='owner',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='upkeep_steps', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='step',
+            name='result',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='made_by', to='memories.memory'),
+        ),
+        migrations.AddField(
+            model_name='stepmemory',
+            name='memory',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='steps', to='memories.memory'),
+        ),
+        migrations.AddField(
+            model_name='stepmemory',
+            name='step',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memories', to='memories.step'),
+        ),
+        migrations.AddField(
+            model_name='teammember',
+            name='team',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='members', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='teammember',
+            name='user',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='teams', to='memories.subject'),
+        ),
+        migrations.AddField(
+            model_name='version',
+            name='memory',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='memories.memory'),
+        ),
+        migrations.AddField(
+            model_name='writeevent',
+            name='memory',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.memory'),
+        ),
+        migrations.AddField(
+            model_name='writeevent',
+            name='owner',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject'),
         ),
         migrations.AddIndex(
             model_name='memory',
@@ -319,8 +511,36 @@ class Migration(migrations.Migration):
             index=models.Index(condition=models.Q(('upkeep_at__isnull', False)), fields=['upkeep_at'], name='memory_by_upkeep'),
         ),
         migrations.AddIndex(
+            model_name='mention',
+            index=models.Index(fields=['audience', 'key'], name='mention_by_key'),
+        ),
+        migrations.AddIndex(
             model_name='entry',
             index=models.Index(condition=models.Q(('model_key', None)), fields=['id'], name='entry_backlog'),
+        ),
+        migrations.AddIndex(
+            model_name='review',
+            index=models.Index(condition=models.Q(('settled_at', None)), fields=['created_at'], name='review_open'),
+        ),
+        migrations.AddConstraint(
+            model_name='session',
+            constraint=models.UniqueConstraint(fields=('owner', 'external_id'), name='one_session_per_id'),
+        ),
+        migrations.AddConstraint(
+            model_name='message',
+            constraint=models.UniqueConstraint(fields=('session', 'position'), name='one_message_per_position'),
+        ),
+        migrations.AddConstraint(
+            model_name='skillversion',
+            constraint=models.UniqueConstraint(fields=('skill', 'number'), name='one_skill_version_per_number'),
+        ),
+        migrations.AddIndex(
+            model_name='step',
+            index=models.Index(fields=['created_at', 'id'], name='step_by_time'),
+        ),
+        migrations.AddIndex(
+            model_name='step',
+            index=models.Index(condition=models.Q(('kind', 'distil'), ('result', None), ('undone_at', None)), fields=['owner'], name='step_orphaned'),
         ),
         migrations.AddConstraint(
             model_name='teammember',

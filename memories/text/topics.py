@@ -58,8 +58,9 @@ _TOPICS = {
     "interests": (
         "hobby play watch listen fan sport weekend collect 爱好 兴趣 周末 运动",
         """running jogging marathon swimming cycling hiking climbing yoga gym tennis football soccer basketball
-        badminton golf skiing surfing dancing chess guitar piano violin music jazz concert singing painting drawing pottery
-        photography knitting reading book novel poetry film movie theatre museum game podcast meditation volunteering
+        badminton golf skiing surfing dancing chess guitar piano violin music jazz concert singing painting
+        drawing pottery photography knitting reading book novel poetry film movie theatre museum game podcast
+        meditation volunteering
         跑步 马拉松 游泳 骑行 徒步 爬山 攀岩 瑜伽 健身 网球 足球 篮球 羽毛球 乒乓球 滑雪 跳舞 象棋 围棋 吉他
         钢琴 音乐 演唱会 唱歌 画画 绘画 陶艺 摄影 书法 读书 阅读 小说 电影 话剧 博物馆 游戏 冥想 钓鱼""",
     ),
