@@ -15,18 +15,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name='Entry',
-            fields=[
-                ('id', models.BigAutoField(primary_key=True, serialize=False)),
-                ('current_until', models.DateTimeField(null=True)),
-                ('model_key', models.BigIntegerField(null=True)),
-                ('traits', models.BinaryField()),
-                ('sketches', models.BinaryField(null=True)),
-                ('text_key', models.BigIntegerField()),
-                ('terms_key', models.BigIntegerField()),
-            ],
-        ),
-        migrations.CreateModel(
             name='Subject',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -37,6 +25,9 @@ class Migration(migrations.Migration):
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('erased_at', models.DateTimeField(null=True)),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('kind', 'external_id'), name='one_subject_per_id')],
+            },
         ),
         migrations.CreateModel(
             name='IdempotencyRecord',
@@ -50,9 +41,28 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='RecallCursor',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('position', models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Environment',
+            fields=[
+                ('agent', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='environment', serialize=False, to='memories.subject')),
+                ('environment', models.JSONField(default=dict)),
+                ('version', models.PositiveIntegerField(default=1)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Memory',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('owner', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='memories', to='memories.subject')),
+                ('audience', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='memories.subject')),
+                ('agent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject')),
                 ('access_scope', models.CharField(choices=[('private', 'Private'), ('team', 'Team'), ('global', 'Global')], default='private', max_length=8)),
                 ('session_id', models.CharField(blank=True, max_length=256)),
                 ('namespace', models.CharField(blank=True, max_length=256)),
@@ -70,6 +80,7 @@ class Migration(migrations.Migration):
                 ('pinned', models.BooleanField(default=False)),
                 ('status', models.CharField(choices=[('active', 'Active'), ('superseded', 'Superseded'), ('archived', 'Archived'), ('quarantined', 'Quarantined'), ('deleted', 'Deleted')], default='active', max_length=16)),
                 ('stale', models.BooleanField(default=False)),
+                ('superseded_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='supersedes', to='memories.memory')),
                 ('version', models.PositiveIntegerField(default=1)),
                 ('reinforcements', models.PositiveIntegerField(default=0)),
                 ('reinforced_at', models.DateTimeField(null=True)),
@@ -87,56 +98,15 @@ class Migration(migrations.Migration):
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('deleted_at', models.DateTimeField(null=True)),
             ],
-        ),
-        migrations.CreateModel(
-            name='Mention',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('entity_id', models.UUIDField(db_index=True)),
-                ('name', models.CharField(max_length=100)),
-                ('key', models.CharField(max_length=100)),
-                ('kind', models.CharField(max_length=16)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Message',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('position', models.PositiveIntegerField()),
-                ('role', models.CharField(blank=True, max_length=32)),
-                ('name', models.CharField(blank=True, max_length=256)),
-                ('text', models.TextField(blank=True)),
-                ('payload', models.JSONField()),
-                ('namespace', models.CharField(blank=True, max_length=256)),
-                ('metadata', models.JSONField(default=dict)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('utc_offset', models.SmallIntegerField(default=0)),
-                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Outcome',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('version', models.PositiveIntegerField()),
-                ('success', models.BooleanField()),
-                ('note', models.TextField(blank=True)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Posting',
-            fields=[
-                ('pk', models.CompositePrimaryKey('term', 'audience_id', 'entry_id', 'count', blank=True, editable=False, primary_key=True, serialize=False)),
-                ('term', models.BigIntegerField()),
-                ('audience_id', models.UUIDField()),
-                ('count', models.SmallIntegerField()),
-            ],
+            options={
+                'indexes': [models.Index(fields=['owner', 'created_at', 'id'], name='memory_by_owner'), models.Index(fields=['owner', 'fingerprint'], name='memory_repeats'), models.Index(condition=models.Q(('key', ''), _negated=True), fields=['owner', 'key'], name='memory_by_key'), models.Index(fields=['audience', 'status'], name='memory_by_audience'), models.Index(fields=['status', 'created_at', 'id'], name='memory_by_status'), models.Index(fields=['status', 'updated_at', 'id'], name='memory_by_change'), models.Index(fields=['status', 'importance', 'id'], name='memory_by_importance'), models.Index(condition=models.Q(('expires_at__isnull', False)), fields=['expires_at'], name='memory_by_expiry'), models.Index(condition=models.Q(('upkeep_at__isnull', False)), fields=['upkeep_at'], name='memory_by_upkeep')],
+            },
         ),
         migrations.CreateModel(
             name='Recall',
             fields=[
                 ('id', models.BigAutoField(primary_key=True, serialize=False)),
+                ('subject', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='recalls', to='memories.subject')),
                 ('actor_kind', models.CharField(max_length=16)),
                 ('actor_id', models.CharField(blank=True, max_length=64)),
                 ('purpose', models.CharField(max_length=16)),
@@ -148,45 +118,24 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='RecallCursor',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.BigIntegerField(default=0)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Relation',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('subject', models.CharField(blank=True, max_length=100)),
-                ('predicate', models.CharField(max_length=32)),
-                ('object', models.CharField(blank=True, max_length=100)),
-                ('ended', models.BooleanField(default=False)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='Review',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('kind', models.CharField(choices=[('contradiction', 'Contradiction'), ('quarantine', 'Quarantine'), ('reported', 'Reported')], max_length=16)),
-                ('outcome', models.CharField(blank=True, choices=[('keep', 'Keep'), ('keep_other', 'Keep Other'), ('keep_both', 'Keep Both'), ('delete', 'Delete')], max_length=16)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('settled_at', models.DateTimeField(null=True)),
-            ],
-        ),
-        migrations.CreateModel(
             name='Session',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('owner', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='sessions', to='memories.subject')),
+                ('agent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject')),
                 ('external_id', models.CharField(max_length=256)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('owner', 'external_id'), name='one_session_per_id')],
+            },
         ),
         migrations.CreateModel(
             name='Skill',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='skills', to='memories.subject')),
                 ('name', models.CharField(max_length=256)),
                 ('definition', models.JSONField()),
                 ('version', models.PositiveIntegerField(default=1)),
@@ -199,51 +148,77 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='SkillVersion',
+            name='TeamMember',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('number', models.PositiveIntegerField()),
-                ('definition', models.JSONField()),
+                ('team', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='members', to='memories.subject')),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='teams', to='memories.subject')),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('team', 'user'), name='one_membership_per_team')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Mention',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('memory', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='mentions', to='memories.memory')),
+                ('audience', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject')),
+                ('entity_id', models.UUIDField(db_index=True)),
+                ('name', models.CharField(max_length=100)),
+                ('key', models.CharField(max_length=100)),
+                ('kind', models.CharField(max_length=16)),
+            ],
+            options={
+                'indexes': [models.Index(fields=['audience', 'key'], name='mention_by_key')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Relation',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('memory', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='relations', to='memories.memory')),
+                ('subject', models.CharField(blank=True, max_length=100)),
+                ('predicate', models.CharField(max_length=32)),
+                ('object', models.CharField(blank=True, max_length=100)),
+                ('ended', models.BooleanField(default=False)),
             ],
         ),
         migrations.CreateModel(
-            name='Source',
+            name='Review',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('start', models.PositiveIntegerField(default=0)),
-                ('end', models.PositiveIntegerField(default=0)),
-                ('version', models.PositiveIntegerField(default=1)),
-                ('corrected', models.BooleanField(default=False)),
+                ('kind', models.CharField(choices=[('contradiction', 'Contradiction'), ('quarantine', 'Quarantine'), ('reported', 'Reported')], max_length=16)),
+                ('memory', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reviews', to='memories.memory')),
+                ('other', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.memory')),
+                ('outcome', models.CharField(blank=True, choices=[('keep', 'Keep'), ('keep_other', 'Keep Other'), ('keep_both', 'Keep Both'), ('delete', 'Delete')], max_length=16)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('settled_at', models.DateTimeField(null=True)),
             ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('settled_at', None)), fields=['created_at'], name='review_open')],
+            },
         ),
         migrations.CreateModel(
             name='Step',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ('kind', models.CharField(choices=[('expire', 'Expire'), ('fade', 'Fade'), ('cap', 'Cap'), ('merge', 'Merge'), ('distil', 'Distil'), ('reflect', 'Reflect')], max_length=16)),
+                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='upkeep_steps', to='memories.subject')),
+                ('result', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='made_by', to='memories.memory')),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('undone_at', models.DateTimeField(null=True)),
             ],
-        ),
-        migrations.CreateModel(
-            name='StepMemory',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('version', models.PositiveIntegerField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name='TeamMember',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-            ],
+            options={
+                'indexes': [models.Index(fields=['created_at', 'id'], name='step_by_time'), models.Index(condition=models.Q(('kind', 'distil'), ('result', None), ('undone_at', None)), fields=['owner'], name='step_orphaned')],
+            },
         ),
         migrations.CreateModel(
             name='Version',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('memory', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='memories.memory')),
                 ('number', models.PositiveIntegerField()),
                 ('action', models.CharField(max_length=32)),
                 ('content', models.TextField()),
@@ -254,304 +229,129 @@ class Migration(migrations.Migration):
                 ('binding_key', models.BinaryField(max_length=32)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('memory', 'number'), name='one_version_per_number')],
+            },
         ),
         migrations.CreateModel(
             name='WriteEvent',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('owner', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject')),
                 ('digest', models.CharField(max_length=64)),
+                ('memory', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.memory')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('owner', 'digest'), name='one_write_per_event')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Message',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('session', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='messages', to='memories.session')),
+                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='messages', to='memories.subject')),
+                ('agent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject')),
+                ('position', models.PositiveIntegerField()),
+                ('role', models.CharField(blank=True, max_length=32)),
+                ('name', models.CharField(blank=True, max_length=256)),
+                ('text', models.TextField(blank=True)),
+                ('payload', models.JSONField()),
+                ('namespace', models.CharField(blank=True, max_length=256)),
+                ('metadata', models.JSONField(default=dict)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('utc_offset', models.SmallIntegerField(default=0)),
+                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('session', 'position'), name='one_message_per_position')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Outcome',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('skill', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='outcomes', to='memories.skill')),
+                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject')),
+                ('version', models.PositiveIntegerField()),
+                ('success', models.BooleanField()),
+                ('note', models.TextField(blank=True)),
+                ('lesson', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='outcomes', to='memories.memory')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='SkillVersion',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('skill', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='memories.skill')),
+                ('number', models.PositiveIntegerField()),
+                ('definition', models.JSONField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('skill', 'number'), name='one_skill_version_per_number')],
+            },
+        ),
+        migrations.CreateModel(
+            name='StepMemory',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('step', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memories', to='memories.step')),
+                ('memory', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='steps', to='memories.memory')),
+                ('version', models.PositiveIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Entry',
+            fields=[
+                ('id', models.BigAutoField(primary_key=True, serialize=False)),
+                ('current_until', models.DateTimeField(null=True)),
+                ('model_key', models.BigIntegerField(null=True)),
+                ('audience', models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='memories.subject')),
+                ('traits', models.BinaryField()),
+                ('sketches', models.BinaryField(null=True)),
+                ('memory', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='memories.memory')),
+                ('message', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='memories.message')),
+                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject')),
+                ('text_key', models.BigIntegerField()),
+                ('terms_key', models.BigIntegerField()),
+            ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('model_key', None)), fields=['id'], name='entry_backlog')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Source',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject')),
+                ('memory', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='sources', to='memories.memory')),
+                ('message', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='memories.message')),
+                ('parent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='memories.memory')),
+                ('start', models.PositiveIntegerField(default=0)),
+                ('end', models.PositiveIntegerField(default=0)),
+                ('version', models.PositiveIntegerField(default=1)),
+                ('corrected', models.BooleanField(default=False)),
             ],
         ),
         migrations.CreateModel(
             name='Chunk',
             fields=[
                 ('id', models.BigAutoField(primary_key=True, serialize=False)),
+                ('entry', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='chunks', to='memories.entry')),
                 ('model', models.TextField()),
                 ('vector', pgvector.django.halfvec.HalfVectorField()),
-                ('entry', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='chunks', to='memories.entry')),
             ],
         ),
         migrations.CreateModel(
-            name='Environment',
+            name='Posting',
             fields=[
-                ('agent', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='environment', serialize=False, to='memories.subject')),
-                ('environment', models.JSONField(default=dict)),
-                ('version', models.PositiveIntegerField(default=1)),
-                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('pk', models.CompositePrimaryKey('term', 'audience_id', 'entry_id', 'count', blank=True, editable=False, primary_key=True, serialize=False)),
+                ('term', models.BigIntegerField()),
+                ('entry', models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.CASCADE, related_name='postings', to='memories.entry')),
+                ('audience_id', models.UUIDField()),
+                ('count', models.SmallIntegerField()),
             ],
-        ),
-        migrations.AddConstraint(
-            model_name='subject',
-            constraint=models.UniqueConstraint(fields=('kind', 'external_id'), name='one_subject_per_id'),
-        ),
-        migrations.AddField(
-            model_name='entry',
-            name='audience',
-            field=models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='+', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='entry',
-            name='owner',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='memory',
-            name='agent',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='memory',
-            name='audience',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='memory',
-            name='owner',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='memories', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='memory',
-            name='superseded_by',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='supersedes', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='entry',
-            name='memory',
-            field=models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='mention',
-            name='audience',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='mention',
-            name='memory',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='mentions', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='message',
-            name='agent',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='message',
-            name='owner',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='messages', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='entry',
-            name='message',
-            field=models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='entry', to='memories.message'),
-        ),
-        migrations.AddField(
-            model_name='outcome',
-            name='lesson',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='outcomes', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='outcome',
-            name='owner',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='posting',
-            name='entry',
-            field=models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.CASCADE, related_name='postings', to='memories.entry'),
-        ),
-        migrations.AddField(
-            model_name='recall',
-            name='subject',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='recalls', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='relation',
-            name='memory',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='relations', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='review',
-            name='memory',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='reviews', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='review',
-            name='other',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='session',
-            name='agent',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='session',
-            name='owner',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='sessions', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='message',
-            name='session',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='messages', to='memories.session'),
-        ),
-        migrations.AddField(
-            model_name='skill',
-            name='agent',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='skills', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='outcome',
-            name='skill',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='outcomes', to='memories.skill'),
-        ),
-        migrations.AddField(
-            model_name='skillversion',
-            name='skill',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='memories.skill'),
-        ),
-        migrations.AddField(
-            model_name='source',
-            name='memory',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='sources', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='source',
-            name='message',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='memories.message'),
-        ),
-        migrations.AddField(
-            model_name='source',
-            name='owner',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='source',
-            name='parent',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='step',
-            name='owner',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='upkeep_steps', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='step',
-            name='result',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='made_by', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='stepmemory',
-            name='memory',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='steps', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='stepmemory',
-            name='step',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memories', to='memories.step'),
-        ),
-        migrations.AddField(
-            model_name='teammember',
-            name='team',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='members', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='teammember',
-            name='user',
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='teams', to='memories.subject'),
-        ),
-        migrations.AddField(
-            model_name='version',
-            name='memory',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='versions', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='writeevent',
-            name='memory',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.memory'),
-        ),
-        migrations.AddField(
-            model_name='writeevent',
-            name='owner',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='memories.subject'),
-        ),
-        migrations.AddIndex(
-            model_name='memory',
-            index=models.Index(fields=['owner', 'created_at', 'id'], name='memory_by_owner'),
-        ),
-        migrations.AddIndex(
-            model_name='memory',
-            index=models.Index(fields=['owner', 'fingerprint'], name='memory_repeats'),
-        ),
-        migrations.AddIndex(
-            model_name='memory',
-            index=models.Index(condition=models.Q(('key', ''), _negated=True), fields=['owner', 'key'], name='memory_by_key'),
-        ),
-        migrations.AddIndex(
-            model_name='memory',
-            index=models.Index(fields=['audience', 'status'], name='memory_by_audience'),
-        ),
-        migrations.AddIndex(
-            model_name='memory',
-            index=models.Index(fields=['status', 'created_at', 'id'], name='memory_by_status'),
-        ),
-        migrations.AddIndex(
-            model_name='memory',
-            index=models.Index(fields=['status', 'updated_at', 'id'], name='memory_by_change'),
-        ),
-        migrations.AddIndex(
-            model_name='memory',
-            index=models.Index(fields=['status', 'importance', 'id'], name='memory_by_importance'),
-        ),
-        migrations.AddIndex(
-            model_name='memory',
-            index=models.Index(condition=models.Q(('expires_at__isnull', False)), fields=['expires_at'], name='memory_by_expiry'),
-        ),
-        migrations.AddIndex(
-            model_name='memory',
-            index=models.Index(condition=models.Q(('upkeep_at__isnull', False)), fields=['upkeep_at'], name='memory_by_upkeep'),
-        ),
-        migrations.AddIndex(
-            model_name='mention',
-            index=models.Index(fields=['audience', 'key'], name='mention_by_key'),
-        ),
-        migrations.AddIndex(
-            model_name='entry',
-            index=models.Index(condition=models.Q(('model_key', None)), fields=['id'], name='entry_backlog'),
-        ),
-        migrations.AddIndex(
-            model_name='review',
-            index=models.Index(condition=models.Q(('settled_at', None)), fields=['created_at'], name='review_open'),
-        ),
-        migrations.AddConstraint(
-            model_name='session',
-            constraint=models.UniqueConstraint(fields=('owner', 'external_id'), name='one_session_per_id'),
-        ),
-        migrations.AddConstraint(
-            model_name='message',
-            constraint=models.UniqueConstraint(fields=('session', 'position'), name='one_message_per_position'),
-        ),
-        migrations.AddConstraint(
-            model_name='skillversion',
-            constraint=models.UniqueConstraint(fields=('skill', 'number'), name='one_skill_version_per_number'),
-        ),
-        migrations.AddIndex(
-            model_name='step',
-            index=models.Index(fields=['created_at', 'id'], name='step_by_time'),
-        ),
-        migrations.AddIndex(
-            model_name='step',
-            index=models.Index(condition=models.Q(('kind', 'distil'), ('result', None), ('undone_at', None)), fields=['owner'], name='step_orphaned'),
-        ),
-        migrations.AddConstraint(
-            model_name='teammember',
-            constraint=models.UniqueConstraint(fields=('team', 'user'), name='one_membership_per_team'),
-        ),
-        migrations.AddConstraint(
-            model_name='version',
-            constraint=models.UniqueConstraint(fields=('memory', 'number'), name='one_version_per_number'),
-        ),
-        migrations.AddConstraint(
-            model_name='writeevent',
-            constraint=models.UniqueConstraint(fields=('owner', 'digest'), name='one_write_per_event'),
         ),
     ]

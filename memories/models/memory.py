@@ -1,4 +1,4 @@
-"""A memory, its versions and its lineage."""
+"""A memory, with its versions and its lineage."""
 
 import uuid
 from datetime import datetime

@@ -15,6 +15,7 @@ from memories.models.memory import current
 from memories.store import index
 from memories.store.access import Caller, check_sharing, lock_memory, owned_memories
 from memories.store.drafts import Draft, Prepared, Span, prepare
+from memories.store.entities import link_entities
 from memories.store.feedback import reinforce
 from memories.store.fields import fingerprint, must_quarantine
 from memories.store.subjects import Ref, claim_subjects, writable
@@ -189,6 +190,7 @@ class _Batch:
             model.objects.bulk_create(rows, batch_size=500)
         if memories:
             index.index_memories(memories, [vectors for _, vectors in self.new])
+            link_entities(memories, new=True)
         reinforce(self.log, self.repeated)
         if cited := {source.memory for source in self.rows[Source]}.intersection(self.repeated):
             index.refresh_memories(cited)

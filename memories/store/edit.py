@@ -144,7 +144,7 @@ def _save(
         )
         if "content" in changed:
             mark_corrected(memory)
-        if changed & {"content", "audience", "namespace", "expires_at", "valid_to"}:
+        if changed & {"content", "audience", "agent", "namespace", "expires_at", "valid_to"}:
             outdate_derived([memory])
         if memory.status == Status.ACTIVE and changed & {"namespace", "key", "status"}:
             retake_key(log, memory)

@@ -14,6 +14,7 @@ from audit.log import Log
 from audit.models import Event
 from memories.models import Memory, Version
 from memories.store import index
+from memories.store.entities import link_entities
 
 SNAPSHOT = (
     *("summary", "entities", "metadata", "memory_type", "importance", "confidence", "pinned", "access_scope"),
@@ -77,6 +78,8 @@ def save_changes(
     Memory.objects.bulk_update(memories, [*fields, "version", "updated_at", "upkeep_at"], batch_size=200)
     add_versions(log, memories, action, reason, **details)
     index.index_memories(memories, vectors or [None] * len(memories))
+    if {"content", "entities", "audience"}.intersection(fields):
+        link_entities(memories)
 
 
 def verify_versions(chain: Verdict) -> Verdict:
