@@ -10,6 +10,7 @@ COPY --from=build /opt/memoryhub /opt/memoryhub
 ENV PATH=/opt/memoryhub/bin:$PATH \
     MEMORYHUB_HOME=/data \
     MEMORYHUB_CACHE=/cache \
+    MEMORYHUB_LOG=stderr \
     PYTHONUNBUFFERED=1
 USER memoryhub
 WORKDIR /home/memoryhub

@@ -1,4 +1,4 @@
-"""Making, checking and revoking API keys."""
+"""Making, checking, rotating and revoking API keys."""
 
 import hashlib
 import secrets
@@ -10,11 +10,12 @@ from django.utils import timezone
 
 from audit.actor import Actor
 from audit.log import audited
-from tenants.errors import Forbidden, Invalid, NotFound, Unauthenticated
+from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from tenants.models import ApiKey, Scope, Tenant
 from tenants.scope import tenant_scope
 
 LAST_USED_PRECISION = timedelta(minutes=5)
+LONGEST_OVERLAP = timedelta(days=30)
 
 
 def _digest(secret: str) -> str:
@@ -62,6 +63,25 @@ def revoke_key(actor: Actor, tenant: Tenant, key_id: UUID) -> ApiKey:
             key.save(update_fields=["revoked_at"])
             log.add("key.revoked", key.id, key.subject_id)
     return key
+
+
+def rotate_key(actor: Actor, tenant: Tenant, key_id: UUID, overlap: timedelta) -> tuple[ApiKey, str]:
+    """Make a successor with the same rights and expiry. The old key works for `overlap` more, while clients move."""
+    if not timedelta(0) <= overlap <= LONGEST_OVERLAP:
+        raise Invalid(f"overlap: use at most {LONGEST_OVERLAP.days} days.")
+    with tenant_scope(tenant), audited(actor) as log:
+        old = ApiKey.objects.select_for_update().filter(tenant=tenant, id=key_id).first()
+        if old is None:
+            raise NotFound("There is no such key.")
+        if not old.usable:
+            raise Conflict("This key has ended already. Create a new one.", "key_ended")
+        new, secret = create_key(
+            actor, tenant, old.scopes, name=old.name, subject_id=old.subject_id, expires_at=old.expires_at
+        )
+        old.expires_at = min(filter(None, [old.expires_at, timezone.now() + overlap]))
+        old.save(update_fields=["expires_at"])
+        log.add("key.rotated", old.id, old.subject_id, successor=new.id, expires_at=old.expires_at)
+    return new, secret
 
 
 def authenticate(secret: str) -> ApiKey:

@@ -13,12 +13,15 @@ OLDEST_SERVER = 14
 OLDEST_PGVECTOR = (0, 7)  # the first with halfvec
 
 
-def connect(url: str) -> psycopg.Connection:
+def url_parts(url: str) -> dict[str, Any]:
     try:
-        conninfo_to_dict(url)
+        return conninfo_to_dict(url)
     except psycopg.ProgrammingError:
         # libpq's own message would repeat the URL with its password.
         raise StartupError("DATABASE_URL cannot be read: write it as postgresql://USER:PASSWORD@HOST/NAME.") from None
+
+
+def connect(url: str) -> psycopg.Connection:
     try:
         return psycopg.connect(
             url, autocommit=True, connect_timeout=CONNECT_SECONDS, prepare_threshold=None, client_encoding="UTF8"

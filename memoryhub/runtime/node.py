@@ -6,6 +6,7 @@ import time
 from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 
+from django.conf import settings
 from django.db import connections
 
 from memories.providers.embedder import EmbedderUnavailable, fetch_model
@@ -13,8 +14,10 @@ from memoryhub.runtime.address import Address
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.home import home_dir, serving_lock
 from memoryhub.runtime.locks import file_lock
+from memoryhub.runtime.log_files import rotate_logs
 from memoryhub.runtime.migrations import migrate
 from memoryhub.runtime.postgres import ensure_keeper, is_embedded, running_database
+from memoryhub.runtime.presence import presence
 from memoryhub.runtime.supervisor import Child, on_stop_signal, supervise
 from memoryhub.runtime.welcome import create_first_tenant, is_first_start, welcome_text
 
@@ -38,6 +41,8 @@ def run_node(address: Address | None, processes: int = 1, *, worker: bool, welco
         migrate()
         if address and welcome and is_first_start():
             _welcome(address)
+        if presence(settings.SECRET_KEY).strangers:
+            logger.warning("Another node has a different secret key: give them all the same MEMORYHUB_SECRET_KEY.")
         connections.close_all()
         supervise(children, _Watch(address).tick)
 
@@ -50,11 +55,11 @@ def _welcome(address: Address) -> None:
 
 
 class _Watch:
-    """Says when the web server is first ready, and keeps the embedded database's keeper alive."""
+    """Says when the web server is first ready, rotates the logs, and keeps the embedded database's keeper alive."""
 
     def __init__(self, address: Address | None) -> None:
         self._awaited = address
-        self._check_keeper_at = 0.0
+        self._chores_at = 0.0
 
     def tick(self) -> None:
         if self._awaited and self._awaited.is_ready():
@@ -62,8 +67,12 @@ class _Watch:
                 f"memoryhub is ready at {self._awaited.url} with its data in {home_dir()}. Ctrl-C stops it.", flush=True
             )
             self._awaited = None
-        if is_embedded() and time.monotonic() > self._check_keeper_at:
-            self._check_keeper_at = time.monotonic() + 1
+        if time.monotonic() < self._chores_at:
+            return
+        self._chores_at = time.monotonic() + 1
+        with suppress(OSError):  # a full disk must not stop the server
+            rotate_logs()
+        if is_embedded():
             try:
                 ensure_keeper()
             except (StartupError, OSError) as error:

@@ -2,31 +2,37 @@
 
 from typing import Any
 
-from psycopg.conninfo import conninfo_to_dict
-
+from memoryhub.runtime.external import url_parts
 from memoryhub.runtime.postgres import database_url
-from memoryhub.settings.base import env
+from memoryhub.runtime.presence import connection_label
+from memoryhub.settings.base import SECRET_KEY, env
 
 WEB_THREADS = env.int("MEMORYHUB_WEB_THREADS", 10)
 
-_options: dict[str, Any] = {"connect_timeout": 3, **conninfo_to_dict(database_url())}
-_database = {
-    "ENGINE": "django_tenants.postgresql_backend",
-    "NAME": _options.pop("dbname", "memoryhub"),
-    "USER": _options.pop("user", ""),
-    "PASSWORD": _options.pop("password", ""),
-    "HOST": _options.pop("host", ""),
-    "PORT": _options.pop("port", ""),
-    "OPTIONS": _options,
-    "CONN_HEALTH_CHECKS": True,
+_options: dict[str, Any] = {
+    "application_name": connection_label(env.str("MEMORYHUB_ROLE", "command"), SECRET_KEY),
+    # A server that has vanished from the network is given up on in seconds, not the kernel's quarter of an hour.
+    "connect_timeout": 3,
+    "tcp_user_timeout": 5000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    **url_parts(database_url()),
 }
-if env.str("MEMORYHUB_ROLE", "") == "web":
-    _options["pool"] = {"min_size": 2, "max_size": WEB_THREADS + 4, "timeout": 3}
-else:
-    # django-q2 forks, and a pool does not survive a fork.
-    _database["CONN_MAX_AGE"] = 60
-
-DATABASES = {"default": _database}
+DATABASES = {
+    "default": {
+        "ENGINE": "django_tenants.postgresql_backend",
+        "NAME": _options.pop("dbname", None) or _options.get("user", "memoryhub"),
+        "USER": _options.pop("user", ""),
+        "PASSWORD": _options.pop("password", ""),
+        "HOST": _options.pop("host", ""),
+        "PORT": _options.pop("port", ""),
+        "OPTIONS": _options,
+        # Requests and jobs run on fixed sets of threads, each of which keeps its connection. Unlike psycopg's pool,
+        # that survives django-q2's fork, fails at once while the database is down, and works as soon as it is back.
+        "CONN_MAX_AGE": 3600,
+        "CONN_HEALTH_CHECKS": True,
+    }
+}
 DATABASE_ROUTERS = ["django_tenants.routers.TenantSyncRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TENANT_MODEL = "tenants.Tenant"

@@ -1,5 +1,10 @@
 """Models, file storage and the hosts that tenants may have us call."""
 
+from importlib.util import find_spec
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+
 from memoryhub.settings.base import MEMORYHUB_HOME, env
 
 MEMORYHUB_EMBEDDING_MODEL = env.str("MEMORYHUB_EMBEDDING_MODEL", "")
@@ -13,14 +18,29 @@ MEMORYHUB_LLM_TIMEOUT = env.float("MEMORYHUB_LLM_TIMEOUT", 45)
 
 MEMORYHUB_OUTBOUND_ALLOW = env.list("MEMORYHUB_OUTBOUND_ALLOW", default=[])
 
-STORAGES = {
+MEMORYHUB_LIMITS = {
+    name: int(env.str(f"MEMORYHUB_{name.upper()}", "") or 0)
+    for name in ("requests_per_minute", "requests_per_day", "max_memories")
+}
+
+_storage = env.str("MEMORYHUB_STORAGE", "") or str(MEMORYHUB_HOME / "storage")
+STORAGES: dict[str, dict[str, Any]] = {
     "default": {
         "BACKEND": "django.core.files.storage.FileSystemStorage",
         "OPTIONS": {
-            "location": env.str("MEMORYHUB_STORAGE", str(MEMORYHUB_HOME / "storage")),
+            "location": _storage,
             "file_permissions_mode": 0o600,
             "directory_permissions_mode": 0o700,
         },
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if _storage.startswith("s3://"):
+    if not find_spec("storages"):
+        raise ImproperlyConfigured("MEMORYHUB_STORAGE names a bucket: install memoryhub with its `s3` extra.")
+    _bucket, _, _prefix = _storage.removeprefix("s3://").partition("/")
+    # The endpoint and the credentials come from the usual AWS_* variables.
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {"bucket_name": _bucket, "location": _prefix.strip("/"), "max_memory_size": 8 * 1024 * 1024},
+    }
