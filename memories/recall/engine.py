@@ -1,0 +1,55 @@
+"""A recall from start to end."""
+
+from django.utils import timezone
+
+from memories.recall.explain import explain_absences
+from memories.recall.log import log_recall
+from memories.recall.pool import load_pool
+from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K, Recalled, RecallQuery
+from memories.recall.ranking import begin_embedding, rank
+from memories.recall.reach import find_reach
+from memories.recall.selection import Selection
+from memories.recall.stopwatch import Stopwatch
+from memories.store.access import Caller
+from tenants.errors import Invalid
+
+
+def recall(caller: Caller, query: RecallQuery) -> Recalled:
+    """The memories and messages that matter most to the query, among those that its user or agent may recall."""
+    watch, now = Stopwatch(), timezone.localtime()
+    owner = caller.party(query.user_id, query.agent_id).owner
+    _check(query)
+    embedding = begin_embedding(query)
+    reach = find_reach(caller, query, owner, now)
+    pool = load_pool(reach, embedding and embedding.embedder.model_id)
+    watch.lap("scan")
+
+    recalled = Recalled(timings=watch.timings, subject_id=reach.subject_id)
+    if pool:
+        ranking = rank(query, reach, pool, embedding, now, watch)
+        selection = Selection(query, reach, ranking, now)
+        recalled.items, recalled.by_meaning = selection.choose(query.top_k), ranking.meaning is not None
+        recalled.left_out = selection.left_out
+        watch.lap("fetch")
+    if query.explain:
+        recalled.left_out += explain_absences(caller, query, reach, now)
+        watch.lap("explain")
+    _finish(caller, query, recalled, watch.stop())
+    return recalled
+
+
+def _check(query: RecallQuery) -> None:
+    if not query.query.strip():
+        raise Invalid("query: must not be empty.")
+    if len(query.query) > MAX_QUERY_LENGTH:
+        raise Invalid(f"query: longer than the limit of {MAX_QUERY_LENGTH:,} characters.")
+    if not 1 <= query.top_k <= MAX_TOP_K:
+        raise Invalid(f"top_k: must be from 1 to {MAX_TOP_K}.")
+
+
+def _finish(caller: Caller, query: RecallQuery, recalled: Recalled, milliseconds: float) -> None:
+    if query.log:
+        memory_ids = [item.id for item in recalled.items if item.kind == "memory"]
+        message_ids = [item.id for item in recalled.items if item.kind == "message"]
+        best = recalled.items[0].score if recalled.items else 0
+        log_recall(caller.actor, recalled.subject_id, query.purpose, memory_ids, message_ids, milliseconds, best)

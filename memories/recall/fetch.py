@@ -1,0 +1,112 @@
+"""Loads the memories and messages behind the winning entries.
+
+Access is checked again here, on the rows themselves, so that the index alone never decides what is shown.
+"""
+
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cache
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import Model
+
+from memories.models import Memory, Message, Session, Status, Subject
+from memories.recall.query import Item
+from memories.recall.reach import Reach
+from memories.store.lineage import withheld_spans, withhold
+from memories.store.sql import id_array, run_sql
+
+M = TypeVar("M", bound=Model)
+
+
+def fetch_memories(reach: Reach, entry_ids: Sequence[int], as_of: datetime | None, now: datetime) -> dict[int, Item]:
+    if not entry_ids:
+        return {}
+    rows = run_sql(
+        f"""
+        SELECT entry.id, owner.kind, owner.external_id,
+            (SELECT ARRAY[kind, external_id] FROM memories_subject WHERE id = item.audience_id),
+            (SELECT external_id FROM memories_subject WHERE id = item.agent_id),
+            ARRAY(
+                SELECT said.id FROM memories_source source JOIN memories_message said ON said.id = source.message_id
+                WHERE source.memory_id = item.id ORDER BY said.created_at, said.position
+            ),
+            {_columns(Memory)}
+        FROM memories_entry entry,
+            LATERAL (SELECT * FROM memories_memory WHERE id = entry.memory_id LIMIT 1) item,
+            LATERAL (SELECT * FROM memories_subject WHERE id = item.owner_id AND erased_at IS NULL LIMIT 1) owner
+        WHERE entry.id = ANY(%s::bigint[])
+        """,
+        [id_array(entry_ids)],
+    )
+    items = {}
+    for entry_id, owner_kind, owner_name, audience, agent_name, sources, *values in rows:
+        memory = _instance(Memory, values)
+        if memory.audience_id in reach.audiences and _holds(memory, as_of, now):
+            memory.owner = _subject(memory.owner_id, owner_kind, owner_name)
+            memory.audience = _subject(memory.audience_id, *audience)
+            memory.agent = memory.agent_id and _subject(memory.agent_id, Subject.Kind.AGENT, agent_name)
+            sources = list(dict.fromkeys(sources))
+            items[entry_id] = Item("memory", memory.id, memory.content, memory.valid_from, sources, memory=memory)
+    return items
+
+
+def fetch_messages(reach: Reach, entry_ids: Sequence[int], as_of: datetime | None) -> dict[int, Item]:
+    """Each item's content has its withheld spans cut out, and is empty if nothing else is left."""
+    if not entry_ids:
+        return {}
+    rows = run_sql(
+        f"""
+        SELECT entry.id,
+            (SELECT external_id FROM memories_session WHERE id = item.session_id),
+            (SELECT external_id FROM memories_subject WHERE id = item.agent_id),
+            (
+                SELECT bool_or(corrected OR NOT coalesce((
+                    SELECT status = 'active' AND valid_to IS NULL AND expires_at IS NULL
+                    FROM memories_memory WHERE id = source.memory_id
+                ), false)) FROM memories_source source WHERE message_id = item.id
+            ),
+            {_columns(Message)}
+        FROM memories_entry entry, LATERAL (SELECT * FROM memories_message WHERE id = entry.message_id LIMIT 1) item
+        WHERE entry.id = ANY(%s::bigint[]) AND item.owner_id = %s
+        """,
+        [id_array(entry_ids), reach.subject_id],
+    )
+    items, doubtful = {}, []
+    for entry_id, session_name, agent_name, may_be_withheld, *values in rows:
+        message = _instance(Message, values)
+        message.session = Session.from_db(DEFAULT_DB_ALIAS, ["id", "external_id"], [message.session_id, session_name])
+        message.agent = message.agent_id and _subject(message.agent_id, Subject.Kind.AGENT, agent_name)
+        items[entry_id] = Item("message", message.id, message.text, message.created_at, [message.id], message=message)
+        if may_be_withheld:
+            doubtful.append(items[entry_id])
+    if doubtful:
+        spans = withheld_spans([item.id for item in doubtful], as_of)
+        for item in doubtful:
+            item.content = withhold(item.content, spans.get(item.id, []))
+    return items
+
+
+def _holds(memory: Memory, as_of: datetime | None, now: datetime) -> bool:
+    statuses = (Status.ACTIVE, Status.SUPERSEDED) if as_of else (Status.ACTIVE,)
+    ended = (memory.valid_to and memory.valid_to <= (as_of or now)) or (memory.expires_at and memory.expires_at <= now)
+    return memory.status in statuses and not memory.stale and not ended
+
+
+@cache
+def _names(model: type[Model]) -> list[str]:
+    """A message's payload can be large, and recall has no use for it."""
+    return [field.attname for field in model._meta.concrete_fields if field.name != "payload"]
+
+
+def _columns(model: type[Model]) -> str:
+    return ", ".join(f'item."{name}"' for name in _names(model))
+
+
+def _instance(model: type[M], values: Sequence[Any]) -> M:
+    return model.from_db(DEFAULT_DB_ALIAS, _names(model), values)
+
+
+def _subject(*values: Any) -> Subject:
+    return Subject.from_db(DEFAULT_DB_ALIAS, ["id", "kind", "external_id"], values)

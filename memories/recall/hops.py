@@ -1,0 +1,81 @@
+"""The second step of a recall: what the best first results lead to."""
+
+import numpy as np
+
+from memories.recall.keywords import Postings
+from memories.recall.meaning import Meaning
+from memories.recall.pool import Pool, Rows
+from memories.recall.question import Question
+from memories.recall.reach import Reach
+from memories.recall.signals import Signals
+from memories.store.sql import id_array, run_sql
+from memories.store.traits import Flag, hash64
+from memories.store.vectors import Floats
+
+SEEDS = 5
+SEED_TEMPERATURE = 1.5
+# A term links entries only if few have it, and only from an entry short enough to be about one thing.
+RARE = 40
+SHORT = 48
+
+
+def best_rows(values: Floats, count: int) -> Rows:
+    """The rows of the highest values, highest first, and the later row first among equals."""
+    rows = np.argpartition(values, -count)[-count:] if count < len(values) else np.arange(len(values))
+    return rows[np.lexsort((-rows, -values[rows]))]
+
+
+def hop_signals(
+    reach: Reach, pool: Pool, question: Question, postings: Postings, meaning: Meaning | None, first: Floats
+) -> Signals:
+    seeds = best_rows(first, SEEDS)
+    weights = np.zeros(pool.size, np.float32)
+    weights[seeds] = np.exp((first[seeds] - first[seeds[0]]) / SEED_TEMPERATURE)
+    weights /= weights.sum()
+    shared, rarest = _links(reach, pool, question, seeds[pool.length[seeds] <= SHORT], weights)
+    unmet = np.ones(len(postings.weights), bool)
+    unmet[postings.term[postings.row == seeds[0]]] = False
+    rest = postings.only(unmet).match(pool.length).bm25
+    rest /= max(float(rest.max()), 1.0)
+    earlier = sum(weights[seed] * (pool.day > pool.day[seed]) for seed in seeds)
+    signals: Signals = {
+        "leads": weights,
+        "beside_leader": pool.before(weights) + pool.after(weights),
+        "shares_terms": shared,
+        "shares_rare_term": rarest,
+        "other_keywords": rest,
+        "bridges": rarest * rest,
+        "later_change": earlier * pool.has(Flag.CHANGE),
+    }
+    if meaning:
+        signals["like_leaders"] = meaning.likeness(weights)
+    return signals
+
+
+def _links(reach: Reach, pool: Pool, question: Question, seeds: Rows, weights: Floats) -> tuple[Floats, Floats]:
+    """How much each row shares with the seeds beyond the query's own terms: in all, and by its rarest such term."""
+    shared, rarest = np.zeros(pool.size, np.float32), np.zeros(pool.size, np.float32)
+    if not len(seeds):
+        return shared, rarest
+    found = run_sql(
+        f"""
+        SELECT seed.entry_id, others.packed FROM memories_posting seed, LATERAL (
+            SELECT string_agg(int8send(entry_id), '') AS packed, count(*) FROM (
+                SELECT entry_id FROM memories_posting WHERE term = seed.term AND {reach.posted} LIMIT {RARE + 1}
+            ) few
+        ) others
+        WHERE seed.entry_id = ANY(%s::bigint[]) AND seed.term <> ALL(%s::bigint[]) AND others.count BETWEEN 2 AND {RARE}
+        """,
+        [id_array(pool.ids[seeds].tolist()), id_array(map(hash64, question.terms))],
+    )
+    if not found:
+        return shared, rarest
+    counts = np.array([len(packed) // 8 for _, packed in found])
+    origin = np.repeat(pool.rows_of(np.array([entry for entry, _ in found])), counts)
+    target = pool.rows_of(np.frombuffer(b"".join(packed for _, packed in found), ">i8").astype(np.int64))
+    rarity = np.repeat(np.log(np.maximum(pool.size / counts, 1)), counts).astype(np.float32)
+    kept = (target < pool.size) & (target != origin)
+    origin, target, worth = origin[kept], target[kept], rarity[kept] * weights[origin[kept]]
+    np.add.at(shared, target, worth / np.sqrt((pool.length[origin] + 1) * (pool.length[target] + 3)))
+    np.maximum.at(rarest, target, worth / np.float32(np.log(pool.size + 1)))
+    return shared, rarest

@@ -1,0 +1,98 @@
+"""The entries that a recall may score, loaded as arrays with one row each."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memories.recall.reach import Reach
+from memories.store.sql import run_sql
+from memories.store.traits import POSITION_BITS, TRAITS, Flag
+from memories.store.vectors import Floats, model_key
+
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+class Pool:
+    """Rows are in the order of their entries' ids. Where there is no such row, a link holds `size`."""
+
+    def __init__(self, ids: NDArray[np.int64], traits: NDArray[np.void], sketches: bytes) -> None:
+        order = np.argsort(ids, kind="stable")
+        self.ids, self.traits, self.size = ids[order], traits.take(order), len(ids)
+        self.sketches = sketches
+        self.flags = np.ascontiguousarray(self.traits["flags"])
+        self.length = self.traits["length"].astype(np.float32)
+        self.day = np.ascontiguousarray(self.traits["day"])
+        self.speaker = np.ascontiguousarray(self.traits["speaker"])
+        self.previous, self.following, self.session = _link(np.ascontiguousarray(self.traits["place"]))
+
+    def rows_of(self, entry_ids: NDArray[np.int64]) -> Rows:
+        rows = np.searchsorted(self.ids, entry_ids)
+        rows[self.ids.take(rows, mode="clip") != entry_ids] = self.size
+        return rows
+
+    def has(self, flag: Flag) -> Mask:
+        return self.flags & int(flag) != 0
+
+    def before(self, values: NDArray[np.generic]) -> Floats:
+        """For each message, the value of the one before it in its session, or 0."""
+        return np.append(values, np.float32(0)).take(self.previous[:-1])
+
+    def after(self, values: NDArray[np.generic]) -> Floats:
+        return np.append(values, np.float32(0)).take(self.following[:-1])
+
+    def around(self, rows: Rows) -> Rows:
+        """These rows and those within two turns of each, as five rows of the result."""
+        before, after = self.previous[rows], self.following[rows]
+        return np.stack([rows, before, after, self.previous[before], self.following[after]])
+
+    def best_in_session(self, values: Floats) -> Floats:
+        best = np.full(self.session.max() + 1, -np.inf, np.float32)
+        np.maximum.at(best, self.session, values)
+        return best[self.session]
+
+    @cached_property
+    def is_turn(self) -> Mask:
+        """Messages in a dialogue, which are read with their neighbours. All else is a statement that stands alone."""
+        voice = np.append(self.speaker.astype(np.int64) << 16 | self.flags & int(Flag.ASSISTANT | Flag.TOOL), -1)
+        earlier = voice[self.previous[:-1]]
+        changes = (earlier != voice[:-1]) & (earlier >= 0)
+        return (np.bincount(self.session, changes) > 0)[self.session] & ~self.has(Flag.MEMORY)
+
+    @cached_property
+    def source(self) -> Rows:
+        """For a memory, the row of the message that it was drawn from."""
+        sources, rows = self.traits["source"], np.full(self.size, self.size)
+        drawn = np.flatnonzero(sources)
+        rows[drawn] = self.rows_of(sources[drawn])
+        return rows
+
+
+def load_pool(reach: Reach, model: str | None) -> Pool | None:
+    [(ids, traits, sketches)] = run_sql(
+        f"""
+        SELECT string_agg(int8send(id), ''), string_agg(traits, ''),
+            string_agg(sketches, '') FILTER (WHERE model_key = %s)
+        FROM memories_entry WHERE {reach.condition}
+        """,
+        [model_key(model or "")],
+    )
+    if ids is None:
+        return None
+    return Pool(np.frombuffer(ids, ">i8").astype(np.int64), np.frombuffer(traits, TRAITS), sketches or b"")
+
+
+def _link(places: NDArray[np.uint64]) -> tuple[Rows, Rows, Rows]:
+    """Each row's previous and following message, and a number for its session. Memories share session 0."""
+    size = len(places)
+    messages = np.flatnonzero(places)
+    order = messages[np.argsort(places[messages])]
+    sessions = places[order] >> POSITION_BITS
+    same = sessions[1:] == sessions[:-1]
+    previous, following, session = np.full(size + 1, size), np.full(size + 1, size), np.zeros(size, np.intp)
+    previous[order[1:]] = np.where(same, order[:-1], size)
+    following[order[:-1]] = np.where(same, order[1:], size)
+    session[order[:1]] = 1
+    session[order[1:]] = np.cumsum(~same) + 1
+    return previous, following, session

@@ -1,0 +1,120 @@
+"""Ranks a pool: keywords first, while the query is being embedded; then meaning; then a second hop."""
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from memories.providers.embedder import Embedder, get_embedder
+from memories.recall import signals as found
+from memories.recall.drawn import Drawn
+from memories.recall.hops import best_rows, hop_signals
+from memories.recall.keywords import Match, load_postings
+from memories.recall.meaning import Meaning
+from memories.recall.pool import Pool
+from memories.recall.query import RecallQuery
+from memories.recall.query_vector import QueryVector, start_embedding
+from memories.recall.question import read_question
+from memories.recall.reach import Reach
+from memories.recall.signals import Signals, standardise
+from memories.recall.stopwatch import Stopwatch
+from memories.recall.weights import FITTED, Weights
+from memories.store.traits import local_day
+from memories.store.vectors import Floats
+
+# In a large pool, this many of the best by estimate are measured exactly, with the turns around the best of those.
+SHORTLIST = 200
+SHORTLIST_WITH_NEIGHBOURS = 40
+# An entry with no vector yet is taken to be about as near in meaning as its keywords suggest.
+MEANING_FROM_KEYWORDS = 0.5
+
+
+@dataclass(frozen=True)
+class Ranking:
+    pool: Pool
+    signals: Signals
+    total: Floats
+    match: Match
+    meaning: Meaning | None
+    weights: Weights
+
+    def explain(self, row: int) -> dict[str, float]:
+        """What each signal added to the row's total. A memory has those of the message that it was drawn from."""
+        ranked = self.pool.source[row] if self.pool.source[row] < self.pool.size else row
+        is_turn = bool(self.pool.is_turn[ranked])
+        parts = {name: self.weights.of(name, is_turn) * float(values[ranked]) for name, values in self.signals.items()}
+        parts["overlap"] = float(self.total[row]) - sum(parts.values())
+        return {name: round(part, 3) for name, part in parts.items() if abs(part) >= 0.0005}
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """A query's vector, on its way."""
+
+    embedder: Embedder
+    pending: Future[QueryVector]
+
+
+def begin_embedding(query: RecallQuery) -> Embedding | None:
+    embedder = get_embedder()
+    return Embedding(embedder, start_embedding(embedder, query.query, query.hint)) if embedder else None
+
+
+def rank(
+    query: RecallQuery,
+    reach: Reach,
+    pool: Pool,
+    embedding: Embedding | None,
+    now: datetime,
+    watch: Stopwatch,
+    weights: Weights = FITTED,
+) -> Ranking:
+    """`now` is in the tenant's time zone."""
+    question = read_question(query.query, query.hint, now)
+    names = found.named_speakers(pool, question)
+    postings = found.without_names(load_postings(reach, pool, question.terms), question, names)
+    match = postings.match(pool.length)
+    signals = found.keyword_signals(pool, postings, match) | found.wording_signals(pool, question, names)
+    signals |= found.date_signals(pool, question) | found.standing_signals(pool, local_day(now))
+    base = weights.total(pool, signals)
+    watch.lap("keywords")
+
+    meaning = _compare(pool, embedding, watch)
+    by_meaning = _meaning_signals(pool, meaning, signals)
+    total = base + weights.total(pool, by_meaning)
+    if meaning and not meaning.exact:
+        shortlist = best_rows(total, SHORTLIST + query.top_k)
+        wanted = np.append(shortlist, pool.around(shortlist[:SHORTLIST_WITH_NEIGHBOURS]))
+        meaning.refine(np.unique(wanted[wanted < pool.size]))
+        by_meaning = _meaning_signals(pool, meaning, signals)
+        total = base + weights.total(pool, by_meaning)
+    watch.lap("meaning")
+
+    signals |= by_meaning
+    drawn = Drawn(pool, signals)
+    later = drawn.signals() | hop_signals(reach, pool, question, postings, meaning, drawn.hidden(total))
+    total += weights.total(pool, later)
+    watch.lap("hops")
+    return Ranking(pool, signals | later, drawn.place(total), match, meaning, weights)
+
+
+def _compare(pool: Pool, embedding: Embedding | None, watch: Stopwatch) -> Meaning | None:
+    if embedding is None or not pool.sketches:
+        return None
+    meaning = Meaning(pool, embedding.embedder)
+    watch.lap("vectors")
+    embedded = embedding.pending.result()
+    watch.lap("embed_wait")
+    watch.timings["embed"] = embedded.milliseconds
+    if embedded.vector is None:
+        return None
+    meaning.compare(embedded.vector)
+    return meaning
+
+
+def _meaning_signals(pool: Pool, meaning: Meaning | None, signals: Signals) -> Signals:
+    values = signals["keywords"] * np.float32(MEANING_FROM_KEYWORDS)
+    if meaning:
+        values[meaning.embedded] = standardise(meaning.similarity[meaning.embedded], found.USUAL_SIMILARITY_SPREAD)
+    return found.meaning_signals(pool, values)

@@ -1,0 +1,126 @@
+"""Which entries a recall may score. This is settled before any of them is read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import EmptyResultSet
+from django.db import connection
+from django.db.models import Q, QuerySet
+
+from memories.models import AccessScope, Memory, Message, Status
+from memories.models.memory import unexpired
+from memories.models.subject import EVERYONE
+from memories.recall.query import KINDS, RecallQuery
+from memories.store import subjects
+from memories.store.access import Caller
+from memories.store.filters import MemoryFilter
+from memories.store.sql import run_sql
+
+# The filters that mean something for a message. Any other asks for memories only.
+_MESSAGE_LOOKUPS = {
+    "session_id": "session__external_id",
+    "namespace": "namespace",
+    "created_after": "created_at__gt",
+    "created_before": "created_at__lt",
+    "metadata": "metadata__contains",
+}
+_TRUE_OF_MESSAGES = {"status": Status.ACTIVE, "access_scope": AccessScope.PRIVATE, "pinned": False, "min_importance": 0}
+
+
+@dataclass(frozen=True)
+class Reach:
+    subject_id: UUID | None
+    audiences: list[UUID]
+    condition: str
+    """SQL on `memories_entry`, with its values written in."""
+    posted: str
+    """The like on `memories_posting`. It may be wider, since postings of entries outside the pool are dropped."""
+
+
+def find_reach(caller: Caller, query: RecallQuery, owner: subjects.Ref, now: datetime) -> Reach:
+    subject_id, teams = find_audiences(owner)
+    audiences = [subject_id, *teams, EVERYONE] if subject_id else [EVERYONE]
+    conditions = [compose("audience_id = ANY(%s)", [audiences])]
+    if query.as_of is None:
+        conditions.append(compose("current_until > %s", [now]))
+    if query.as_of or caller.bound_agent or (query.filters and query.filters != MemoryFilter()):
+        wanted = {
+            "memories": _memories(caller, query, audiences, now),
+            "messages": _messages(caller, query, subject_id),
+        }
+        selects = [entry_ids(rows) for kind, rows in wanted.items() if kind in query.include and rows is not None]
+        conditions.append(f"id IN ({' UNION ALL '.join(selects)})" if selects else "false")
+    else:
+        unwanted = [
+            column for kind, column in zip(KINDS, ("memory_id", "message_id"), strict=True) if kind not in query.include
+        ]
+        conditions += [f"{column} IS NULL" for column in unwanted]
+    return Reach(subject_id, audiences, " AND ".join(conditions), conditions[0])
+
+
+def find_audiences(owner: subjects.Ref) -> tuple[UUID | None, list[UUID]]:
+    """The owner's id, if anything is stored for them, and their teams' ids."""
+    by_id = isinstance(owner, UUID)
+    rows = run_sql(
+        f"""
+        SELECT id, ARRAY(SELECT team_id FROM memories_teammember WHERE user_id = subject.id)
+        FROM memories_subject subject
+        WHERE erased_at IS NULL AND {"id = %s" if by_id else "kind = %s AND external_id = %s"}
+        """,
+        [owner] if isinstance(owner, UUID) else [owner.kind, owner.external_id],
+    )
+    return rows[0] if rows else (None, [])
+
+
+def visible_memories(caller: Caller, audiences: list[UUID]) -> QuerySet[Memory]:
+    """The memories of these audiences, in any state, that the caller's key reaches."""
+    memories = Memory.objects.filter(audience__in=audiences)
+    return memories.filter(Q(agent=caller.bound_agent) | Q(audience=EVERYONE)) if caller.bound_agent else memories
+
+
+def _memories(caller: Caller, query: RecallQuery, audiences: list[UUID], now: datetime) -> QuerySet[Memory]:
+    memories = visible_memories(caller, audiences).filter((query.filters or MemoryFilter()).condition())
+    if query.as_of is None:
+        return memories
+    ended_later = Q(valid_to__gt=query.as_of, status__in=[Status.ACTIVE, Status.SUPERSEDED])
+    held_then = Q(valid_from__lte=query.as_of) & (ended_later | Q(valid_to=None, status=Status.ACTIVE))
+    return memories.filter(held_then, unexpired(now), stale=False)
+
+
+def _messages(caller: Caller, query: RecallQuery, subject_id: UUID | None) -> QuerySet[Message] | None:
+    if subject_id is None:
+        return None
+    messages = Message.objects.filter(owner=subject_id)
+    if caller.bound_agent:
+        messages = messages.filter(agent=caller.bound_agent)
+    if query.as_of:
+        messages = messages.filter(created_at__lte=query.as_of)
+    for field in fields(MemoryFilter):
+        value = getattr(query.filters, field.name, None)
+        if value is None or value == _TRUE_OF_MESSAGES.get(field.name):
+            continue
+        if field.name in _MESSAGE_LOOKUPS:
+            messages = messages.filter(**{_MESSAGE_LOOKUPS[field.name]: value})
+        elif field.name == "user_id":
+            messages = messages.filter(subjects.matching(subjects.user(value), "owner__"))
+        elif field.name == "agent_id":
+            messages = messages.filter(subjects.matching(subjects.agent(value), "agent__"))
+        else:
+            return None
+    return messages
+
+
+def entry_ids(rows: QuerySet[Memory] | QuerySet[Message]) -> str:
+    """SQL that selects the ids of these rows' entries."""
+    try:
+        return compose(*rows.order_by().values("entry__id").query.sql_with_params())
+    except EmptyResultSet:
+        return "SELECT 0 WHERE false"
+
+
+def compose(statement: str, values: Sequence[Any]) -> str:
+    """The driver quotes the values. The result goes into another statement, so its percent signs are doubled."""
+    return connection.ops.compose_sql(statement, values).replace("%", "%%")  # type: ignore[attr-defined]

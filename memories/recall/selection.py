@@ -1,0 +1,125 @@
+"""From a ranking to the items returned: loads the best, drops what must not be shown, and folds repeats."""
+
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+
+from memories.recall.fetch import fetch_memories, fetch_messages
+from memories.recall.hops import best_rows
+from memories.recall.query import Item, LeftOut, Reason, RecallQuery
+from memories.recall.question import abridge
+from memories.recall.ranking import Ranking
+from memories.recall.reach import Reach
+from memories.recall.scores import calibrate, find_evidence
+from memories.store.traits import Flag
+from memories.text.tokens import normalise, terms
+
+# How many entries scores are worked out over, beyond those wanted, and how many are loaded to spare.
+WINDOW, SPARE, EXPLAINED = 100, 2, 10
+# A message only repeats the memories drawn from it if they hold this share of its terms.
+REPEATED = 0.8
+# How far back a message goes when what matched the query was withheld from it.
+WITHHELD_DROP = 4.0
+
+
+class Selection:
+    """`choose` gives the items; `left_out` then says what became of the others that were looked at."""
+
+    def __init__(self, query: RecallQuery, reach: Reach, ranking: Ranking, now: datetime) -> None:
+        self.query, self.reach, self.ranking, self.now = query, reach, ranking, now
+        self.left_out: list[LeftOut] = []
+        self._rows = best_rows(ranking.total, query.top_k + len(query.exclude_message_ids) + WINDOW)
+        self._totals, self._evidence = ranking.total[self._rows], find_evidence(ranking, self._rows)
+        self._dropped = np.zeros(len(self._rows), bool)
+        self._items: dict[int, Item] = {}
+
+    def choose(self, count: int) -> list[Item]:
+        """The best `count` items that reach `min_score`, best first."""
+        wanted = count + (EXPLAINED if self.query.explain else SPARE)
+        while True:
+            candidates = self._load_best(wanted)
+            items, folded = _fold(candidates)
+            if len(items) >= count or len(candidates) < wanted:
+                break
+            wanted += max(count - len(items), wanted // 2)
+        self.leave_out(folded, Reason.FOLDED)
+        self.leave_out([item for item in items if item.score < self.query.min_score], Reason.BELOW_MIN_SCORE)
+        items = [item for item in items if item.score >= self.query.min_score]
+        self.leave_out(items[count:], Reason.BEYOND_TOP_K)
+        return items[:count]
+
+    def leave_out(self, items: list[Item], reason: Reason) -> None:
+        if self.query.explain:
+            self.left_out += [LeftOut(item.kind, item.id, item.content, item.score, reason) for item in items]
+
+    def _load_best(self, wanted: int) -> list[Item]:
+        """Loading can drop or demote an entry, which changes the others' scores, so it goes on until all is settled."""
+        while (places := np.flatnonzero(~self._dropped)).size:
+            places = places[np.argsort(-self._totals[places], kind="stable")]
+            scores = calibrate(self._totals[places], self._evidence[places]).round(4)
+            reaching = wanted if self.query.explain else min(wanted, int((scores >= self.query.min_score).sum()))
+            best = places[:reaching].tolist()
+            if missing := [place for place in best if place not in self._items]:
+                self._load(missing)
+                continue
+            for place, score in zip(best, scores.tolist(), strict=False):
+                self._items[place].score = round(score, 4)
+            return [self._items[place] for place in best]
+        return []
+
+    def _load(self, places: list[int]) -> None:
+        pool, rows = self.ranking.pool, self._rows[places]
+        ids, is_memory = pool.ids[rows], pool.flags[rows] & int(Flag.MEMORY) != 0
+        found = fetch_memories(self.reach, ids[is_memory].tolist(), self.query.as_of, self.now)
+        found |= fetch_messages(self.reach, ids[~is_memory].tolist(), self.query.as_of)
+        for place, entry_id in zip(places, ids.tolist(), strict=True):
+            item = found.get(entry_id)
+            self._dropped[place] = item is None or not self._admit(place, item)
+
+    def _admit(self, place: int, item: Item) -> bool:
+        if item.id in self.query.exclude_message_ids or not item.content:
+            self.leave_out([item], Reason.EXCLUDED if item.content else Reason.WITHHELD)
+            return False
+        self._items[place] = item
+        if self.query.explain:
+            item.signals = self.ranking.explain(self._rows[place])
+        if item.message and item.content != item.message.text and self._match_was_withheld(item.message.text, item):
+            self._totals[place] -= WITHHELD_DROP
+            self._evidence[place] *= 0.25
+            if self.query.explain:
+                item.signals["withheld"] = -WITHHELD_DROP
+        return True
+
+    def _match_was_withheld(self, text: str, item: Item) -> bool:
+        asked = set(terms(abridge(self.query.query)))
+        had, has = asked.intersection(terms(text)), asked.intersection(terms(item.content))
+        return 2 * len(has) < len(had) if had else 2 * len(item.content) < len(text)
+
+
+def _fold(candidates: list[Item]) -> tuple[list[Item], list[Item]]:
+    """The items that stay and the messages that are folded. A memory takes the place of a message that repeats it."""
+    memories = [item for item in candidates if item.kind == "memory"]
+    by_text = {normalise(memory.content): memory for memory in reversed(memories)}
+    kept, folded = {}, []
+    for item in candidates:
+        repeated = _repeated(item, memories, by_text) if item.kind == "message" and memories else []
+        if not repeated:
+            kept.setdefault(item.id, item)
+            continue
+        folded.append(item)
+        for memory in repeated:
+            staying = kept.setdefault(memory.id, replace(memory, score=item.score))
+            if item.id not in staying.source_message_ids:
+                kept[memory.id] = replace(staying, source_message_ids=[*staying.source_message_ids, item.id])
+    return list(kept.values()), folded
+
+
+def _repeated(message: Item, memories: list[Item], by_text: dict[str, Item]) -> list[Item]:
+    """The memories that between them say all that the message does."""
+    if same := by_text.get(normalise(message.content)):
+        return [same]
+    drawn = [memory for memory in memories if message.id in memory.source_message_ids]
+    said = set(terms(message.content)) if drawn else set()
+    held = said.intersection(terms(" ".join(memory.content for memory in drawn)))
+    return drawn if said and len(held) >= REPEATED * len(said) else []

@@ -1,0 +1,120 @@
+"""The signals by which entries are ranked. Each gives every row of the pool a number; docs/recall.md lists them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memories.recall.keywords import Match, Postings, match_sessions, match_windows
+from memories.recall.pool import Pool
+from memories.recall.question import Question
+from memories.store.traits import Flag
+from memories.store.vectors import Floats
+from memories.text.tokens import terms
+
+Signals = dict[str, NDArray[np.float32] | NDArray[np.bool_]]
+
+# A few items always crown a winner, so their spread is mixed with a usual one that counts as this many items.
+PRIOR_ITEMS = 8
+USUAL_SIMILARITY_SPREAD = 0.12
+DAYS_BEFORE, DAYS_AFTER = 2, 7
+RECENT_DAYS = 90
+
+
+def standardise(values: Floats, usual_spread: float) -> Floats:
+    """Z-scores, shrunk toward a mean of 0 and the usual spread when there are few values."""
+    count = len(values) + PRIOR_ITEMS
+    mean = float(values.sum()) / count
+    variance = (float(values @ values) + PRIOR_ITEMS * usual_spread**2) / count - mean**2
+    return (values - mean) * variance**-0.5
+
+
+def named_speakers(pool: Pool, question: Question) -> dict[int, str]:
+    keys = np.fromiter(question.speakers, np.uint32, len(question.speakers))
+    speaking = keys[np.isin(keys, np.unique(pool.speaker))]
+    return {key: question.speakers[key] for key in speaking.tolist()}
+
+
+def without_names(postings: Postings, question: Question, names: dict[int, str]) -> Postings:
+    """In a dialogue a speaker's name is mostly said by the other one, so it is no keyword."""
+    dropped = {term for name in names.values() for term in terms(name)}
+    return postings.only(np.array([term not in dropped for term in question.terms], bool)) if dropped else postings
+
+
+def keyword_signals(pool: Pool, postings: Postings, match: Match) -> Signals:
+    keywords = standardise(match.bm25, 1)
+    signals: Signals = {
+        "keywords": keywords,
+        "keywords_against_best": match.bm25 / max(float(match.bm25.max()), 1.0),
+        "keyword_coverage": match.coverage,
+    }
+    if pool.is_turn.any():
+        window = match_windows(postings, pool)
+        signals |= {
+            "nearby_keywords": standardise(window.bm25, 1),
+            "nearby_coverage": window.coverage / max(float(window.coverage.max()), 0.3),
+            "question_keywords": pool.before(keywords * pool.has(Flag.ASKS)),
+            "session_keywords": standardise(match_sessions(postings, pool), 1)[pool.session],
+            "session_best_keywords": standardise(pool.best_in_session(keywords) * pool.is_turn, 1),
+        }
+    return signals
+
+
+def meaning_signals(pool: Pool, meaning: Floats) -> Signals:
+    signals: Signals = {"meaning": meaning}
+    if pool.session.any():
+        previous = pool.before(meaning)
+        signals |= {"previous_meaning": previous, "next_meaning": pool.after(meaning)}
+    if pool.is_turn.any():
+        signals |= {
+            "question_meaning": pool.before(meaning * pool.has(Flag.ASKS)),
+            "own_previous_meaning": pool.before(previous),
+            "session_meaning": standardise(pool.best_in_session(meaning) * pool.is_turn, 1),
+        }
+    return signals
+
+
+def wording_signals(pool: Pool, question: Question, names: dict[int, str]) -> Signals:
+    """What kind of thing each entry is, and whether that is the kind asked for."""
+    signals: Signals = {
+        "length": standardise(np.log1p(pool.length) - np.log1p(pool.length.mean()), 0.7),
+        "ends_asking": pool.has(Flag.ENDS_ASKING),
+        "answers": pool.before(pool.has(Flag.ENDS_ASKING)),
+        "first_person": pool.has(Flag.FIRST_PERSON),
+        "states_change": pool.has(Flag.CHANGE),
+        "opens_session": (pool.previous[pool.previous[:-1]] == pool.size) & (pool.session > 0),
+        "stands_alone": ~pool.is_turn,
+    }
+    if not question.addresses_assistant:
+        signals["unnamed_assistant"] = pool.has(Flag.ASSISTANT | Flag.TOOL) & (pool.speaker == 0)
+    if question.asks_when:
+        signals["tells_when"] = pool.has(Flag.TIME)
+    if question.asks_amount:
+        signals["tells_amount"] = pool.has(Flag.NUMBER)
+    if len(names) == 1:
+        signals["speaker"] = pool.speaker == next(iter(names))
+    return signals
+
+
+def date_signals(pool: Pool, question: Question) -> Signals:
+    """Nearness to the dates in the query, of when each entry was said and of the time that it speaks of."""
+    if not question.periods:
+        return {}
+    day = np.floor(pool.day).astype(np.float32)
+    first, days = pool.traits["event_day"].astype(np.float32), pool.traits["event_days"].astype(np.float32)
+    distance, overlap = np.full(pool.size, np.inf, np.float32), np.zeros(pool.size, np.float32)
+    for start, end in question.periods:
+        distance = np.minimum(distance, np.maximum((start - day) / DAYS_BEFORE, (day - end + 1) / DAYS_AFTER))
+        overlap = np.maximum(overlap, np.minimum(end, first + days) - np.maximum(start, first))
+    return {
+        "said_then": distance <= 0,
+        "said_near_then": np.exp(-distance.clip(0, 20)),
+        "happened_then": np.sqrt(overlap / np.maximum(days, 1)),
+    }
+
+
+def standing_signals(pool: Pool, today: float) -> Signals:
+    """What an entry is worth whatever the query. No labelled set shows this, so these weights are set, not fitted."""
+    return {
+        "importance": (pool.traits["importance"].astype(np.float32) - 50) / 100,
+        "trust": np.log((pool.traits["trust"].astype(np.float32) + 10) / 110),
+        "recency": (RECENT_DAYS / (RECENT_DAYS + np.abs(today - pool.day))).astype(np.float32),
+    }

@@ -1,0 +1,35 @@
+"""What each signal is worth, for turns of a dialogue and for statements that stand alone."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from memories.recall.pool import Pool
+from memories.recall.signals import Signals
+from memories.store.vectors import Floats
+
+FITTED_FILE = Path(__file__).with_name("weights.json")
+# These tip a close call and never outweigh a better match.
+SET_BY_DESIGN = {"importance": 1.0, "trust": 0.8, "recency": 0.3, "entities": 1.5}
+
+
+@dataclass(frozen=True)
+class Weights:
+    turn: dict[str, float]
+    statement: dict[str, float]
+
+    def of(self, name: str, is_turn: bool) -> float:
+        return SET_BY_DESIGN.get(name) or (self.turn if is_turn else self.statement).get(name, 0.0)
+
+    def total(self, pool: Pool, signals: Signals) -> Floats:
+        if not signals:
+            return np.zeros(pool.size, np.float32)
+        weights = np.array([[self.of(name, is_turn) for name in signals] for is_turn in (True, False)], np.float32)
+        as_turn, as_statement = weights @ np.stack(list(signals.values()), dtype=np.float32)
+        return np.where(pool.is_turn, as_turn, as_statement)
+
+
+# `memoryhub bench fit` writes the file.
+FITTED = Weights(**json.loads(FITTED_FILE.read_text()))
