@@ -2,6 +2,6 @@
 
 from memories.providers.chat.client import ChatModel, Endpoint
 from memories.providers.chat.errors import ChatError
-from memories.providers.chat.selection import get_chat_model
+from memories.providers.chat.selection import get_chat_model, try_chat_model
 
-__all__ = ["ChatError", "ChatModel", "Endpoint", "get_chat_model"]
+__all__ = ["ChatError", "ChatModel", "Endpoint", "get_chat_model", "try_chat_model"]

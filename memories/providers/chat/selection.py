@@ -1,13 +1,63 @@
-"""Chooses the current tenant's chat model."""
+"""Chooses the current tenant's chat model, and tries it out."""
+
+import time
+from dataclasses import dataclass, replace
 
 from django.conf import settings
+from pydantic import BaseModel
 
 from memories.providers.chat.client import ChatModel, Endpoint
+from memories.providers.chat.errors import ChatError
+from memories.providers.chat.policy import ChatPolicy
+from memories.providers.chat.usage import DailyMeter
+
+TRIAL_TIMEOUT = 15.0
 
 
 def get_chat_model() -> ChatModel | None:
-    """The installation's model, or None. Only memoryhub's own settings turn one on."""
-    if not (settings.MEMORYHUB_LLM_BASE_URL and settings.MEMORYHUB_LLM_MODEL):
+    """The tenant's own model, else the installation's, else None. Only memoryhub's own settings turn one on."""
+    policy = ChatPolicy.current()
+    endpoint = _endpoint(policy) if policy.enabled else None
+    if endpoint is None:
         return None
-    key = settings.MEMORYHUB_LLM_API_KEY or ""
-    return ChatModel(Endpoint(settings.MEMORYHUB_LLM_BASE_URL, settings.MEMORYHUB_LLM_MODEL, key, guarded=False))
+    return ChatModel(endpoint, policy.instructions, settings.MEMORYHUB_LLM_TIMEOUT, DailyMeter(policy.daily_token_cap))
+
+
+def _endpoint(policy: ChatPolicy) -> Endpoint | None:
+    # An address and its key go together: the installation's key is never sent to a tenant's address.
+    if policy.base_url:
+        return Endpoint(policy.base_url, policy.model, policy.api_key)
+    url, model = settings.MEMORYHUB_LLM_BASE_URL, settings.MEMORYHUB_LLM_MODEL
+    return Endpoint(url, model, settings.MEMORYHUB_LLM_API_KEY, guarded=False) if url and model else None
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a test call went. `code` is `ok`, `no_model` or a `ChatError`'s."""
+
+    code: str
+    detail: str
+    model: str = ""
+    milliseconds: int = 0
+
+    @property
+    def ok(self) -> bool:
+        return self.code == "ok"
+
+
+class Greeting(BaseModel):
+    greeting: str
+
+
+def try_chat_model() -> Trial:
+    """Make one small call with the saved settings, sending none of the tenant's data."""
+    model = get_chat_model()
+    if model is None:
+        return Trial("no_model", "No chat model is set, so rules extract and summarise.")
+    started = time.monotonic()
+    try:
+        replace(model, timeout=TRIAL_TIMEOUT).ask([{"role": "user", "content": "Say hello."}], Greeting)
+        code, detail = "ok", "The chat model answered."
+    except ChatError as error:
+        code, detail = error.code, str(error)
+    return Trial(code, detail, model.name, round((time.monotonic() - started) * 1000))
