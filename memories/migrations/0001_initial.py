@@ -15,6 +15,14 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='ChatUsage',
+            fields=[
+                ('day', models.DateField(primary_key=True, serialize=False)),
+                ('calls', models.PositiveIntegerField(default=0)),
+                ('tokens', models.PositiveBigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Subject',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -103,6 +111,14 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='MergedSubject',
+            fields=[
+                ('id', models.UUIDField(primary_key=True, serialize=False)),
+                ('into', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='merged', to='memories.subject')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Recall',
             fields=[
                 ('id', models.BigAutoField(primary_key=True, serialize=False)),
@@ -116,20 +132,6 @@ class Migration(migrations.Migration):
                 ('duration_ms', models.FloatField()),
                 ('created_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
             ],
-        ),
-        migrations.CreateModel(
-            name='Session',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('owner', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='sessions', to='memories.subject')),
-                ('agent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject')),
-                ('external_id', models.CharField(max_length=256)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('owner', 'external_id'), name='one_session_per_id')],
-            },
         ),
         migrations.CreateModel(
             name='Skill',
@@ -201,6 +203,32 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Session',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('owner', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='sessions', to='memories.subject')),
+                ('agent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject')),
+                ('external_id', models.CharField(max_length=256)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('ended_at', models.DateTimeField(null=True)),
+                ('last_position', models.PositiveIntegerField(default=0)),
+                ('state', models.JSONField(default=dict)),
+                ('state_version', models.PositiveIntegerField(default=0)),
+                ('state_ttl', models.PositiveIntegerField(null=True)),
+                ('state_expires_at', models.DateTimeField(null=True)),
+                ('summary', models.JSONField(default=list)),
+                ('summary_lineage', models.JSONField(default=list)),
+                ('summarised_through', models.PositiveIntegerField(default=0)),
+                ('summary_memory', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='summarises', to='memories.memory')),
+                ('summary_memory_due', models.BooleanField(default=False)),
+            ],
+            options={
+                'indexes': [models.Index(fields=['created_at', 'id'], name='session_by_age'), models.Index(condition=models.Q(('ended_at', None)), fields=['updated_at'], name='session_open'), models.Index(condition=models.Q(('state_expires_at__isnull', False)), fields=['state_expires_at'], name='session_by_state_expiry')],
+                'constraints': [models.UniqueConstraint(fields=('owner', 'external_id'), name='one_session_per_id')],
+            },
+        ),
+        migrations.CreateModel(
             name='Step',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -246,28 +274,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name='Message',
-            fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
-                ('session', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='messages', to='memories.session')),
-                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='messages', to='memories.subject')),
-                ('agent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject')),
-                ('position', models.PositiveIntegerField()),
-                ('role', models.CharField(blank=True, max_length=32)),
-                ('name', models.CharField(blank=True, max_length=256)),
-                ('text', models.TextField(blank=True)),
-                ('payload', models.JSONField()),
-                ('namespace', models.CharField(blank=True, max_length=256)),
-                ('metadata', models.JSONField(default=dict)),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('utc_offset', models.SmallIntegerField(default=0)),
-                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('session', 'position'), name='one_message_per_position')],
-            },
-        ),
-        migrations.CreateModel(
             name='Outcome',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -291,6 +297,31 @@ class Migration(migrations.Migration):
             ],
             options={
                 'constraints': [models.UniqueConstraint(fields=('skill', 'number'), name='one_skill_version_per_number')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Message',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('session', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='messages', to='memories.session')),
+                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='messages', to='memories.subject')),
+                ('agent', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.subject')),
+                ('position', models.PositiveIntegerField()),
+                ('role', models.CharField(blank=True, max_length=32)),
+                ('name', models.CharField(blank=True, max_length=256)),
+                ('text', models.TextField(blank=True)),
+                ('payload', models.JSONField()),
+                ('namespace', models.CharField(blank=True, max_length=256)),
+                ('metadata', models.JSONField(default=dict)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('utc_offset', models.SmallIntegerField(default=0)),
+                ('received_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('token_count', models.PositiveIntegerField(default=0)),
+                ('extract', models.BooleanField(default=True)),
+                ('source_key', models.CharField(blank=True, max_length=64)),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('session', 'position'), name='one_message_per_position'), models.UniqueConstraint(condition=models.Q(('source_key', ''), _negated=True), fields=('session', 'source_key'), name='one_message_per_source')],
             },
         ),
         migrations.CreateModel(

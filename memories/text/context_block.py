@@ -10,12 +10,18 @@ CLOSE = "</memory_context>"
 _BLOCK = re.compile(f"{OPEN}.*?(?:{CLOSE}|\\Z)", re.DOTALL)
 # Angle brackets (and their full-width forms) could close the block; the rest are line breaks that JSON leaves alone.
 _UNSAFE = re.compile("[<＜\x85\u2028\u2029]")
+_TAG_START = re.compile("[<＜﹤](?! ?[0-9=])")
 
 
 def quote(value: Any) -> str:
     """`value` as JSON on one line, in which no tag can open or close."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return _UNSAFE.sub(lambda match: f"\\u{ord(match.group()):04x}", text)
+
+
+def quote_lines(text: str) -> str:
+    """`text` as a Markdown quotation in which no tag can open or close. Paths and quotation marks stay as they are."""
+    return "\n".join(f"> {line}" for line in _TAG_START.sub("&lt;", text).splitlines() if line.strip())
 
 
 def strip_context(text: str) -> str:

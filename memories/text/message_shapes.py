@@ -4,7 +4,7 @@ Items are stored as sent, so nothing here trusts a field to be present or to hav
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,31 @@ class ToolCall:
     id: str
     name: str
     arguments: str
+
+
+def find_problem(item: Item) -> str:
+    """What is wrong with an item, to follow its field's name, or an empty string. Other fields are the sender's own."""
+    role, content = item.get("role"), item.get("content")
+    if role is None:
+        return "" if _string(item.get("type")) not in ("", "message") else f".role: give one of {', '.join(ROLES)}."
+    if role not in ROLES:
+        return f".role: must be one of {', '.join(ROLES)}."
+    if not isinstance(item.get("name"), str | None):
+        return ".name: must be text."
+    if role in ("tool", "function"):
+        return ""
+    if content is None and role != "assistant":
+        return ".content: this field is required."
+    if not isinstance(content, str | list | None):
+        return ".content: must be text or a list of parts."
+    if isinstance(content, list) and not all(isinstance(part, str) or _is_part(part) for part in content):
+        return ".content: each part must be an object with a type."
+    return ""
+
+
+def speaker_of(item: Item) -> str:
+    """The speaker's name. In a tool's call or result, `name` is the function's and not a speaker's."""
+    return _string(item.get("name")) if item.get("role") in ("user", "assistant") else ""
 
 
 def role_of(item: Item) -> str:
@@ -49,11 +74,9 @@ def spoken_text(item: Item) -> str:
     return "" if role_of(item) == "system" else strip_context(content_text(item))
 
 
-def attachment_kinds(item: Item) -> list[str]:
-    """What the item carries besides words: image, audio or file, once for each such part."""
-    content = item.get("content")
-    types = [str(part.get("type")) for part in content if isinstance(part, dict)] if isinstance(content, list) else []
-    return [kind for part_type in types for kind in ("image", "audio", "file") if kind in part_type]
+def attachment_kinds(part_types: Iterable[Any]) -> list[str]:
+    """What content parts of these types carry besides words: image, audio or file, once for each."""
+    return [kind for part_type in part_types for kind in ("image", "audio", "file") if kind in str(part_type)]
 
 
 def tool_calls(item: Item) -> list[ToolCall]:

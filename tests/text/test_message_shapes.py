@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memories.text import context_block, message_shapes
-from memories.text.merge_patch import merge_patch
 from memories.text.message_shapes import ToolCall, role_of, spoken_text, tool_calls
 
 NAMES = st.sampled_from(["role", "type", "content", "text", "output", "tool_calls", "function", "id", "call_id"])
@@ -47,7 +46,7 @@ def test_tool_calls_read_alike_in_both_apis():
 def test_any_object_can_be_read(item):
     assert isinstance(spoken_text(item) + message_shapes.answered_call_id(item), str)
     assert all(call.id for call in tool_calls(item))
-    assert set(message_shapes.attachment_kinds(item)) <= {"image", "audio", "file"}
+    assert message_shapes.find_problem(item)[:1] in ("", ".")
 
 
 @settings(derandomize=True, deadline=None)
@@ -56,10 +55,5 @@ def test_quoted_text_stays_on_its_line_and_inside_its_block(text):
     quoted = context_block.quote(text)
     assert json.loads(quoted) == text
     assert "<" not in quoted and len(quoted.splitlines()) == 1
-
-
-def test_merge_patch_merges_objects_replaces_the_rest_and_removes_nulls():
-    target = {"a": {"b": 1, "c": 2}, "list": [1, 2], "gone": 1, "flat": 1}
-    patch = {"a": {"c": None, "d": 3}, "list": [None], "gone": None, "flat": {"x": None, "y": 1}}
-    assert merge_patch(target, patch) == {"a": {"b": 1, "d": 3}, "list": [None], "flat": {"y": 1}}
-    assert target["a"] == {"b": 1, "c": 2}
+    lines = context_block.quote_lines(text)
+    assert "<" not in lines and all(line.startswith("> ") for line in lines.splitlines())

@@ -1,0 +1,109 @@
+"""When a session is compacted: past a threshold, on request, and at its end, whether asked for or idle."""
+
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, Q, QuerySet, Sum
+from django.utils import timezone
+
+from audit.actor import WORKER, Actor
+from audit.log import Log, audited
+from memories.conversations.policy import ConversationPolicy
+from memories.conversations.sessions import lock_session, model_lane, serial_of
+from memories.conversations.summary.final import remember_summary
+from memories.conversations.summary.storage import roll_forward
+from memories.models import Session
+from memories.providers.chat import ChatError, get_chat_model
+from memories.store.subjects import writable
+from tenants.errors import NotFound
+from tenants.jobs import Continue, JobFailed, enqueue
+from tenants.models import Job
+
+
+def compact_session(actor: Actor, session: Session, *, end: bool = False) -> Job:
+    """Queue the summarising of every message so far. With `end`, the summary also becomes a memory."""
+    with audited(actor) as log:
+        locked = lock_session(session.id)
+        if locked is None:
+            raise NotFound("There is no such session.")
+        writable(locked.owner)
+        if end:
+            _mark_ended(log, locked, "request")
+        return start_compaction(actor, locked, locked.last_position)
+
+
+def follow_ingest(session_id: UUID, first_position: int) -> None:
+    """After messages were extracted: compact the session if it has passed a threshold."""
+    session = _load(session_id)
+    if session is None:
+        return
+    if session.summary_memory_id and first_position <= session.summarised_through:
+        # A retried extraction made memories that the summary's memory repeats, and must be linked to.
+        remember_summary(WORKER, session.id)
+    if not _is_due(session, ConversationPolicy.current()):
+        return
+    through = session.last_position
+    if get_chat_model() is None:
+        # Rules are quick, so the summary is ready when the messages' own job ends.
+        roll_forward(WORKER, session, through)
+        session = _load(session_id)
+    if session and through > session.summarised_through:
+        start_compaction(WORKER, session, through)
+
+
+def compact_slice(job: Job) -> dict[str, Any] | Continue:
+    session, through = _load(job.args["session_id"]), job.args["through"]
+    if session is None:
+        return {"summarised_through": 0, "memory_id": None}
+    if session.summarised_through < through:
+        try:
+            roll_forward(WORKER, session, through)
+        except ChatError as error:
+            raise JobFailed(error.code, str(error), retry=error.retryable) from None
+        return Continue(progress=session.summarised_through / through)
+    return {"summarised_through": session.summarised_through, "memory_id": remember_summary(WORKER, session.id)}
+
+
+def idle_sessions() -> QuerySet[Session]:
+    minutes = ConversationPolicy.current().end_after_idle_minutes
+    if not minutes:
+        return Session.objects.none()
+    since = timezone.now() - timedelta(minutes=minutes)
+    return Session.objects.filter(ended_at=None, updated_at__lt=since, owner__paused=False, owner__erased_at=None)
+
+
+def end_idle_sessions(actor: Actor, limit: int) -> int:
+    """End up to `limit` sessions that nothing has been written to for the tenant's idle time, and count them."""
+    due = list(idle_sessions().values_list("id", flat=True)[:limit])
+    for session_id in due:
+        with audited(actor) as log:
+            session = lock_session(session_id)
+            if session and idle_sessions().filter(id=session_id).exists():
+                _mark_ended(log, session, "idle")
+                if session.messages.filter(extract=True).exists():
+                    start_compaction(actor, session, session.last_position)
+    return len(due)
+
+
+def _mark_ended(log: Log, session: Session, cause: str) -> None:
+    if session.ended_at is None:
+        session.ended_at, session.summary_memory_due = timezone.now(), True
+        session.save(update_fields=["ended_at", "summary_memory_due"])
+        log.add("session.ended", session.id, session.owner_id, cause=cause)
+
+
+def _is_due(session: Session, policy: ConversationPolicy) -> bool:
+    waiting = session.messages.filter(position__gt=session.summarised_through, extract=True).aggregate(
+        tokens=Sum("token_count", default=0), turns=Count("id", filter=Q(role="user"))
+    )
+    return waiting["tokens"] >= policy.compact_after_tokens or waiting["turns"] >= policy.compact_after_turns
+
+
+def start_compaction(actor: Actor, session: Session, through: int) -> Job:
+    args, owner_id = {"session_id": session.id, "through": through}, session.owner_id
+    return enqueue("compact", args, actor=actor, subject_id=owner_id, serial=serial_of(owner_id), lane=model_lane())
+
+
+def _load(session_id: UUID | str) -> Session | None:
+    return Session.objects.filter(id=session_id, owner__erased_at=None).defer("state").first()

@@ -1,0 +1,1 @@
+"""A ready-made context for the agent's next turn."""

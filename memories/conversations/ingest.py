@@ -1,0 +1,94 @@
+"""The work that follows new messages: extraction and embedding, a few messages at a time."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError
+
+from audit.actor import WORKER
+from memories.conversations import extraction
+from memories.conversations.compaction import follow_ingest
+from memories.models import Message, Source
+from memories.providers.chat import ChatError
+from memories.store.index import embed_messages
+from tenants.errors import Refusal
+from tenants.jobs import Continue, JobFailed
+from tenants.models import Job
+
+logger = logging.getLogger(__name__)
+
+# Messages in a slice, by attempt. Smaller batches mend a cut-off reply, and the last one finds the message at fault.
+BATCH_SIZES = (20, 5, 1)
+EMBEDDING_BATCH = 50
+# After this many messages have failed, the fault is unlikely to be theirs.
+MAX_FAILED_MESSAGES = 3
+_MESSAGE_FAULTS = ("model_reply_cut_off", "model_reply_empty", "model_reply_invalid", "model_refused", "internal_error")
+
+
+def embed_slice(job: Job) -> dict[str, Any] | Continue:
+    message_ids, done = job.args["message_ids"], job.cursor.get("done", 0) + EMBEDDING_BATCH
+    embed_messages(map(UUID, message_ids[done - EMBEDDING_BATCH : done]))
+    if done < len(message_ids):
+        return Continue({"done": done}, done / len(message_ids))
+    return {"messages": len(message_ids), "memory_ids": [], "failures": []}
+
+
+def ingest_slice(job: Job) -> dict[str, Any] | Continue:
+    """The cursor holds the messages still `waiting`, and the `failures` so far."""
+    message_ids = job.args["message_ids"]
+    waiting, failures = job.cursor.get("waiting", message_ids), job.cursor.get("failures", [])
+    batch = waiting[: BATCH_SIZES[min(job.attempts, len(BATCH_SIZES)) - 1]]
+    try:
+        _extract(list(map(UUID, batch)))
+    except JobFailed as failure:
+        if failure.code not in _MESSAGE_FAULTS or job.attempts < len(BATCH_SIZES):
+            raise
+        failures = [*failures, {"message_id": batch[0], "code": failure.code, "detail": failure.detail}]
+    embed_messages(map(UUID, batch))
+    waiting = waiting[len(batch) :]
+    if waiting and len(failures) < MAX_FAILED_MESSAGES:
+        return Continue({"waiting": waiting, "failures": failures}, 1 - len(waiting) / len(message_ids))
+    result = {"messages": len(message_ids), "memory_ids": _memory_ids(message_ids), "failures": failures}
+    _follow_up(message_ids)
+    if failures:
+        raise _give_up(job, result, waiting)
+    return result
+
+
+def _extract(message_ids: Sequence[UUID]) -> None:
+    try:
+        extraction.extract_messages(WORKER, message_ids)
+    except ChatError as error:
+        own_fault = error.code in _MESSAGE_FAULTS
+        raise JobFailed(
+            error.code, str(error), retry=error.retryable or own_fault, delay=0.2 if own_fault else None
+        ) from None
+    except (Refusal, OperationalError, InterfaceError):
+        raise
+    except Exception as error:
+        logger.exception("Extraction failed")
+        raise JobFailed("internal_error", f"Extraction met an unexpected {type(error).__name__}.", delay=0.2) from None
+
+
+def _memory_ids(message_ids: Sequence[str]) -> list[str]:
+    """The memories that these messages made or reinforced."""
+    sources = Source.objects.filter(message__in=message_ids, memory__isnull=False)
+    ordered = sources.order_by("message__position", "start").values_list("memory_id", flat=True)
+    return list(dict.fromkeys(map(str, ordered)))
+
+
+def _follow_up(message_ids: Sequence[str]) -> None:
+    messages = Message.objects.filter(id__in=message_ids).order_by("position")
+    if first := messages.values_list("session_id", "position").first():
+        follow_ingest(*first)
+
+
+def _give_up(job: Job, result: dict[str, Any], waiting: Sequence[str]) -> JobFailed:
+    """Leave the job so that its result names the failures, and a retry takes up only what is not done."""
+    undone = [*(failure["message_id"] for failure in result["failures"]), *waiting]
+    Job.objects.filter(id=job.id, lease=job.lease).update(cursor={"waiting": undone}, result=result)
+    first = result["failures"][0]
+    detail = f"{first['detail']} Messages stored but not yet extracted: {len(undone)}. Retry the job."
+    return JobFailed(first["code"], detail, retry=False)

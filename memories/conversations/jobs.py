@@ -1,0 +1,40 @@
+"""The background jobs of conversations."""
+
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from audit.actor import WORKER
+from memories.conversations import compaction, ingest, merge, state
+from memories.conversations.summary.final import remember_summary
+from memories.models import Session
+from tenants.jobs import Continue, handler
+from tenants.models import Job
+
+SLICE = 50
+
+handler("ingest", attempts=len(ingest.BATCH_SIZES) + 1)(ingest.ingest_slice)
+handler("embed_messages")(ingest.embed_slice)
+handler("compact", attempts=4)(compaction.compact_slice)
+handler("merge_users")(merge.merge_slice)
+
+
+@handler("rebuild_summary")
+def rebuild_summary(job: Job) -> dict[str, Any] | Continue:
+    """Rewrite the summaries' memories that repeat a memory which has changed."""
+    stale = Session.objects.filter(summary_memory__stale=True, id__gt=job.cursor.get("after", UUID(int=0)))
+    session_ids = list(stale.order_by("id").values_list("id", flat=True)[:SLICE])
+    for session_id in session_ids:
+        remember_summary(WORKER, session_id)
+    return Continue({"after": session_ids[-1]}) if len(session_ids) == SLICE else {}
+
+
+def _has_sessions_to_close() -> bool:
+    return compaction.idle_sessions().exists() or state.sessions_with_expired_state().exists()
+
+
+@handler("close_sessions", every=timedelta(minutes=1), when=_has_sessions_to_close)
+def close_sessions(job: Job) -> dict[str, Any] | Continue:
+    """End idle sessions, and remove working state that has expired."""
+    counts = compaction.end_idle_sessions(WORKER, SLICE), state.clear_expired_states(WORKER, SLICE)
+    return Continue() if SLICE in counts else {}

@@ -1,0 +1,123 @@
+"""Reading a session's summary, rolling it forward, and throwing it away to be rebuilt."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import timedelta, timezone
+from typing import Any
+from uuid import UUID
+
+from audit.actor import Actor
+from audit.log import audited
+from memories.conversations.sessions import lock_session, model_lane, serial_of
+from memories.conversations.summary.by_model import LONGEST_TURN, rewrite_entries
+from memories.conversations.summary.by_rules import pick_entries
+from memories.conversations.summary.entries import (
+    Said,
+    SummaryEntry,
+    current_entries,
+    dump_entries,
+    load_entries,
+    message_ids_of,
+    roll,
+)
+from memories.models import Message, Session, Status
+from memories.providers.chat import ChatModel, get_chat_model
+from memories.store.lineage import withheld_spans
+from memories.store.policy import screen
+from tenants.jobs import enqueue
+
+ROUND_MESSAGES = 200
+ROUND_TOKENS = 50_000
+MODEL_ROUND_TOKENS = 6000
+
+
+def stored_entries(session: Session) -> list[SummaryEntry]:
+    return load_entries(session.summary, session.summary_lineage)
+
+
+def read_summary(session: Session) -> list[SummaryEntry]:
+    """The entries that may be shown now."""
+    entries = stored_entries(session)
+    return current_entries(entries, withheld_spans(message_ids_of(entries))) if entries else []
+
+
+def roll_forward(actor: Actor, session: Session, through: int) -> None:
+    """One round towards position `through`, outside any transaction. It writes nothing if what it read has changed."""
+    model = get_chat_model()
+    messages, reached = _next_round(session, through, model)
+    entries = _rolled(stored_entries(session), [_said(message) for message in messages], model)
+    with audited(actor) as log:
+        locked = lock_session(session.id)
+        if locked is None or _progress(locked) != _progress(session) or not _are_unchanged(messages):
+            return
+        locked.summary, locked.summary_lineage = dump_entries(entries)
+        locked.summarised_through = reached
+        locked.save(update_fields=["summary", "summary_lineage", "summarised_through"])
+        log.add("session.compacted", session.id, locked.owner_id, through=reached, by_model=model is not None)
+
+
+def discard_summaries(actor: Actor, session_ids: Iterable[UUID]) -> list[UUID]:
+    """Empty these sessions' summaries now, and queue their rebuilding from the messages that then remain.
+
+    For erasure and redaction, inside their transaction. Returns the memories that were made from the summaries,
+    which the caller erases: the rebuild writes new ones.
+    """
+    memory_ids = []
+    with audited(actor) as log:
+        sessions = Session.objects.filter(id__in=list(session_ids)).select_related("summary_memory")
+        for session in sessions.defer("state", "summary", "summary_lineage"):
+            memory = session.summary_memory
+            if not (session.summarised_through or memory):
+                continue
+            memory_ids += [memory.id] if memory else []
+            due = session.summary_memory_due or bool(memory and memory.status == Status.ACTIVE)
+            Session.objects.filter(id=session.id).update(
+                summary=[], summary_lineage=[], summarised_through=0, summary_memory=None, summary_memory_due=due
+            )
+            args = {"session_id": session.id, "through": session.summarised_through}
+            enqueue("compact", args, subject_id=session.owner_id, serial=serial_of(session.owner_id), lane=model_lane())
+            log.add("session.summary_discarded", session.id, session.owner_id)
+    return memory_ids
+
+
+def _next_round(session: Session, through: int, model: ChatModel | None) -> tuple[list[Message], int]:
+    """The messages of the next round, and the position that it reaches."""
+    waiting = session.messages.filter(position__gt=session.summarised_through, position__lte=through, extract=True)
+    waiting = waiting.exclude(text="").order_by("position")
+    sizes = list(waiting.values_list("position", "token_count")[:ROUND_MESSAGES])
+    reached, room = (
+        through if len(sizes) < ROUND_MESSAGES else sizes[-1][0],
+        MODEL_ROUND_TOKENS if model else ROUND_TOKENS,
+    )
+    for position, tokens in sizes[:-1]:
+        room -= min(tokens, LONGEST_TURN) if model else tokens
+        if room <= 0:
+            reached = position
+            break
+    return list(waiting.filter(position__lte=reached).defer("payload", "metadata")), reached
+
+
+def _rolled(earlier: Sequence[SummaryEntry], messages: Sequence[Said], model: ChatModel | None) -> list[SummaryEntry]:
+    if not messages:
+        return list(earlier)
+    ruled = [entry for entry in earlier if not entry.by_model]
+    ruled = roll(ruled, pick_entries(messages, needs_goal=not any(entry.section == "goal" for entry in ruled)))
+    if model is None:
+        return [entry for entry in earlier if entry.by_model] + ruled
+    withheld = withheld_spans(message_ids_of(earlier) | {said.message_id for said in messages})
+    written = rewrite_entries(model, current_entries(earlier, withheld), messages, withheld)
+    return [replace(entry, text=screen(entry.text, reject=False).value) for entry in written] + ruled
+
+
+def _said(message: Message) -> Said:
+    said_at = message.created_at.astimezone(timezone(timedelta(minutes=message.utc_offset)))
+    return Said(message.id, message.role, message.text, said_at, message.name)
+
+
+def _progress(session: Session) -> tuple[Any, ...]:
+    return session.summarised_through, session.summary, session.summary_lineage
+
+
+def _are_unchanged(messages: Sequence[Message]) -> bool:
+    now = Message.objects.filter(id__in=[message.id for message in messages]).values_list("id", "name", "text")
+    return set(now) == {(message.id, message.name, message.text) for message in messages}
