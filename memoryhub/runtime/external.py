@@ -42,53 +42,54 @@ def check_server(url: str) -> None:
     with connect(url) as connection:
         if connection.info.server_version < OLDEST_SERVER * 10_000:
             raise StartupError(f"The database is too old: upgrade it to PostgreSQL {OLDEST_SERVER} or newer.")
-        if _value(connection, "SHOW server_encoding") != "UTF8":
+        if value_of(connection, "SHOW server_encoding") != "UTF8":
             raise StartupError("The database is not in UTF-8: create it with `CREATE DATABASE ... ENCODING 'UTF8'`.")
         _refuse_shared_sessions(connection, url)
-        _ensure_pgvector(connection)
 
 
 def _refuse_shared_sessions(first: psycopg.Connection, url: str) -> None:
     """A tenant is a session's search path, so a pooler that shares sessions between clients would cross tenants."""
     ask = "SELECT pg_backend_pid()"
-    own = _value(first, ask)
+    own = value_of(first, ask)
     with connect(url) as second, second.transaction():
         # Such a pooler lends the idle session to the second client, or else moves the first one on to another.
-        if _value(second, ask) == own or any(_value(first, ask) != own for _ in range(5)):
+        if value_of(second, ask) == own or any(value_of(first, ask) != own for _ in range(5)):
             raise StartupError(
                 "DATABASE_URL leads to a pooler in transaction mode, which would mix tenants' data: "
                 "use session mode, or connect to PostgreSQL directly."
             )
 
 
-def _ensure_pgvector(connection: psycopg.Connection) -> None:
-    query = "SELECT installed_version, default_version FROM pg_available_extensions WHERE name = 'vector'"
-    row = connection.execute(query).fetchone()
-    if row is None:
+def check_pgvector(url: str) -> str:
+    """The version of pgvector that the database has, or can enable."""
+    query = """
+        SELECT coalesce(installed_version, default_version), extnamespace::regnamespace::text
+        FROM pg_available_extensions LEFT JOIN pg_extension ON extname = name WHERE name = 'vector'
+    """
+    with connect(url) as connection:
+        found = connection.execute(query).fetchone()
+    if found is None:
         raise StartupError(
             "The database server has no pgvector extension: install it there, "
             "or unset DATABASE_URL to use the embedded database."
         )
-    installed, available = row
-    if tuple(int(part) for part in (installed or available).split(".")[:2]) < OLDEST_PGVECTOR:
-        raise StartupError(
-            "The database's pgvector is too old: install 0.7 or newer and `ALTER EXTENSION vector UPDATE`."
-        )
-    try:
-        if not installed:
-            connection.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
-    except psycopg.errors.InsufficientPrivilege:
-        raise StartupError(
-            "This role may not enable pgvector: have a superuser run `CREATE EXTENSION vector` in the database."
-        ) from None
-    except (psycopg.errors.UniqueViolation, psycopg.errors.DuplicateObject):
-        pass  # another node made it just now
-    if (
-        _value(connection, "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'")
-        != "public"
-    ):
+    version, schema = found
+    if tuple(int(part) for part in version.split(".")[:2]) < OLDEST_PGVECTOR:
+        raise StartupError("pgvector is too old: install 0.7 or newer, and run `ALTER EXTENSION vector UPDATE`.")
+    if schema not in (None, "public"):
         raise StartupError("pgvector is not in the public schema: run `ALTER EXTENSION vector SET SCHEMA public`.")
+    return version
 
 
-def _value(connection: psycopg.Connection, query: str) -> Any:
+def enable_pgvector(url: str) -> None:
+    with connect(url) as connection:
+        try:
+            connection.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+        except psycopg.errors.InsufficientPrivilege:
+            raise StartupError(
+                "This role may not enable pgvector: have a superuser run `CREATE EXTENSION vector` in the database."
+            ) from None
+
+
+def value_of(connection: psycopg.Connection, query: str) -> Any:
     return connection.execute(query).fetchall()[0][0]

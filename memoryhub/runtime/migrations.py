@@ -12,7 +12,7 @@ from django.db.migrations.loader import MigrationLoader
 from psycopg import sql
 
 from memoryhub.runtime.errors import StartupError
-from memoryhub.runtime.external import check_server, connect
+from memoryhub.runtime.external import check_pgvector, check_server, connect, enable_pgvector, value_of
 from memoryhub.runtime.postgres import database_url, is_embedded
 from tenants.models import Tenant
 
@@ -24,7 +24,7 @@ SETUP_LOCK = "hashtextextended('memoryhub.setup', 0)"
 def setup_lock() -> Iterator[None]:
     """Let one node at a time set things up. Migrations close Django's connection, so the lock has its own."""
     with connect(database_url()) as connection:
-        if not connection.execute(f"SELECT pg_try_advisory_lock({SETUP_LOCK})").fetchall()[0][0]:
+        if not value_of(connection, f"SELECT pg_try_advisory_lock({SETUP_LOCK})"):
             print("Waiting for another process to finish setting up the database...", file=sys.stderr)
             connection.execute(f"SELECT pg_advisory_lock({SETUP_LOCK})")
         yield
@@ -34,10 +34,12 @@ def migrate() -> None:
     """Check the database, and migrate the schemas that are behind. With none behind, this changes nothing."""
     if not is_embedded():
         check_server(database_url())
+        check_pgvector(database_url())
     if not schemas_behind():
         return
     with setup_lock():
         if schemas_behind() == [PUBLIC]:
+            enable_pgvector(database_url())
             print("Migrating the database...", file=sys.stderr)
             _migrate_schema(PUBLIC)
         behind = schemas_behind()

@@ -14,6 +14,7 @@ LABELS = """
 
 @dataclass(frozen=True)
 class Presence:
+    web: bool
     worker: bool
     strangers: bool  # whether some node has another secret key
 
@@ -26,4 +27,5 @@ def presence(secret_key: str) -> Presence:
     with connect(database_url()) as connection:
         labels = {label for (label,) in connection.execute(LABELS)}
     ours = {connection_label(role, secret_key) for role in ("web", "worker")}
-    return Presence(worker=any(label.split()[1] == "worker" for label in labels), strangers=bool(labels - ours))
+    roles = {label.split()[1] for label in labels}
+    return Presence("web" in roles, "worker" in roles, strangers=bool(labels - ours))

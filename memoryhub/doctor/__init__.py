@@ -1,0 +1,30 @@
+"""Looks an installation over, changing nothing of its data, and names the remedy for whatever is wrong."""
+
+from collections.abc import Iterator
+
+from memoryhub.doctor import database, machine, work
+from memoryhub.doctor.finding import Finding
+from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime.postgres import running_database
+
+__all__ = ["Finding", "examine"]
+
+
+def examine() -> Iterator[Finding]:
+    yield machine.disk()
+    yield machine.storage()
+    yield machine.embedder()
+    try:
+        with running_database():
+            yield from _examine_database()
+    except StartupError as error:
+        yield Finding("database", "fail", str(error))
+
+
+def _examine_database() -> Iterator[Finding]:
+    for foundation in (database.server, database.extension, database.migrations):
+        yield (finding := foundation())
+        if finding.status == "fail":  # the other checks stand on these
+            return
+    for check in (database.erasure, work.worker, work.jobs, work.backlog, work.chat_models, work.chains):
+        yield check()

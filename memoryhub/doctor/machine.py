@@ -1,0 +1,44 @@
+"""The checks that need no database."""
+
+import shutil
+import uuid
+
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from memories.providers.embedder import embedder_status, get_embedder
+from memoryhub.doctor.finding import Finding
+
+GIB = 2**30
+
+
+def disk() -> Finding:
+    """`purge` rewrites a table before it frees the old one, so a nearly full disk stops erasure too."""
+    free = shutil.disk_usage(settings.MEMORYHUB_HOME).free / GIB
+    detail = f"{free:.1f} GiB free for {settings.MEMORYHUB_HOME}."
+    if free >= 2:
+        return Finding("disk", "ok", detail)
+    return Finding("disk", "fail" if free < 0.2 else "warn", detail, "Free some space, or move MEMORYHUB_HOME.")
+
+
+def storage() -> Finding:
+    try:
+        default_storage.delete(default_storage.save(f"doctor-{uuid.uuid4().hex}", ContentFile(b"probe")))
+    except Exception as error:  # each kind of storage has errors of its own
+        detail = f"A file could not be written ({type(error).__name__})."
+        return Finding("storage", "fail", detail, "Check MEMORYHUB_STORAGE, its permissions and its credentials.")
+    return Finding("storage", "ok", "Files can be written and deleted.")
+
+
+def embedder() -> Finding:
+    loaded, status = get_embedder(wait=True), embedder_status()
+    if loaded:
+        return Finding("embedder", "ok", f"{status.model}, {loaded.dimensions} dimensions.")
+    if status.state == "off":
+        return Finding("embedder", "warn", "Off, so recall uses keywords only.", "Unset MEMORYHUB_EMBEDDING_MODEL.")
+    if settings.MEMORYHUB_EMBEDDING_BASE_URL:
+        remedy = "Check MEMORYHUB_EMBEDDING_BASE_URL, _MODEL and _API_KEY."
+    else:
+        remedy = "Check the network, set HF_ENDPOINT to a mirror, or set MEMORYHUB_EMBEDDING_MODEL to a model's folder."
+    return Finding("embedder", "fail", f"{status.model} is unavailable ({status.detail}).", remedy)

@@ -1,0 +1,84 @@
+"""`memoryhub serve`, as a newcomer and an operator meet it."""
+
+import json
+import re
+import shlex
+import signal
+import socket
+
+import httpx
+import pytest
+
+from benchmarks.installation import Installation, descendants, free_port, still_running, wait_until
+
+
+@pytest.fixture
+def installation(tmp_path):
+    with Installation(tmp_path) as installation:
+        yield installation
+
+
+def follow_curl_line(line):
+    words = shlex.split(line)
+    headers = dict(words[at + 1].split(": ") for at, word in enumerate(words) if word == "-H")
+    return httpx.post(words[2], headers=headers, content=words[-1], trust_env=False).raise_for_status().json()
+
+
+def assert_one_sentence(result, *words):
+    assert (result.returncode, result.stdout) == (1, "")
+    assert len(result.stderr.splitlines()) == 1, result.stderr
+    assert all(word in result.stderr for word in words), result.stderr
+
+
+def test_the_first_start_and_the_next(installation):
+    first = installation.serve()
+    lines = [line for line in first.output().splitlines() if line.startswith("curl ")]
+    budget, report, who, when = map(follow_curl_line, lines)
+    assert who["items"][0]["memory_id"] == budget["memory_id"]
+    assert when["items"][0]["memory_id"] == report["memory_id"]
+
+    checks = {check["check"]: check for check in installation.ask("doctor")["checks"]}
+    assert [check for name, check in checks.items() if check["status"] != "ok" and name != "disk"] == []
+    assert {"database", "extension", "migrations", "embedder", "worker", "backlog", "audit chain"} <= set(checks)
+
+    left = descendants(first.process.pid)
+    first.stop(signal.SIGKILL)
+    wait_until(lambda: not still_running(left))
+
+    nowhere = f"http://127.0.0.1:{free_port()}"
+    second = installation.serve(HF_ENDPOINT=nowhere, MEMORYHUB_CONDA_CHANNEL=nowhere)
+    assert follow_curl_line(lines[3].replace(first.url, second.url))["items"][0]["memory_id"] == report["memory_id"]
+    assert httpx.get(f"{second.url}/readyz", trust_env=False).json()["recall"] == "meaning and keywords"
+    assert "Password" not in second.output()
+
+    left = descendants(second.process.pid)
+    assert second.stop(signal.SIGINT) == 0
+    wait_until(lambda: not still_running(left), 5)
+
+    log = (installation.home / "logs" / "memoryhub.log").read_text()
+    assert all(json.loads(line)["message"] for line in log.splitlines())
+    assert re.search(r"API key: +(\S+)", first.output())[1] not in log
+
+
+def test_a_taken_port_is_one_sentence(installation):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        assert_one_sentence(installation.run("serve", "--port", port), port, "--port")
+
+
+def test_an_unreachable_database_is_one_sentence_without_its_password(installation):
+    url = f"postgresql://someone:hunter2@127.0.0.1:{free_port()}/memoryhub"
+
+    result = installation.run("serve", "--port", "0", DATABASE_URL=url)
+
+    assert_one_sentence(result, "Cannot reach the database", "DATABASE_URL")
+    assert "hunter2" not in result.stderr
+    assert_one_sentence(installation.run("serve", DATABASE_URL="mysql://someone:hunter2@db/x"), "postgresql://")
+
+
+def test_the_deploy_checks_are_clean_behind_a_tls_proxy(installation):
+    arguments = ("check", "--deploy", "--fail-level", "WARNING")
+
+    result = installation.run(*arguments, MEMORYHUB_PUBLIC_URL="https://memory.example.com")
+
+    assert result.returncode == 0, result.stderr
