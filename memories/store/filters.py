@@ -6,7 +6,9 @@ from typing import Any
 
 from django.db.models import Q
 
+from memories.models.entity import Mention
 from memories.store import subjects
+from memories.text.entities import name_key
 
 LOOKUPS = {
     "session_id": "session_id",
@@ -14,6 +16,7 @@ LOOKUPS = {
     "status": "status",
     "access_scope": "access_scope",
     "namespace": "namespace",
+    "namespace_prefix": "namespace__startswith",
     "key": "key",
     "pinned": "pinned",
     "created_after": "created_at__gt",
@@ -35,6 +38,7 @@ class MemoryFilter:
     status: str | None = None
     access_scope: str | None = None
     namespace: str | None = None
+    namespace_prefix: str | None = None
     key: str | None = None
     entity: str | None = None
     pinned: bool | None = None
@@ -53,5 +57,5 @@ class MemoryFilter:
         if self.team_id is not None:
             condition &= subjects.matching(subjects.team(self.team_id), "audience__")
         if self.entity is not None:
-            condition &= Q(entities__contains=[self.entity])
+            condition &= Q(id__in=Mention.objects.filter(key=name_key(self.entity)).values("memory"))
         return condition

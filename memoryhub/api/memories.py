@@ -62,6 +62,7 @@ class MemoryFilters(Strict):
     status = Choice(Status.values, required=False, allow_null=True)
     access_scope = Choice(AccessScope.values, required=False, allow_null=True)
     namespace = _optional_text("namespace")
+    namespace_prefix = CallerId()
     key = _optional_text("key")
     entity = CallerId()
     pinned = Flag(required=False, allow_null=True)

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connection, transaction
 from django.db.models.functions import Now
+from django.utils import timezone
 from django_q.tasks import async_task
 
 from audit.actor import WORKER, Actor
@@ -47,6 +48,22 @@ def enqueue(
         )
         _deliver(job)
     return job
+
+
+def record_done(kind: str, result: Mapping[str, Any], *, actor: Actor, subject_id: UUID | None = None) -> Job:
+    """A job for work that is already done, for callers that expect to poll one."""
+    return Job.objects.create(
+        tenant=current_tenant(),
+        kind=kind,
+        lane="local",
+        actor_kind=actor.kind,
+        actor_id=actor.id,
+        subject_id=subject_id,
+        status=Job.Status.SUCCEEDED,
+        progress=1,
+        result=as_json(result),
+        finished_at=timezone.now(),
+    )
 
 
 def retry_job(actor: Actor, job_id: UUID) -> Job:
