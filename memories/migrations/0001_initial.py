@@ -38,6 +38,21 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Erasure',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('subject_id', models.UUIDField(null=True)),
+                ('job_id', models.UUIDField(null=True)),
+                ('reference', models.CharField(blank=True, max_length=256)),
+                ('retry_key', models.CharField(blank=True, db_index=True, max_length=64)),
+                ('webhooks', models.PositiveIntegerField(default=0)),
+                ('removed', models.JSONField(default=dict)),
+                ('receipt', models.JSONField(null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('finished_at', models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='IdempotencyRecord',
             fields=[
                 ('digest', models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -56,12 +71,42 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Removal',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('purged', models.BooleanField(default=False)),
+            ],
+            options={
+                'indexes': [models.Index(condition=models.Q(('purged', False)), fields=['created_at'], name='removal_unpurged')],
+            },
+        ),
+        migrations.CreateModel(
+            name='SoughtText',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('encrypted', models.TextField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Environment',
             fields=[
                 ('agent', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='environment', serialize=False, to='memories.subject')),
                 ('environment', models.JSONField(default=dict)),
                 ('version', models.PositiveIntegerField(default=1)),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Export',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('subject', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='exports', to='memories.subject')),
+                ('job_id', models.UUIDField(null=True)),
+                ('size', models.PositiveBigIntegerField(null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('expires_at', models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
@@ -116,6 +161,16 @@ class Migration(migrations.Migration):
                 ('id', models.UUIDField(primary_key=True, serialize=False)),
                 ('into', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='merged', to='memories.subject')),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='PortalPass',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('subject', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='portal_passes', to='memories.subject')),
+                ('digest', models.CharField(max_length=64, unique=True)),
+                ('opened', models.BooleanField(default=False)),
+                ('expires_at', models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(

@@ -1,0 +1,56 @@
+"""Removing memories together with everything that was made from them."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import Any
+from uuid import UUID
+
+from audit.log import Log
+from memories.conversations.summary import discard_summaries
+from memories.models import Memory, Source, Subject
+from memories.privacy.inventory import delete_rows
+from tenants.jobs import enqueue
+
+PAGE = 500
+Owners = dict[UUID, UUID]
+"""Memories' ids, each with its owner's."""
+
+
+def owners_of(memory_ids: Any) -> Owners:
+    return dict(Memory.objects.filter(id__in=memory_ids).values_list("id", "owner_id"))
+
+
+def descendants(parent_ids: Any) -> Owners:
+    """The memories derived from these, at any remove. `parent_ids` may be a subquery."""
+    found: Owners = {}
+    while True:
+        children = owners_of(Source.objects.filter(parent__in=parent_ids).values("memory"))
+        parent_ids = children.keys() - found.keys()
+        if not parent_ids:
+            return found
+        found |= children
+
+
+def remove_memories(log: Log, memory_ids: Collection[UUID], action: str = "memory.erased") -> Counter[str]:
+    """Delete these and their descendants, whose old versions quote them. A job derives anew from what remains."""
+    derived = descendants(list(memory_ids))
+    doomed = owners_of(list(memory_ids)) | derived
+    ids, removed = sorted(doomed), Counter[str]()
+    for first in range(0, len(ids), PAGE):
+        removed += delete_rows(Memory.objects.filter(id__in=ids[first : first + PAGE]))
+    for memory_id in ids:
+        log.add(action, memory_id, doomed[memory_id])
+    if derived:
+        enqueue("rebuild_derived", once=True)
+    return removed
+
+
+def remove_summaries(log: Log, session_ids: Collection[UUID]) -> Counter[str]:
+    """A summary may repeat in other words what was taken out of a message, so it is written again."""
+    return remove_memories(log, discard_summaries(log.actor, list(session_ids))) if session_ids else Counter()
+
+
+def with_former_ids(subject_ids: Collection[UUID]) -> list[UUID]:
+    """A backup from before a merge holds a person's rows under the id that they had then."""
+    former = Subject.objects.filter(id__in=subject_ids, merged__isnull=False).values_list("merged__id", flat=True)
+    return [*subject_ids, *former]

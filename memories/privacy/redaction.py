@@ -1,0 +1,188 @@
+"""Replacing a stretch of text in every copy: one person's at once, or the whole tenant's as a job."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from audit.actor import Actor
+from audit.log import Log, audited
+from memories.models import Memory, Message, Subject
+from memories.models.privacy import SoughtText
+from memories.privacy import ledger
+from memories.privacy.copies import Copy, count_rows, find_copies, rewrite_copies
+from memories.privacy.exports import withdraw_exports
+from memories.privacy.inventory import Table
+from memories.privacy.lineage import descendants, remove_memories, remove_summaries, with_former_ids
+from memories.privacy.restrictions import Person, lock_unheld, ref_of
+from memories.privacy.spans import Cut, Finder, finder_of
+from memories.store.fields import check_json
+from memories.store.policy import PersonalDataPolicy, findings_in
+from memories.store.subjects import find_subject, lock_subjects
+from memories.text.personal_data import placeholder
+from tenants.encryption import encrypt
+from tenants.errors import Invalid
+from tenants.jobs import enqueue
+from tenants.models import Job
+
+MIN_LENGTH, MAX_LENGTH = 2, 10_000
+SUBJECTS_AT_A_TIME = 100
+MAX_EXCERPTS = 200
+AROUND = 60
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A copy's first occurrence, with the words around it."""
+
+    kind: str
+    row_id: Any
+    field: str
+    before: str
+    match: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Redaction:
+    """`counts` gives the rows by kind. Only a preview has `excerpts`."""
+
+    counts: dict[str, int]
+    occurrences: int
+    excerpts: Sequence[Excerpt] = ()
+
+    @classmethod
+    def of(cls, copies: Sequence[Copy], excerpts: Sequence[Excerpt] = ()) -> "Redaction":
+        return cls(count_rows(copies), sum(len(hit.cuts) for copy in copies for hit in copy.hits), excerpts)
+
+
+def _checked_finder(text: str) -> Finder:
+    if not MIN_LENGTH <= len(text.strip()) <= MAX_LENGTH:
+        raise Invalid(f"text: must have {MIN_LENGTH} to {MAX_LENGTH:,} characters.")
+    check_json(text, "text")
+    return finder_of(text)
+
+
+def policy_finder(kinds: Sequence[str]) -> Finder:
+    def find(text: str, label: str) -> list[Cut]:
+        return [Cut(one.start, one.end, placeholder(one.kind)) for one in findings_in(text, tuple(kinds), label)]
+
+    return find
+
+
+def preview_redaction(person: Person | None, text: str) -> Redaction:
+    """What `redact` would change, or with no person what `redact_everywhere` would."""
+    find = _checked_finder(text)
+    if person is None:
+        copies = [copy for subject_ids in subject_pages() for copy in find_copies(subject_ids, find)]
+    else:
+        subject = find_subject(ref_of(person))
+        copies = list(find_copies([subject.id], find)) if subject else []
+    return Redaction.of(copies, [_excerpt(copy) for copy in copies[:MAX_EXCERPTS]])
+
+
+def _excerpt(copy: Copy) -> Excerpt:
+    text, cut = copy.hits[0].text, copy.hits[0].cuts[0]
+    before, after = text[max(0, cut.start - AROUND) : cut.start], text[cut.end : cut.end + AROUND]
+    return Excerpt(copy.model.inventory.kind, copy.row_id, copy.field, before, text[cut.start : cut.end], after)
+
+
+def redact(actor: Actor, person: Person, text: str) -> Redaction:
+    find = _checked_finder(text)
+    subject = find_subject(ref_of(person))
+    if subject is None:
+        return Redaction({}, 0)
+    with audited(actor) as log:
+        lock_unheld([subject.id])
+        copies = list(find_copies([subject.id], find))
+        if copies:
+            ledger.record("redaction", subjects=with_former_ids([subject.id]), places=places_of(copies))
+            replace_copies(log, copies, find)
+        else:
+            # An export can be older than the last copy's deletion.
+            withdraw_exports([subject.id])
+    return Redaction.of(copies)
+
+
+def redact_everywhere(actor: Actor, text: str) -> Job:
+    _checked_finder(text)
+    with audited(actor) as log:
+        sought = SoughtText.objects.create(encrypted=encrypt(text))
+        job = enqueue("redact_everywhere", {"sought_id": sought.id}, actor=actor)
+        log.add("redaction.started", job.id)
+    return job
+
+
+def apply_policy(actor: Actor) -> Job:
+    """Mask, in what is already stored, every kind of personal data that the tenant now masks or rejects."""
+    kinds = PersonalDataPolicy.current().kinds("mask", "reject")
+    with audited(actor) as log:
+        job = enqueue("apply_policy", {"kinds": kinds}, actor=actor)
+        log.add("redaction.started", job.id, kinds=kinds)
+    return job
+
+
+def subject_pages(after: UUID | str | None = None) -> Iterator[list[UUID]]:
+    subjects = Subject.objects.filter(erased_at=None).order_by("id").values_list("id", flat=True)
+    while page := list((subjects.filter(id__gt=after) if after else subjects)[:SUBJECTS_AT_A_TIME]):
+        yield page
+        after = page[-1]
+
+
+def redact_page(job: Job, subject_ids: Collection[UUID], find: Finder) -> Counter[str]:
+    """Redact for these subjects, one transaction each. Those under a legal hold are counted as `held`, and left."""
+    counts = Counter[str]()
+    for owner_id in sorted({copy.owner_id for copy in find_copies(subject_ids, find)}):
+        with audited(Actor(job.actor_kind, job.actor_id)) as log:  # type: ignore[arg-type]
+            owner = lock_subjects([owner_id]).get(owner_id)
+            if owner and owner.hold:
+                counts["held"] += 1
+            elif owner and (copies := list(find_copies([owner_id], find))):
+                if "kinds" in job.args:
+                    ledger.record("policy", subjects=with_former_ids([owner_id]), kinds=job.args["kinds"])
+                else:
+                    ledger.record("redaction", subjects=None, request=job.id, places=places_of(copies))
+                replace_copies(log, copies, find)
+                counts.update(count_rows(copies))
+    return counts
+
+
+def replace_copies(log: Log, copies: Sequence[Copy], find: Finder) -> None:
+    """With their owners locked. Summaries and reflections may put the text in other words, so they are made anew."""
+    rewrite_copies(log, copies, find)
+    memory_ids = [copy.row_id for copy in copies if copy.model is Memory and copy.field == "content"]
+    remove_memories(log, descendants(memory_ids))
+    message_ids = [copy.row_id for copy in copies if copy.model is Message and copy.field == "text"]
+    remove_summaries(log, set(Message.objects.filter(id__in=message_ids).values_list("session_id", flat=True)))
+    owner_ids = {copy.owner_id for copy in copies}
+    withdraw_exports(owner_ids)
+    for owner_id in sorted(owner_ids):
+        own = [copy for copy in copies if copy.owner_id == owner_id]
+        log.add("user.redacted", owner_id, owner_id, rows=count_rows(own))
+
+
+def version_fields(model: Table) -> list[str]:
+    """The columns that move whenever a row's text does. A table with none is written once."""
+    return [field.name for field in model._meta.fields if field.name.endswith(("version", "updated_at"))]
+
+
+def places_of(copies: Sequence[Copy]) -> list[dict[str, Any]]:
+    """Where each copy's first occurrence is, for the ledger. Call it before the copies are rewritten."""
+    versions: dict[tuple[Table, Any], list[str]] = {}
+    for model in {copy.model for copy in copies}:
+        rows = model._base_manager.filter(pk__in=[copy.row_id for copy in copies if copy.model is model])
+        versions |= {(model, pk): list(map(str, rest)) for pk, *rest in rows.values_list("pk", *version_fields(model))}
+    return [
+        {
+            "table": copy.model.inventory.kind,
+            "row": copy.row_id,
+            "field": copy.field,
+            "version": versions.get((copy.model, copy.row_id)),
+            "leaf": copy.hits[0].leaf,
+            "length": len(copy.hits[0].text),
+            "start": copy.hits[0].cuts[0].start,
+            "end": copy.hits[0].cuts[0].end,
+        }
+        for copy in copies
+    ]

@@ -1,0 +1,46 @@
+"""Pausing a person's memory, and the legal hold that keeps their data from being destroyed."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from audit.actor import Actor
+from audit.log import audited
+from memories.models import Subject
+from memories.store.subjects import Ref, claim_subjects, lock_subjects
+from tenants.errors import Conflict, NotFound
+
+Person = Subject | Ref
+
+
+def ref_of(person: Person) -> Ref:
+    return person.id if isinstance(person, Subject) else person
+
+
+def claim_person(person: Person) -> Subject:
+    """Inside a transaction: lock the person, paused or not. One who is named and unknown is made."""
+    subject = claim_subjects([ref_of(person)]).get(ref_of(person))
+    if subject is None:
+        raise NotFound("There is no such user.")
+    return subject
+
+
+def restrict(actor: Actor, person: Person, *, paused: bool | None = None, hold: bool | None = None) -> Subject:
+    """None leaves a restriction as it is. A user can be restricted before anything is stored about them."""
+    with audited(actor) as log:
+        subject = claim_person(person)
+        if paused is not None and paused != subject.paused:
+            subject.paused = paused
+            log.add("user.paused" if paused else "user.resumed", subject.id, subject.id)
+        if hold is not None and hold != subject.hold:
+            subject.hold = hold
+            log.add("user.hold_placed" if hold else "user.hold_lifted", subject.id, subject.id)
+        subject.save(update_fields=["paused", "hold"])
+    return subject
+
+
+def lock_unheld(owner_ids: Iterable[UUID], others: Iterable[UUID] = ()) -> None:
+    """Inside a transaction: lock all these subjects, and refuse if one of the owners is under a legal hold."""
+    owner_ids = set(owner_ids)
+    locked = lock_subjects([*owner_ids, *others])
+    if any(subject.hold for subject in locked.values() if subject.id in owner_ids):
+        raise Conflict("This user's data is under a legal hold. Nothing was erased or redacted.", "legal_hold")

@@ -1,0 +1,145 @@
+"""Finding stretches of text in strings and JSON values, and replacing them. No I/O."""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+from urllib.parse import quote
+
+REDACTED = "[redacted]"
+SHORT_WORD = 5
+
+# The names that give stored JSON its shape. They are nobody's secret, and a message without them can't be read.
+_STRUCTURE = {
+    *("role", "type", "content", "text", "name", "id", "refusal", "output", "arguments", "function", "message", "url"),
+    *("function_call", "function_call_output", "tool_calls", "tool_call_id", "call_id", "input_text", "output_text"),
+    *("image_url", "system", "developer", "user", "assistant", "tool"),
+    *("description", "trigger", "steps", "dependencies"),
+}
+
+
+@dataclass(frozen=True, order=True)
+class Cut:
+    start: int
+    end: int
+    replacement: str = REDACTED
+
+
+Finder = Callable[[str, str], Sequence[Cut]]
+"""Takes a string and its key in a JSON object, if any. Gives cuts in order, without overlaps."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`leaf` numbers a value's strings, keys included, so that a place can be named without quoting a key."""
+
+    leaf: int
+    text: str
+    cuts: Sequence[Cut]
+
+
+def finder_of(sought: str) -> Finder:
+    """Finds the text whatever its case, width and spacing, and also as JSON or a URL would escape it.
+
+    A short word is found only whole, so that redacting "Ann" leaves "planning" alone.
+    """
+    words = sought.split()
+    forms = [r"\s+".join("".join(map(_either_width, word)) for word in words)]
+    sought = sought.strip()
+    escaped = {json.dumps(sought)[1:-1], json.dumps(sought, ensure_ascii=False)[1:-1], quote(sought, safe="")}
+    forms += map(re.escape, sorted(escaped - {sought}))
+    body = "|".join(forms)
+    if len(sought) <= SHORT_WORD and sought.isascii() and sought.isalpha():
+        body = rf"(?:(?<![a-z])|(?<=\\[nt]))(?:{body})(?![a-z])"
+    present = re.compile(body, re.IGNORECASE)
+    pattern = re.compile(f"(?P<found>{body})|{re.escape(REDACTED)}", re.IGNORECASE)
+
+    def find(text: str, label: str) -> list[Cut]:
+        if not present.search(text):
+            return []
+        return [Cut(*match.span()) for match in pattern.finditer(text) if match["found"] and match[0] != REDACTED]
+
+    return find
+
+
+def _either_width(character: str) -> str:
+    code = ord(character) - 0xFEE0 if "\uff01" <= character <= "\uff5e" else ord(character)
+    return f"[{re.escape(chr(code))}{chr(code + 0xFEE0)}]" if 0x21 <= code <= 0x7E else re.escape(character)
+
+
+def apply_cuts(text: str, cuts: Sequence[Cut]) -> str:
+    pieces, position = [], 0
+    for cut in cuts:
+        pieces += [text[position : cut.start], cut.replacement]
+        position = cut.end
+    return "".join(pieces) + text[position:]
+
+
+class Shift:
+    """Where offsets into a text fall once it has been cut. A span that touches a cut takes in all its replacement."""
+
+    def __init__(self, cuts: Sequence[Cut]) -> None:
+        self.cuts = cuts
+        self.ends = [cut.end for cut in cuts]
+        self.gains = [0]
+        for cut in cuts:
+            self.gains.append(self.gains[-1] + len(cut.replacement) - (cut.end - cut.start))
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        return self._offset(start, closing=False), self._offset(end, closing=True)
+
+    def _offset(self, offset: int, *, closing: bool) -> int:
+        passed = bisect_right(self.ends, offset)
+        if passed < len(self.cuts) and (cut := self.cuts[passed]).start < offset:
+            return cut.start + self.gains[passed] + (len(cut.replacement) if closing else 0)
+        return offset + self.gains[passed]
+
+
+def rewrite(value: Any, find: Finder) -> tuple[Any, list[Hit]]:
+    """The string or JSON value with every find replaced. A number that holds one becomes a string."""
+    hits: list[Hit] = []
+    numbers = count()
+
+    def leaf(text: str, label: str) -> str:
+        number = next(numbers)
+        cuts = () if text in _STRUCTURE and text is not value else find(text, label)
+        if cuts:
+            hits.append(Hit(number, text, cuts))
+        return apply_cuts(text, cuts) if cuts else text
+
+    return _walk(value, "", leaf), hits
+
+
+def leaves(value: Any) -> list[str]:
+    """The value's strings, in the order in which `Hit.leaf` numbers them."""
+    found: list[str] = []
+
+    def keep(text: str, label: str) -> str:
+        found.append(text)
+        return text
+
+    _walk(value, "", keep)
+    return found
+
+
+def _walk(value: Any, label: str, leaf: Callable[[str, str], str]) -> Any:
+    if isinstance(value, str):
+        return leaf(value, label)
+    if isinstance(value, list):
+        return [_walk(item, label, leaf) for item in value]
+    if isinstance(value, dict):
+        walked: dict[str, Any] = {}
+        for name, item in value.items():
+            new_name = leaf(name, "")
+            # Two keys that are redacted alike must both keep their values.
+            while new_name != name and (new_name in walked or new_name in value):
+                new_name = f"{new_name}{len(walked)}"
+            walked[new_name] = _walk(item, name, leaf)
+        return walked
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        text = leaf(str(value), label)
+        return value if text == str(value) else text
+    return value
