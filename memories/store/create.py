@@ -18,6 +18,7 @@ from memories.store.drafts import Draft, Prepared, Span, prepare
 from memories.store.entities import link_entities
 from memories.store.feedback import reinforce
 from memories.store.fields import fingerprint, must_quarantine
+from memories.store.quota import MemoryQuota
 from memories.store.subjects import Ref, claim_subjects, writable
 from memories.store.succession import take_key
 from memories.store.versions import new_version
@@ -100,6 +101,7 @@ class _Batch:
 
         self.new: list[tuple[Memory, index.Vectors | None]] = []
         self.repeated: list[Memory] = []
+        self.quota = MemoryQuota()
         self.rows: dict[Any, list[Any]] = defaultdict(list)
 
     def add(self, item: Prepared) -> Written | Refusal:
@@ -122,7 +124,10 @@ class _Batch:
         if memory.status == Status.ACTIVE and must_quarantine(self.caller, memory):
             memory.status = Status.QUARANTINED
         repeat = self._repeat_of(memory) if draft.dedupe and memory.status == Status.ACTIVE else None
-        self.rows[Source] += self._sources(draft, repeat or memory)
+        sources = self._sources(draft, repeat or memory)
+        if not repeat:
+            self.quota.take_one()
+        self.rows[Source] += sources
         if draft.event_id:
             self.events[event] = repeat or memory
             self.rows[WriteEvent].append(WriteEvent(owner=owner, digest=event[1], memory=repeat or memory))

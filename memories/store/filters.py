@@ -57,5 +57,6 @@ class MemoryFilter:
         if self.team_id is not None:
             condition &= subjects.matching(subjects.team(self.team_id), "audience__")
         if self.entity is not None:
-            condition &= Q(id__in=Mention.objects.filter(key=name_key(self.entity)).values("memory"))
+            mentioning = Mention.objects.filter(key=name_key(self.entity)).values("memory")
+            condition &= Q(id__in=mentioning) | Q(entities__contains=[self.entity])
         return condition

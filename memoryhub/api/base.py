@@ -27,6 +27,7 @@ from memoryhub.api.json import MAX_BODY
 from memoryhub.api.problems import problem_response, refusal_for
 from tenants.errors import Invalid, Unauthenticated
 from tenants.keys import authenticate
+from tenants.limits import count_request
 from tenants.models import ApiKey, Job
 from tenants.scope import tenant_scope
 
@@ -52,6 +53,8 @@ class ApiView(APIView):
     query: dict[str, Any]
     body: dict[str, Any]
     prepared: Any = None
+    limited = True
+    """False for what must work even when the tenant is over its limits."""
 
     http_method_names = ["get", "post", "put", "patch", "delete"]
 
@@ -75,6 +78,8 @@ class ApiView(APIView):
         if scheme.lower() not in ("bearer", "token") or not secret:
             raise Unauthenticated("Send an API key as `Authorization: Bearer KEY`.")
         self.key = authenticate(secret.strip())
+        if self.limited:
+            count_request(self.key)
         self.scope.enter_context(tenant_scope(self.key.tenant))
         self.caller = Caller.of_key(self.key)
         _read_chunks(request._request)

@@ -16,6 +16,8 @@ from tenants.policies import change_policies, show_policies
 
 
 class Settings(ApiView):
+    limited = False
+
     @operation(Scope.ADMIN, reply=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:
         """The time zone and each section of policy. Secrets are never shown."""
