@@ -1,0 +1,100 @@
+"""Gathers what a context could hold, and lays it out within the budget."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import uuid4
+
+from memories.conversations.context.layout import Context, lay_out
+from memories.conversations.context.query import follow_up_hint, rewritten_query
+from memories.conversations.context.recent import Recent, read_recent
+from memories.conversations.context.remembered import recalled_notes, standing_notes
+from memories.conversations.context.turns import Step, Turn, group_steps, latest_turns
+from memories.conversations.sessions import named_sessions
+from memories.models import Session
+from memories.recall import RELEVANT, RecallQuery, log_recall, recall
+from memories.recall.query import MAX_QUERY_LENGTH, Item, Recalled
+from memories.store import subjects
+from memories.store.access import Caller
+from memories.store.filters import MemoryFilter
+from memories.text.tokens import normalise
+
+DEFAULT_MAX_TOKENS = 2000
+DEFAULT_TOP_K = 10
+# Turns within this share of the budget are all but sure to be shown, so recall need not spend places on them.
+SURE_TURNS_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class ContextRequest:
+    """`filters`, `top_k` and `min_score` apply to what the query recalls."""
+
+    query: str = ""
+    user_id: str | None = None
+    session_id: str | None = None
+    agent_id: str | None = None
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    top_k: int = DEFAULT_TOP_K
+    min_score: float = RELEVANT
+    filters: MemoryFilter | None = None
+    rewrite_query: bool = False
+    include_query: bool = False
+
+
+def build_context(caller: Caller, request: ContextRequest) -> Context:
+    """With no query, the session's last user message is the query. Outside any transaction: it may call models."""
+    started = time.perf_counter()
+    session = _find_session(caller, request)
+    recent = read_recent(caller, session, request.max_tokens) if session else Recent()
+    query = request.query or next((turn.text for turn in reversed(recent.turns) if turn.role == "user"), "")
+    steps = group_steps(_with_query(recent.turns, query) if request.include_query else recent.turns)
+    recalled = _recall(caller, request, query, recent.turns, steps)
+    owner_id = session.owner_id if session else recalled.subject_id
+    items = [item for item in recalled.items if not _is_redundant(item, query, session)]
+    standing = standing_notes(caller, owner_id, request.filters.namespace if request.filters else None)
+    notes = [*standing, *recent.notes, *recalled_notes(items, query)]
+    context = lay_out(notes, steps, request.max_tokens)
+    took, best = (time.perf_counter() - started) * 1000, items[0].score if items else 0
+    log_recall(caller.actor, owner_id, "context", context.memory_ids, context.message_ids, took, best)
+    return context
+
+
+def _find_session(caller: Caller, request: ContextRequest) -> Session | None:
+    if request.session_id is None:
+        return None
+    sessions = named_sessions(caller, request.user_id, request.session_id, request.agent_id)
+    return next(iter(sessions.select_related(None)), None)
+
+
+def _with_query(turns: Sequence[Turn], query: str) -> Sequence[Turn]:
+    asked = turns and turns[-1].role == "user" and turns[-1].text == query
+    return turns if asked or not query else [*turns, Turn(uuid4(), "user", query)]
+
+
+def _recall(
+    caller: Caller, request: ContextRequest, query: str, turns: Sequence[Turn], steps: Sequence[Step]
+) -> Recalled:
+    if not query.strip():
+        owner = subjects.find_subject(caller.party(request.user_id, request.agent_id).owner)
+        return Recalled(subject_id=owner.id if owner else None)
+    rewritten = rewritten_query(query, turns) if request.rewrite_query else None
+    shown = latest_turns(steps, int(request.max_tokens * SURE_TURNS_SHARE))
+    asked = RecallQuery(
+        query=rewritten or query[:MAX_QUERY_LENGTH],
+        hint="" if rewritten else follow_up_hint(query, turns),
+        user_id=request.user_id,
+        agent_id=request.agent_id,
+        top_k=request.top_k,
+        min_score=request.min_score,
+        filters=request.filters,
+        exclude_message_ids=[turn.message_id for turn in shown],
+        log=False,
+    )
+    return recall(caller, asked)
+
+
+def _is_redundant(item: Item, query: str, session: Session | None) -> bool:
+    """The question itself, asked before or just stored, is no answer; and this session's summary is shown already."""
+    if item.message:
+        return len(item.content) < 2 * len(query) and normalise(item.content) == normalise(query)
+    return session is not None and item.id == session.summary_memory_id
