@@ -116,7 +116,7 @@ class _Topic:
 
 def generate_chinese_facts(seed: int = 1, people: int = 6) -> list[Person]:
     """Each statement is given both as a turn and as a fact, so that either path can be measured."""
-    return [_person(random.Random(f"{seed}/{number}"), f"circle-{number}") for number in range(people)]
+    return [_person(random.Random(f"{seed}/{number}"), f"circle-{seed}-{number}") for number in range(people)]
 
 
 def _pick(rng: random.Random, choices: str) -> str:

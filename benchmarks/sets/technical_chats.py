@@ -138,7 +138,7 @@ ADVICE = [
 
 
 def generate_technical_chats(seed: int = 1, people: int = 3) -> list[Person]:
-    return [_person(random.Random(f"{seed}/{number}"), f"project-{number}") for number in range(people)]
+    return [_person(random.Random(f"{seed}/{number}"), f"project-{seed}-{number}") for number in range(people)]
 
 
 def _person(rng: random.Random, name: str) -> Person:

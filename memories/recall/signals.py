@@ -82,6 +82,7 @@ def wording_signals(pool: Pool, question: Question, names: dict[int, str]) -> Si
         "states_change": pool.has(Flag.CHANGE),
         "opens_session": (pool.previous[pool.previous[:-1]] == pool.size) & (pool.session > 0),
         "stands_alone": ~pool.is_turn,
+        "session_summary": pool.has(Flag.SUMMARY),
     }
     if not question.addresses_assistant:
         signals["unnamed_assistant"] = pool.has(Flag.ASSISTANT | Flag.TOOL) & (pool.speaker == 0)

@@ -78,7 +78,7 @@ def _memory_document(memory: Memory, source: int) -> Document:
         memory.content,
         counts.total(),
         _local(memory.valid_from, zone),
-        Flag.MEMORY,
+        Flag.MEMORY | Flag.SUMMARY if memory.origin == Origin.SUMMARY else Flag.MEMORY,
         source=source,
         speaker=memory.speaker,
         event_at=memory.event_at and _local(memory.event_at, zone),

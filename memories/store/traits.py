@@ -52,6 +52,7 @@ class Flag(IntFlag):
     FIRST_PERSON = 64
     NUMBER = 128
     CHANGE = 256
+    SUMMARY = 512
 
 
 def hash64(text: str) -> int:

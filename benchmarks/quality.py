@@ -1,0 +1,53 @@
+"""Recall of labelled evidence over HTTP with default settings, beside mem0's on the same data."""
+
+import argparse
+from contextlib import closing
+from typing import Any
+
+from benchmarks.harness.client import labels_found
+from benchmarks.harness.hub import Hub, running_hub
+from benchmarks.harness.peer import Mem0, require_mem0
+from benchmarks.harness.report import say, show
+from benchmarks.harness.trials import Trial, add_set_arguments, load_trial, read_trials
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="memoryhub bench quality", description=__doc__)
+    add_set_arguments(parser)
+    parser.add_argument("--alone", action="store_true", help="leave mem0 out")
+    parser.add_argument("--rerank", action="store_true", help="ask with `rerank`")
+    options = parser.parse_args()
+    trials = read_trials(options)
+    if not options.alone:
+        require_mem0()
+    figures: dict[str, Any] = {}
+    with running_hub(options.keep) as hub:
+        for trial in trials:
+            figures[trial.name] = {"memoryhub": measure_hub(hub, trial, options.rerank)}
+            if not options.alone:
+                figures[trial.name]["mem0"] = measure_mem0(hub, trial)
+    show(figures, options.json)
+
+
+def measure_hub(hub: Hub, trial: Trial, rerank: bool) -> dict[str, float]:
+    labels, client = load_trial(hub, trial), hub.client(trial.name)
+    say(f"Asking {trial.name}")
+    if rerank:
+        client.wait_for_reranker(trial.people[0].name)
+    return trial.score(
+        lambda person, question: labels_found(client.recall(person.name, question.text, trial.k, rerank=rerank), labels)
+    )
+
+
+def measure_mem0(hub: Hub, trial: Trial) -> dict[str, Any]:
+    say(f"Running {trial.name} on mem0")
+    with closing(Mem0(hub.installation.folder, trial.name)) as peer:
+        for person in trial.people:
+            for item in trial.items(person):
+                peer.add(person.name, item)
+        scores = trial.score(lambda person, question: peer.search(person.name, question.text, trial.k))
+    return {**scores, "set_up": peer.description}
+
+
+if __name__ == "__main__":
+    main()

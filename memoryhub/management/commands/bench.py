@@ -1,0 +1,45 @@
+"""`bench NAME ...` runs the module `benchmarks.NAME` of a checkout."""
+
+import argparse
+import ast
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from memoryhub.management.base import HubCommand
+
+CHECKOUT = Path(__file__).resolve().parents[3]
+
+
+class Command(HubCommand):
+    help = "Run a benchmark. Each uses a throw-away installation on loopback and never touches yours."
+    needs_database = False
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("name", nargs="?", help="leave it out to list them")
+        parser.add_argument("arguments", nargs=argparse.REMAINDER, help="the benchmark's own; try --help")
+
+    def handle(self, *args: Any, name: str | None, arguments: list[str], **options: Any) -> None:
+        known = _benchmarks()
+        if not known:
+            raise CommandError("The benchmarks need a checkout: run `./run bench` in one.")
+        if name is None:
+            self.stdout.write("\n".join(f"{each:<15}{summary}" for each, summary in sorted(known.items())))
+        elif name.replace("-", "_") not in known:
+            raise CommandError(f"There is no benchmark {name!r}. There are: {', '.join(sorted(known))}.")
+        else:
+            command = [sys.executable, "-P", "-m", f"benchmarks.{name.replace('-', '_')}", *arguments]
+            paths = os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")]))
+            os.execve(sys.executable, command, os.environ | {"PYTHONPATH": paths})
+
+
+def _benchmarks() -> dict[str, str]:
+    """The runnable modules, each with the first line of its docstring."""
+    folder = CHECKOUT / "benchmarks"
+    sources = {path.stem: path.read_text(encoding="utf-8") for path in folder.glob("*.py")}
+    runnable = {name: source for name, source in sources.items() if '__name__ == "__main__"' in source}
+    runnable |= {path.parent.name: path.read_text(encoding="utf-8") for path in folder.glob("*/__main__.py")}
+    return {name: (ast.get_docstring(ast.parse(source)) or "").partition("\n")[0] for name, source in runnable.items()}
