@@ -389,6 +389,20 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Decision',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('message', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='decisions', to='memories.message')),
+                ('start', models.PositiveIntegerField()),
+                ('end', models.PositiveIntegerField()),
+                ('outcome', models.CharField(choices=[('added', 'Added'), ('reinforced', 'Reinforced'), ('replaced', 'Replaced'), ('flagged', 'Flagged'), ('outdated', 'Outdated'), ('quarantined', 'Quarantined'), ('refused', 'Refused'), ('dropped', 'Dropped')], max_length=16)),
+                ('reason', models.CharField(max_length=16)),
+                ('method', models.CharField(choices=[('rules', 'Rules'), ('model', 'Model')], max_length=8)),
+                ('memory', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='memories.memory')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Entry',
             fields=[
                 ('id', models.BigAutoField(primary_key=True, serialize=False)),

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import Literal
+from uuid import UUID
 
 from memories.text.sentences import Span
 
@@ -33,9 +35,9 @@ class Reason(StrEnum):
     QUOTED = "quoted"
     IMPERSONAL = "impersonal"
     ASSISTANT = "assistant"
-    ECHO = "echo"
     OFF_RECORD = "off_record"
     OVER_LIMIT = "over_limit"
+    NOT_CHOSEN = "not_chosen"
     UNGROUNDED = "ungrounded"
     INJECTION = "injection"
 
@@ -60,6 +62,22 @@ KEPT = {
 
 
 @dataclass(frozen=True, slots=True)
+class Said:
+    """A message as extraction reads it. `at` is in the speaker's own offset."""
+
+    role: str
+    name: str
+    text: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    relation: Literal["repeats", "replaces", "contradicts"]
+    memory_id: UUID
+
+
+@dataclass(frozen=True, slots=True)
 class Candidate:
     """A statement that may become a memory. `span` is where the message says it; `content` stands on its own."""
 
@@ -71,6 +89,8 @@ class Candidate:
     confidence: float = 0.0
     entities: tuple[str, ...] = ()
     event_time: datetime | None = None
+    # What a chat model said of it and a memory that it was shown.
+    link: Link | None = None
 
     @property
     def kept(self) -> bool:

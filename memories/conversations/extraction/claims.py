@@ -18,8 +18,13 @@ MAX_CLAUSES = 12
 
 _TOKEN = re.compile(r"[\u3400-\u9fff]|-?[^\W\u3400-\u9fff]+[+#]*|[^\w\s.,;:!?'\"()。、“”-]|(?P<gap>[,;:|。、()])")
 _SYNONYMS = {"love": "like", "enjoy": "like", "ador": "like", "favourit": "favorit", "colour": "color"}
-_NAMED_SUBJECT = re.compile(r"(?!User|The|My|Our|We|I\b)([A-Z][a-z]+)(?:'s | (?:is|has|[a-z]+s|[a-z]+ed|doesn't|now|no) )")
-_ZH_NAMED_SUBJECT = re.compile("(?!现在|目前|最近|已经|平时|以前|去年|今年|后来|上个)([^我,]{2,3}?)(?=住在|在.+(?:工作|上班)|搬|不?喜欢|不[吃喝])")
+_NAMED_SUBJECT = re.compile(
+    r"(?!User|The|My|Our|We|I\b)([A-Z][a-z]+)(?:'s | (?:is|has|[a-z]+s|[a-z]+ed|doesn't|now|no) )"
+)
+_ZH_NAMED_SUBJECT = re.compile(
+    "(?!现在|目前|最近|已经|平时|以前|去年|今年|后来|上个)([^我,]{2,3}?)(?=住在|在.+(?:工作|上班)|搬|不?喜欢|不[吃喝])"
+)
+_OWNER = re.compile("(?:(?:my|our|(?:the )?user's|the) (?:[a-z]+ )?|(?:我们?|用户)?家?的?)?")
 
 Phrase = tuple[str, ...]
 
@@ -83,10 +88,14 @@ class Clause:
         return Span(*match.span()) if match else None
 
     @cached_property
+    def figures(self) -> list[Value]:
+        return find_values(self.text)
+
+    @cached_property
     def values(self) -> list[Value]:
         """What it says that something is. A figure before the verb names the thing instead: "room 4 is free"."""
         start = self.copula.end if self.copula else 0
-        return [value for value in find_values(self.text) if value.span.start >= start]
+        return [value for value in self.figures if value.span.start >= start]
 
     @cached_property
     def frame(self) -> frozenset[str]:
@@ -165,6 +174,16 @@ class Claim:
             clauses.append(Clause(written, span, clauses[-1].who if inherits else who, conditional))
         return clauses
 
+    def agrees_with(self, other: "Claim") -> bool:
+        """The least that a repeat in other words must meet: the same people, figures and denials."""
+        return self._marks == other._marks
+
+    @cached_property
+    def _marks(self) -> tuple[object, ...]:
+        figures = {value.meaning for clause in self.clauses for value in clause.figures}
+        people = {stem(word) for word in meanings.PEOPLE.findall(fold(self.plain))} - {""}
+        return figures, people, any(clause.negated for clause in self.clauses)
+
 
 def stem(word: str) -> str:
     """The word's stem; empty for a stop word."""
@@ -202,9 +221,8 @@ def _who(written: str) -> str:
     folded = fold(written)
     person = meanings.PEOPLE.search(folded)
     before = folded[: person.start()] if person else ""
-    if person and not meanings.FILLER.sub("", meanings.SELF.sub("", before)).strip(" 家") and "i" not in before.split():
-        if not re.search("[是做当]", before):
-            return stem(person[0]) or person[0]
+    if person and _OWNER.fullmatch(before):
+        return stem(person[0]) or person[0]
     named = _NAMED_SUBJECT.match(written) or _ZH_NAMED_SUBJECT.match(written)
     if named and not meanings.SELF.match(folded) and phrases(fold(named[1])):
         return fold(named[1])

@@ -1,4 +1,4 @@
-"""How a later statement bears on an earlier one by the same speaker. Pure rules, which prefer to leave both standing."""
+"""How a later statement bears on an earlier one by the same speaker. In doubt, both are left standing."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -7,10 +7,18 @@ from enum import Enum
 from memories.conversations.extraction.claims import Claim, Clause, Phrase, phrases
 from memories.conversations.extraction.cues import meanings
 from memories.conversations.extraction.values import Value, find_values
+from memories.text.patterns import cue
 from memories.text.sentences import Span
 
 # With no word of change, two statements this far apart are taken as a change in the world, and closer ones as a clash.
 TIME_TO_CHANGE = timedelta(days=1)
+
+# "The database is down" and "my boss is a pain" describe the thing; they do not say which it is.
+_STATE = cue("""
+    an?(?= )|on|in|at|off|down|up|very|really|too|so|being|getting|[a-z]+(?:ed|ing)
+    slow|broken|wrong|fine|ready|great|full
+    个|一[个名位]|很|太|挺|.*[人的]$
+""")
 
 
 class Bearing(Enum):
@@ -89,9 +97,9 @@ def _named_as_wrong(pair: _Pair) -> Conflict | None:
         return None
     rest, new_words = set(_words(old.topic)) - set(_words(wrong_words)), set(_words(new.topic))
     start = old.text.rfind(pair.rejected)
-    if len(new.topic) == 1 and not new.stances and not new.slots and rest and pair.adjacent and start >= 0:
-        if (answer := _bare_answer(new)) and not rest & new_words:
-            return pair.conflict((Span(start, start + len(pair.rejected)), answer), vague=True)
+    elliptical = len(new.topic) == 1 and not new.stances and not new.slots and not rest & new_words
+    if elliptical and rest and pair.adjacent and start >= 0 and (answer := _bare_answer(new)):
+        return pair.conflict((Span(start, start + len(pair.rejected)), answer), vague=True)
     shared_slot = {slot.name for slot in old.slots} & {slot.name for slot in new.slots}
     if old.slots and not shared_slot and not rest & new_words:
         return None
@@ -165,27 +173,29 @@ def _other_value(pair: _Pair) -> Conflict | None:
 def _other_filler(pair: _Pair) -> Conflict | None:
     """An attribute that has one value is given another word or name: "the decision maker is ..."."""
     old, new = pair.old, pair.new
-    if not (old.copula and new.copula) or (old.values and new.values and old.frame != new.frame and not _single(old)):
+    if not (old.copula and new.copula and _single(old) and _single(new)) or bool(old.values) != bool(new.values):
         return None
     old_key, new_key = _attribute(old), _attribute(new)
-    held, given = (_words(phrases(clause.text[copula.end :])) for clause, copula in ((old, old.copula), (new, new.copula)))
-    if not (new_key and held and given) or set(held) <= set(given) or set(given) <= set(held):
+    former, answer = _bare_answer(old), _bare_answer(new)
+    if not (new_key and former and answer):
         return None
-    if bool(old.values) != bool(new.values) or not _single(old) or not _single(new):
+    held, given = former.of(old.text), answer.of(new.text)
+    if held in given or given in held or _is_name(old) != _is_name(new) or _STATE.match(held) or _STATE.match(given):
         return None
-    if old.who and _is_name(old) != _is_name(new):
+    if {value.meaning for value in old.values} & {value.meaning for value in new.values}:
         return None
-    if old_key == new_key and (not old.who or _is_name(old) or len(old_key) > len(phrases(old.who)[0:1] and old.who)):
+    names_a_person = bool(old.who) and old_key <= {old.who, *old.who}
+    if old_key == new_key and (not names_a_person or (_is_name(old) and len(given.split()) < 3)):
         return pair.conflict()
-    if new_key < old_key and pair.signalled and (answer := _bare_answer(new)) and (former := _bare_answer(old)):
-        return pair.conflict((former, answer), vague=True)
-    return None
+    return pair.conflict((former, answer), vague=True) if new_key < old_key and pair.signalled else None
 
 
 def _other_of_a_sort(pair: _Pair) -> Conflict | None:
     """The speaker has taken up another of the same sort: "I take soy milk now", "we switched to Postgres"."""
     old, new = pair.old, pair.new
-    if not (pair.signalled and old.stances and old.topic and new.topic) or (new.stances and not new.stances & old.stances):
+    if not (pair.signalled and old.stances and old.topic and new.topic) or (
+        new.stances and not new.stances & old.stances
+    ):
         return None
     if set(_words(new.topic)) <= set(_words(old.topic)) or set(_words(old.topic)) <= set(_words(new.topic)):
         return None

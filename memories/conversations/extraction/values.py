@@ -1,4 +1,4 @@
-"""Figures, dates and addresses in a clause, by kind, so that "80万" can be set against "100万" and not against "周三"."""
+"""Figures, dates and addresses in a clause, by kind, so that a sum is set against a sum and not against a date."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,10 @@ _KINDS = {
         (?:next |this )?(?:mon|tues|wednes|thurs|fri|satur|sun)days?|tomorrow
         [下这本]?个?(?:周|星期|礼拜)[一二三四五六日天]|[明后]天
     """),
-    "time": rf"\d\d?(?::\d\d)? ?[ap]m{EDGE}|\d\d?:\d\d(?!\d)|noon|(?:[上下中]午|[早晚]上)?(?:\d\d?|[二两三四五六七八九十]{_ZH}?)点半?",
+    "time": any_of(rf"""
+        \d\d?(?::\d\d)? ?[ap]m{EDGE}|\d\d?:\d\d(?!\d)|{EDGE}noon
+        (?:[上下中]午|[早晚]上)?(?:\d\d?|[二两三四五六七八九十]{_ZH}?)点半?
+    """),
     "code": r"(?<![a-z0-9])(?:[a-z]{1,12}-?\d[a-z0-9.-]{0,24}(?<![.-])|\d{1,4}(?:[.-]\d{1,5}){2,4})",
 }
 _TYPED = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items())

@@ -37,7 +37,7 @@ def said(text):
         ("My sister lives in Leeds.", "My sister moved to Oslo.", None),
         ("I work at Acme.", "I just joined Globex.", None),
         ("I work at Acme.", "I left Acme.", None),
-        ("I'm a nurse.", "Actually I'm a pharmacist.", None),
+        ("I'm a nurse.", "Actually I'm a pharmacist.", "I'm a pharmacist."),
         ("I use Vim.", "I switched to Emacs.", None),
         ("I prefer window seats.", "I prefer aisle seats now.", None),
         ("I prefer tea.", "I changed my mind, I prefer coffee.", "I prefer coffee."),

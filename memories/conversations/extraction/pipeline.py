@@ -1,0 +1,190 @@
+"""Extraction from end to end: propose outside any transaction, then reconcile and write under the owner's lock."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone
+from itertools import groupby
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from audit.actor import Actor
+from audit.log import Log, audited
+from memories.conversations.extraction import by_model
+from memories.conversations.extraction.candidates import Candidate, Reason, Said, dropped
+from memories.conversations.extraction.claims import Claim
+from memories.conversations.extraction.known import load_known
+from memories.conversations.extraction.reconciliation import Outcome, Step, plan
+from memories.conversations.extraction.rules import extract_candidates
+from memories.conversations.extraction.writing import carry_out
+from memories.models import Message
+from memories.models.decisions import Decision
+from memories.models.index import Entry
+from memories.providers.chat import get_chat_model
+from memories.providers.embedder import EmbedderUnavailable
+from memories.store import index
+from memories.store.access import Caller
+from memories.store.subjects import lock_subjects
+from memories.text.sentences import Span
+
+BATCH_MESSAGES = 20
+BATCH_CHARACTERS = 24_000
+MAX_QUARANTINED_LENGTH = 2_000
+# A redaction between reading and writing makes a batch start again.
+ATTEMPTS = 3
+
+Item = tuple[Message, Candidate]
+
+
+class MessagesKeptChanging(RuntimeError):
+    """The messages were rewritten during every attempt. Nothing was stored, and the job can be retried."""
+
+
+def extract_messages(actor: Actor, message_ids: Iterable[UUID]) -> None:
+    """Learn from those of the messages that have not been extracted. Call it outside any transaction.
+
+    A chat model's `ChatError` is passed on; the messages of that batch are then left for a retry.
+    """
+    message_ids = list(message_ids)
+    for _ in range(ATTEMPTS):
+        messages = _pending(message_ids).select_related("session").defer("payload", "session__state")
+        batches = list(_batches(messages.order_by("session", "position")))
+        batches.sort(key=lambda batch: batch[0].received_at)
+        if all(_extract(actor, batch) for batch in batches):
+            return
+    raise MessagesKeptChanging
+
+
+def _pending(message_ids: Sequence[UUID]) -> QuerySet[Message]:
+    decided = Decision.objects.filter(message=OuterRef("pk"))
+    readable = Message.objects.filter(id__in=message_ids, role__in=["user", "assistant", "tool"]).exclude(text="")
+    return readable.filter(~Exists(decided), extract=True, owner__erased_at=None, owner__paused=False)
+
+
+def _batches(messages: Iterable[Message]) -> Iterator[list[Message]]:
+    """Runs of one session, namespace and agent, each small enough for one prompt."""
+    for _, run in groupby(messages, lambda message: (message.session_id, message.namespace, message.agent_id)):
+        batch: list[Message] = []
+        for message in run:
+            size = sum(by_model.prompt_length(one.role, one.text) for one in [*batch, message])
+            if batch and (len(batch) == BATCH_MESSAGES or size > BATCH_CHARACTERS):
+                yield batch
+                batch = []
+            batch.append(message)
+        yield batch
+
+
+def _extract(actor: Actor, messages: list[Message]) -> bool:
+    """False if the messages changed meanwhile, in which case nothing was written."""
+    method, items = _propose(messages)
+    wanted = [item for item in items if item[1].kept or item[1].reason is Reason.INJECTION]
+    contents = list({candidate.content: None for _, candidate in wanted if candidate.kept})
+    vectors = dict(zip(contents, index.embed_texts(contents), strict=True)) if contents else {}
+    claims = [Claim(candidate.content, candidate.span.of(message.text)) for message, candidate in wanted]
+    linked = [candidate.link.memory_id for _, candidate in wanted if candidate.link]
+    with audited(actor) as log:
+        lock_subjects([messages[0].owner_id])
+        current = _pending([message.id for message in messages]).values_list("id", "owner_id", "text")
+        if set(current) != {(message.id, message.owner_id, message.text) for message in messages}:
+            return False
+        steps = plan(wanted, claims, load_known(messages[0], claims, linked))
+        carry_out(Caller(actor), steps, vectors)
+        _record(log, method, items, steps)
+    _embed_reworded(steps)
+    return True
+
+
+def _propose(messages: list[Message]) -> tuple[str, list[Item]]:
+    """Rules always look for injections. They also extract, unless there is a chat model."""
+    before = _turns_before(messages[0])
+    said = [_said(message) for message in messages]
+    found = [
+        extract_candidates(
+            one.text, role=one.role, said_at=one.at, previous=last.text if last and last.role == "assistant" else ""
+        )
+        for one, last in zip(said, [before[-1] if before else None, *said], strict=False)
+    ]
+    model = get_chat_model()
+    if model:
+        shown = load_known(messages[0], by_model.lookup_claims(said, found))
+        found = by_model.propose(model, before, said, found, shown)
+    items = [
+        (message, _as_written(candidate))
+        for message, candidates in zip(messages, found, strict=True)
+        for candidate in _merged(message.text, candidates) or _nothing_in(message)
+    ]
+    return (Decision.Method.MODEL if model else Decision.Method.RULES), items
+
+
+def _turns_before(message: Message) -> list[Said]:
+    if message.position <= 1:
+        return []
+    turns = Message.objects.filter(session=message.session_id, position__lt=message.position, extract=True)
+    latest = turns.filter(role__in=["user", "assistant"]).defer("payload").order_by("-position")[:1]
+    return [_said(turn) for turn in latest if turn.role == "assistant"]
+
+
+def _said(message: Message) -> Said:
+    local: datetime = message.created_at.astimezone(timezone(timedelta(minutes=message.utc_offset)))
+    return Said(message.role, message.name, message.text, local)
+
+
+def _merged(text: str, candidates: list[Candidate]) -> list[Candidate]:
+    """Neighbours that were set aside for one reason become one, so that a long reply is one decision."""
+    merged: list[Candidate] = []
+    for candidate in candidates:
+        if merged and not candidate.kept and merged[-1].reason is candidate.reason:
+            merged[-1] = replace(merged[-1], span=Span(merged[-1].span.start, candidate.span.end))
+        else:
+            merged.append(candidate)
+    return [one if one.kept else dropped(text, one.span, one.reason) for one in merged]
+
+
+def _nothing_in(message: Message) -> list[Candidate]:
+    reason = {"assistant": Reason.ASSISTANT, "tool": Reason.QUOTED}.get(message.role, Reason.SMALL_TALK)
+    return [Candidate("", Span(0, len(message.text)), reason)]
+
+
+def _as_written(candidate: Candidate) -> Candidate:
+    if candidate.reason is not Reason.INJECTION:
+        return candidate
+    return replace(candidate, content=candidate.content[:MAX_QUARANTINED_LENGTH], memory_type="general")
+
+
+def _record(log: Log, method: str, items: list[Item], steps: list[Step]) -> None:
+    by_candidate = {id(step.candidate): step for step in steps}
+    decisions = []
+    for message, candidate in items:
+        step = by_candidate.get(id(candidate))
+        decisions.append(
+            Decision(
+                message=message,
+                start=candidate.span.start,
+                end=candidate.span.end,
+                outcome=step.outcome if step else Outcome.DROPPED,
+                reason=candidate.reason,
+                method=method,
+                memory=step.subject.stored if step and step.subject else None,
+            )
+        )
+    Decision.objects.bulk_create(decisions, batch_size=500)
+    first = items[0][0]
+    counts = Counter(str(decision.outcome) for decision in decisions)
+    log.add("session.extracted", first.session_id, first.owner_id, method=str(method), **counts)
+
+
+def _embed_reworded(steps: list[Step]) -> None:
+    """A correction gets its wording under the lock, where nothing may be embedded. The backlog job is the fallback."""
+    reworded = [
+        step.subject.stored.id
+        for step in steps
+        if step.creates
+        and step.subject
+        and step.subject.stored
+        and step.subject.claim.content != step.candidate.content
+    ]
+    if reworded:
+        with suppress(EmbedderUnavailable):
+            index.embed_entries(Entry.objects.filter(memory__in=reworded, model_key=None))
