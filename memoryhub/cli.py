@@ -72,7 +72,7 @@ def _load(name: str) -> BaseCommand:
 
 
 def _run_own(command: BaseCommand, argv: list[str]) -> None:
-    from memoryhub.runtime.migrations import migrate
+    from memoryhub.runtime.migrations import prepare_database
 
     # Help and mistakes in the arguments come before anything is installed or started.
     command._called_from_command_line = True  # type: ignore[attr-defined]
@@ -82,7 +82,7 @@ def _run_own(command: BaseCommand, argv: list[str]) -> None:
         return
     with running_database():
         if getattr(command, "needs_migrations", True):
-            migrate()
+            prepare_database()
         command.run_from_argv(argv)
 
 

@@ -11,6 +11,7 @@ from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.loader import MigrationLoader
 from psycopg import sql
 
+from memoryhub.backup.restore import finish_restore, restore_pending
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.external import check_pgvector, check_server, connect, enable_pgvector, value_of
 from memoryhub.runtime.postgres import database_url, is_embedded
@@ -28,6 +29,14 @@ def setup_lock() -> Iterator[None]:
             print("Waiting for another process to finish setting up the database...", file=sys.stderr)
             connection.execute(f"SELECT pg_advisory_lock({SETUP_LOCK})")
         yield
+
+
+def prepare_database() -> None:
+    """What must be done before anything is served: the migrations, and the rest of a restore that was cut short."""
+    migrate()
+    if restore_pending():
+        with setup_lock():
+            finish_restore()
 
 
 def migrate() -> None:

@@ -15,7 +15,7 @@ from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.home import home_dir, serving_lock
 from memoryhub.runtime.locks import file_lock
 from memoryhub.runtime.log_files import rotate_logs
-from memoryhub.runtime.migrations import migrate
+from memoryhub.runtime.migrations import prepare_database
 from memoryhub.runtime.postgres import ensure_keeper, is_embedded, running_database
 from memoryhub.runtime.presence import presence
 from memoryhub.runtime.supervisor import Child, on_stop_signal, supervise
@@ -38,7 +38,7 @@ def run_node(address: Address | None, processes: int = 1, *, worker: bool, welco
         address = address.checked()
         children += [Child("web", address.host, str(address.port), str(processes)) for _ in range(processes)]
     with file_lock(serving_lock(), shared=True), running_database():
-        migrate()
+        prepare_database()
         if address and welcome and is_first_start():
             _welcome(address)
         if presence(settings.SECRET_KEY).strangers:

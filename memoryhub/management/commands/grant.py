@@ -3,12 +3,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand
-
+from memoryhub.management.base import HubCommand
 from memoryhub.runtime.roles import grant_use
 
 
-class Command(BaseCommand):
+class Command(HubCommand):
     help = "Let a database role serve without owning any table. Run it as the role that owns them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from django.core.management import BaseCommand
+from memoryhub.management.base import HubCommand
+from memoryhub.runtime.migrations import prepare_database
 
-from memoryhub.runtime.migrations import migrate
 
-
-class Command(BaseCommand):
+class Command(HubCommand):
     help = "Migrate every schema that is behind this version, and start nothing. Servers also do so when they start."
     needs_migrations = False
 
     def handle(self, **options: Any) -> None:
-        migrate()
+        prepare_database()
         self.stdout.write("The database is up to date.")

@@ -3,15 +3,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand
-
+from memoryhub.management.base import HubCommand
 from memoryhub.runtime.address import Address
 from memoryhub.runtime.node import add_web_arguments, run_node
 
 
-class Command(BaseCommand):
+class Command(HubCommand):
     help = "Run only the web server, for an installation of several nodes."
-    requires_system_checks = []
     needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from django.core.management import BaseCommand
-
+from memoryhub.management.base import HubCommand
 from memoryhub.runtime.node import run_node
 
 
-class Command(BaseCommand):
+class Command(HubCommand):
     help = "Run only the worker, for an installation of several nodes."
-    requires_system_checks = []
     needs_database = False
 
     def handle(self, **options: Any) -> None:
