@@ -1,0 +1,95 @@
+"""Who is visiting: the cookie that an opened link leaves, and what every portal page has in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+from csp.constants import NONE, SELF
+from csp.decorators import csp_replace
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from audit.actor import Actor
+from memories.models import Subject
+from memories.privacy.portal import tenant_of, visitor
+from memories.store.access import Caller
+from tenants.errors import NotFound, Refusal
+from tenants.models import Scope, Tenant
+from tenants.scope import tenant_scope
+
+VISIT_COOKIE = "memoryhub_portal"
+View = Callable[..., HttpResponseBase]
+
+
+@dataclass(frozen=True)
+class Visit:
+    tenant: Tenant
+    person: Subject
+
+    @property
+    def actor(self) -> Actor:
+        return Actor("person", str(self.person.id))
+
+    @property
+    def caller(self) -> Caller:
+        return Caller(self.actor, frozenset([Scope.READ, Scope.WRITE, Scope.ERASE]), self.person)
+
+
+def public_page(view: View) -> View:
+    """Never cached, and no script may run."""
+    allowed = require_http_methods(["GET", "HEAD", "POST"])
+    return never_cache(csp_replace({"default-src": [NONE], "style-src": [SELF]})(allowed(view)))
+
+
+def visitor_page(view: View) -> View:
+    """The view takes the request and the `Visit`, and runs inside the visitor's tenant."""
+
+    @wraps(view)
+    def run(request: HttpRequest, **path: Any) -> HttpResponseBase:
+        token = request.COOKIES.get(VISIT_COOKIE, "")
+        tenant = tenant_of(token)
+        if tenant is None:
+            return closed(request)
+        with tenant_scope(tenant):
+            person = visitor(token)
+            if person is None:
+                return closed(request)
+            visit = Visit(tenant, person)
+            try:
+                return view(request, visit, **path)
+            except Refusal as refusal:
+                return show(request, visit, "notice", status=refusal.status, notice=explain(refusal))
+
+    return public_page(run)
+
+
+def show(request: HttpRequest, visit: Visit, page: str, status: int = 200, **context: Any) -> HttpResponse:
+    context |= {"visit": visit, "tenant": visit.tenant, "page": page}
+    return render(request, f"portal/{page}.html", context, status=status)
+
+
+def closed(request: HttpRequest, status: int = 403) -> HttpResponse:
+    return render(request, "portal/closed.html", status=status)
+
+
+def set_cookie(request: HttpRequest, response: HttpResponseBase, name: str, value: str) -> None:
+    response.set_cookie(name, value, path="/portal/", httponly=True, samesite="Lax", secure=request.is_secure())
+
+
+def explain(refusal: Refusal) -> str:
+    """A refusal in the person's own language. The API's wording is for programmers."""
+    if isinstance(refusal, NotFound):
+        return _("This is no longer here. It may have been deleted already.")
+    return {
+        "legal_hold": _("For legal reasons your data has to be kept for now, so nothing was erased."),
+        "duplicate": _("This is already remembered. Write something else, or forget this one."),
+        "stale_version": _("This changed while you were editing it. Check it, and save again."),
+        "memory_deleted": _("This was deleted, so it can't be corrected."),
+        "personal_data_rejected": _("This includes personal details that can't be stored here. Leave them out."),
+        "invalid": _("Write what should be remembered, in at most 32,000 characters."),
+    }.get(refusal.code) or _("That did not work, and nothing was changed. Please try again later.")

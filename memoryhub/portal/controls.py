@@ -1,0 +1,78 @@
+"""What concerns all of a person's data: pausing, downloading, erasing, and the receipt."""
+
+import tempfile
+
+from django.core import signing
+from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from audit.log import audited
+from memories.models.privacy import Erasure
+from memories.privacy import erase_person, restrict
+from memories.privacy.person_export import write_person_export
+from memories.privacy.policy import Retention
+from memoryhub.portal.access import VISIT_COOKIE, Visit, closed, public_page, set_cookie, show, visitor_page
+from memoryhub.portal.entry import RECEIPT_COOKIE
+from memoryhub.portal.memories import done
+from tenants.errors import Conflict
+from tenants.models import Tenant
+from tenants.scope import tenant_scope
+
+RECEIPT_SECONDS = 24 * 3600
+
+
+@visitor_page
+def controls(request: HttpRequest, visit: Visit) -> HttpResponse:
+    if request.method != "POST":
+        return show(request, visit, "controls", retention=Retention.current())
+    paused = request.POST.get("paused") == "true"
+    restrict(visit.actor, visit.person, paused=paused)
+    return done("controls", "paused" if paused else "resumed")
+
+
+@visitor_page
+def download(request: HttpRequest, visit: Visit) -> HttpResponseBase:
+    if request.method != "POST":
+        return redirect("portal:controls")
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
+    write_person_export(visit.person, file)
+    file.seek(0)
+    with audited(visit.actor) as log:
+        log.add("export.downloaded", "", visit.person.id)
+    return FileResponse(file, as_attachment=True, filename="my-data.zip")
+
+
+@visitor_page
+def erase(request: HttpRequest, visit: Visit) -> HttpResponse:
+    if request.POST.get("sure") != "yes":
+        return show(request, visit, "erase", unconfirmed=request.method == "POST")
+    try:
+        erasure = erase_person(visit.actor, visit.person)
+    except Conflict:
+        notice = _("For legal reasons your data has to be kept for now, so nothing was erased. Remembering is paused.")
+        return show(request, visit, "notice", status=409, notice=notice)
+    # The visit has gone with everything else, so a cookie of its own leads to the receipt.
+    response = redirect("portal:receipt")
+    set_cookie(
+        request, response, RECEIPT_COOKIE, signing.dumps([str(visit.tenant.id), str(erasure.id)], salt=RECEIPT_COOKIE)
+    )
+    response.delete_cookie(VISIT_COOKIE, "/portal/")
+    return response
+
+
+@public_page
+def receipt(request: HttpRequest, as_file: bool = False) -> HttpResponse:
+    try:
+        cookie = request.COOKIES.get(RECEIPT_COOKIE, "")
+        tenant_id, erasure_id = signing.loads(cookie, salt=RECEIPT_COOKIE, max_age=RECEIPT_SECONDS)
+        tenant = Tenant.objects.get(id=tenant_id)
+        with tenant_scope(tenant):
+            erasure = Erasure.objects.get(id=erasure_id)
+            if not (as_file and erasure.receipt):
+                return render(request, "portal/receipt.html", {"tenant": tenant, "erasure": erasure})
+    except (signing.BadSignature, Tenant.DoesNotExist, Erasure.DoesNotExist):
+        return closed(request)
+    headers = {"Content-Disposition": 'attachment; filename="erasure-receipt.json"'}
+    return JsonResponse(erasure.receipt, json_dumps_params={"indent": 2, "ensure_ascii": False}, headers=headers)

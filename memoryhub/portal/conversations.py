@@ -1,0 +1,51 @@
+"""The person's conversations, and deleting one with what was learned from it."""
+
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.db.models import OuterRef, Subquery
+from django.db.models.functions import Left
+from django.http import HttpRequest, HttpResponse
+
+from memories.models import Memory, Message, Session
+from memories.privacy import erase_session
+from memories.privacy.policy import Retention
+from memoryhub.portal.access import Visit, show, visitor_page
+from memoryhub.portal.memories import PAGE, done
+from tenants.errors import NotFound
+
+SPOKEN = ("user", "assistant")
+
+
+def _session(visit: Visit, session_id: UUID) -> Session:
+    session = Session.objects.filter(owner=visit.person, id=session_id).first()
+    if session is None:
+        raise NotFound("There is no such session.")
+    return session
+
+
+@visitor_page
+def conversation_list(request: HttpRequest, visit: Visit) -> HttpResponse:
+    said = Message.objects.filter(session=OuterRef("id"), role__in=SPOKEN).exclude(text="").order_by("position")
+    opening = Subquery(said.values(words=Left("text", 200))[:1])
+    sessions = Session.objects.filter(owner=visit.person).annotate(opening=opening).only("updated_at")
+    items = Paginator(sessions.order_by("-updated_at", "id"), PAGE).get_page(request.GET.get("page"))
+    return show(request, visit, "conversations", items=items, retention=Retention.current())
+
+
+@visitor_page
+def conversation_page(request: HttpRequest, visit: Visit, session_id: UUID) -> HttpResponse:
+    session = _session(visit, session_id)
+    said = session.messages.filter(role__in=SPOKEN).exclude(text="").order_by("position").defer("payload")
+    items = Paginator(said, 4 * PAGE).get_page(request.GET.get("page"))
+    return show(request, visit, "conversation", session=session, items=items)
+
+
+@visitor_page
+def delete_conversation(request: HttpRequest, visit: Visit, session_id: UUID) -> HttpResponse:
+    session = _session(visit, session_id)
+    if request.method == "POST":
+        erase_session(visit.actor, session)
+        return done("conversations", "deleted")
+    learned = Memory.objects.filter(owner=visit.person, sources__message__session=session).distinct()
+    return show(request, visit, "delete_conversation", session=session, learned=learned.order_by("created_at")[:PAGE])
