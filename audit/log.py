@@ -10,12 +10,16 @@ from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.dispatch import Signal
 
 from audit import chain
 from audit.actor import Actor
 from audit.models import Event
 
 _TOKEN = re.compile(r"[a-z0-9_.:-]{0,64}")
+
+appending = Signal()
+"""Sent with `events` inside their transaction, just before the chain's head is locked."""
 
 
 @dataclass
@@ -54,6 +58,7 @@ class Log:
         """Append now, for a caller that needs an event's `seq` or `hash`. Take no other lock afterwards."""
         unwritten = [event for event in self.events if not event.hash]
         if unwritten:
+            appending.send(Event, events=unwritten)
             chain.append(unwritten)
 
 

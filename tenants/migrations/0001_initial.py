@@ -27,6 +27,7 @@ class Migration(migrations.Migration):
                 ('suspended', models.BooleanField(default=False)),
                 ('time_zone', models.CharField(default='UTC', max_length=64)),
                 ('policies', models.JSONField(default=dict)),
+                ('has_webhooks', models.BooleanField(default=False)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={

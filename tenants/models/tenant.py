@@ -21,12 +21,15 @@ class Tenant(TenantMixin):
     suspended = models.BooleanField(default=False)
     time_zone = models.CharField(max_length=64, default="UTC")
     policies = models.JSONField(default=dict)
+    # Spares every write of the other tenants a look at the webhooks.
+    has_webhooks = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = models.Manager["Tenant"]()
     auto_create_schema = False
     inventory = Inventory(
-        "tenants", plain=("id", "schema_name", "slug", "name", "suspended", "time_zone", "policies", "created_at")
+        "tenants",
+        plain=("id", "schema_name", "slug", "name", "suspended", "time_zone", "policies", "has_webhooks", "created_at"),
     )
 
     class Meta:
