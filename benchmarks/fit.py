@@ -74,7 +74,7 @@ class Ranker:
             self.vectors[text] = Future()
             self.vectors[text].set_result(embed_query(self.embedder, text))
         query = RecallQuery(text, asked.person.name, top_k=asked.trial.k)
-        reach = find_reach(SYSTEM, query, SYSTEM.party(query.user_id).owner, now)
+        reach = find_reach(SYSTEM, query, now)
         pool, embedding = load_pool(reach, self.embedder.model_id), Embedding(self.embedder, self.vectors[text])
         return Selection(query, reach, rank(query, reach, pool, embedding, now, Stopwatch(), weights), now)
 

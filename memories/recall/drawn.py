@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from memories.recall.pool import Pool
 from memories.recall.signals import Signals
 from memories.recall.weights import SET_BY_DESIGN
+from memories.store.traits import Flag
 from memories.store.vectors import Floats
 
 DROP = 4.0
-# A memory goes ahead of its message if it is nearly as long, or fits the query nearly as well.
-NEARLY_AS_LONG = 0.75
+# A memory goes ahead of its message if it was drawn from all of it, or fits the query nearly as well.
 NEARLY_AS_WELL = 0.4
 
 
@@ -26,7 +26,7 @@ class Drawn:
         self.memories = np.flatnonzero(pool.source < pool.size)
         self.messages = pool.source[self.memories]
         self.gain = self._lead(signals["meaning"]) * 0.6 + self._lead(signals["keywords_against_best"]) * 2
-        self.whole = pool.length[self.memories] >= NEARLY_AS_LONG * pool.length[self.messages]
+        self.whole = pool.has(Flag.WHOLE)[self.memories]
         self.standing = sum(self._lead(signals[name]) * SET_BY_DESIGN[name] for name in ("importance", "trust"))
 
     def signals(self) -> Signals:

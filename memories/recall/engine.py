@@ -2,10 +2,11 @@
 
 from django.utils import timezone
 
+from memories.providers.reranker import get_reranker
 from memories.recall.explain import explain_absences
 from memories.recall.log import log_recall
 from memories.recall.pool import load_pool
-from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K, Recalled, RecallQuery
+from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K, MAX_TOP_K_AMONG, Recalled, RecallQuery
 from memories.recall.ranking import begin_embedding, rank
 from memories.recall.reach import find_reach
 from memories.recall.selection import Selection
@@ -17,10 +18,9 @@ from tenants.errors import Invalid
 def recall(caller: Caller, query: RecallQuery) -> Recalled:
     """The memories and messages that matter most to the query, among those that its user or agent may recall."""
     watch, now = Stopwatch(), timezone.localtime()
-    owner = caller.party(query.user_id, query.agent_id).owner
     _check(query)
     embedding = begin_embedding(query)
-    reach = find_reach(caller, query, owner, now)
+    reach = find_reach(caller, query, now)
     pool = load_pool(reach, embedding and embedding.embedder.model_id)
     watch.lap("scan")
 
@@ -28,10 +28,14 @@ def recall(caller: Caller, query: RecallQuery) -> Recalled:
     if pool:
         ranking = rank(query, reach, pool, embedding, now, watch)
         selection = Selection(query, reach, ranking, now)
+        if query.rerank and (reranker := get_reranker()):
+            selection.rerank(reranker)
+            recalled.reranked = True
+            watch.lap("rerank")
         recalled.items, recalled.by_meaning = selection.choose(query.top_k), ranking.meaning is not None
         recalled.left_out = selection.left_out
         watch.lap("fetch")
-    if query.explain:
+    if query.explain and query.among is None:
         recalled.left_out += explain_absences(caller, query, reach, now)
         watch.lap("explain")
     _finish(caller, query, recalled, watch.stop())
@@ -43,8 +47,9 @@ def _check(query: RecallQuery) -> None:
         raise Invalid("query: must not be empty.")
     if len(query.query) > MAX_QUERY_LENGTH:
         raise Invalid(f"query: longer than the limit of {MAX_QUERY_LENGTH:,} characters.")
-    if not 1 <= query.top_k <= MAX_TOP_K:
-        raise Invalid(f"top_k: must be from 1 to {MAX_TOP_K}.")
+    most = MAX_TOP_K if query.among is None else MAX_TOP_K_AMONG
+    if not 1 <= query.top_k <= most:
+        raise Invalid(f"top_k: must be from 1 to {most:,}.")
 
 
 def _finish(caller: Caller, query: RecallQuery, recalled: Recalled, milliseconds: float) -> None:

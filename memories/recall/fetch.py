@@ -7,20 +7,22 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
+from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Model
 
 from memories.models import Memory, Message, Session, Status, Subject
-from memories.recall.query import Item
+from memories.recall.query import Item, RecallQuery
 from memories.recall.reach import Reach
 from memories.store.lineage import withheld_spans, withhold
 from memories.store.sql import id_array, run_sql
+from memories.text.echoes import find_echoes
 
 M = TypeVar("M", bound=Model)
 
 
-def fetch_memories(reach: Reach, entry_ids: Sequence[int], as_of: datetime | None, now: datetime) -> dict[int, Item]:
+def fetch_memories(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now: datetime) -> dict[int, Item]:
     if not entry_ids:
         return {}
     rows = run_sql(
@@ -43,7 +45,7 @@ def fetch_memories(reach: Reach, entry_ids: Sequence[int], as_of: datetime | Non
     items = {}
     for entry_id, owner_kind, owner_name, audience, agent_name, sources, *values in rows:
         memory = _instance(Memory, values)
-        if memory.audience_id in reach.audiences and _holds(memory, as_of, now):
+        if memory.audience_id in reach.audiences and (query.among is not None or _holds(memory, query.as_of, now)):
             memory.owner = _subject(memory.owner_id, owner_kind, owner_name)
             memory.audience = _subject(memory.audience_id, *audience)
             memory.agent = memory.agent_id and _subject(memory.agent_id, Subject.Kind.AGENT, agent_name)
@@ -61,31 +63,49 @@ def fetch_messages(reach: Reach, entry_ids: Sequence[int], as_of: datetime | Non
         SELECT entry.id,
             (SELECT external_id FROM memories_session WHERE id = item.session_id),
             (SELECT external_id FROM memories_subject WHERE id = item.agent_id),
+            ARRAY(SELECT (memory_id, start, "end") FROM memories_source WHERE message_id = item.id AND NOT corrected),
+            prompt.id,
             (
                 SELECT bool_or(corrected OR NOT coalesce((
                     SELECT status = 'active' AND valid_to IS NULL AND expires_at IS NULL
                     FROM memories_memory WHERE id = source.memory_id
-                ), false)) FROM memories_source source WHERE message_id = item.id
+                ), false)) FROM memories_source source WHERE message_id = ANY(ARRAY[item.id, prompt.id])
             ),
             {_columns(Message)}
-        FROM memories_entry entry, LATERAL (SELECT * FROM memories_message WHERE id = entry.message_id LIMIT 1) item
+        FROM memories_entry entry
+        CROSS JOIN LATERAL (SELECT * FROM memories_message WHERE id = entry.message_id LIMIT 1) item
+        LEFT JOIN LATERAL (
+            SELECT id FROM memories_message
+            WHERE item.role = 'assistant' AND session_id = item.session_id
+                AND position < item.position AND role = 'user'
+            ORDER BY position DESC LIMIT 1
+        ) prompt ON true
         WHERE entry.id = ANY(%s::bigint[]) AND item.owner_id = %s
         """,
         [id_array(entry_ids), reach.subject_id],
     )
     items, doubtful = {}, []
-    for entry_id, session_name, agent_name, may_be_withheld, *values in rows:
+    for entry_id, session_name, agent_name, uses, prompt_id, may_be_withheld, *values in rows:
         message = _instance(Message, values)
         message.session = Session.from_db(DEFAULT_DB_ALIAS, ["id", "external_id"], [message.session_id, session_name])
         message.agent = message.agent_id and _subject(message.agent_id, Subject.Kind.AGENT, agent_name)
         items[entry_id] = Item("message", message.id, message.text, message.created_at, [message.id], message=message)
+        items[entry_id].uses = uses
         if may_be_withheld:
-            doubtful.append(items[entry_id])
+            doubtful.append((items[entry_id], prompt_id))
     if doubtful:
-        spans = withheld_spans([item.id for item in doubtful], as_of)
-        for item in doubtful:
-            item.content = withhold(item.content, spans.get(item.id, []))
+        _withhold(doubtful, as_of)
     return items
+
+
+def _withhold(doubtful: list[tuple[Item, UUID | None]], as_of: datetime | None) -> None:
+    """Cut out each message's own withheld spans, and its echoes of those in the user's turn that it replies to."""
+    prompt_ids = {prompt_id for _, prompt_id in doubtful if prompt_id}
+    spans = withheld_spans([*prompt_ids, *(item.id for item, _ in doubtful)], as_of)
+    prompts = dict(Message.objects.filter(id__in=prompt_ids & spans.keys()).values_list("id", "text"))
+    for item, prompt_id in doubtful:
+        statements = [prompts[prompt_id][start:end] for start, end in spans[prompt_id]] if prompt_id in prompts else []
+        item.content = withhold(item.content, [*spans.get(item.id, []), *find_echoes(item.content, statements)])
 
 
 def _holds(memory: Memory, as_of: datetime | None, now: datetime) -> bool:

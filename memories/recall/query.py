@@ -7,11 +7,14 @@ from enum import StrEnum
 from typing import Literal
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from memories.models import Memory, Message
 from memories.store.filters import MemoryFilter
 
 MAX_QUERY_LENGTH = 32_000
 MAX_TOP_K = 100
+MAX_TOP_K_AMONG = 1000
 KINDS = ("memories", "messages")
 
 Kind = Literal["memory", "message"]
@@ -33,6 +36,8 @@ class RecallQuery:
     """Earlier turns that a short follow-up leans on. They count for less than the query."""
     exclude_message_ids: Collection[UUID] = ()
     """Messages that the caller has already."""
+    among: QuerySet[Memory] | None = None
+    """Rank exactly these memories, whoever owns them. Whoever passes this has decided on access and state."""
     purpose: str = "retrieve"
     log: bool = True
 
@@ -48,6 +53,8 @@ class Item:
     source_message_ids: list[UUID]
     memory: Memory | None = None
     message: Message | None = None
+    uses: list[tuple[UUID, int, int]] = field(default_factory=list)
+    """For a message, each memory that was drawn from it, with the start and end of the span."""
     score: float = 0
     signals: dict[str, float] = field(default_factory=dict)
     """With `explain`, what each signal added to the item's rank."""

@@ -23,6 +23,7 @@ from memories.store.sql import run_sql
 _MESSAGE_LOOKUPS = {
     "session_id": "session__external_id",
     "namespace": "namespace",
+    "namespace_prefix": "namespace__startswith",
     "created_after": "created_at__gt",
     "created_before": "created_at__lt",
     "metadata": "metadata__contains",
@@ -40,8 +41,10 @@ class Reach:
     """The like on `memories_posting`. It may be wider, since postings of entries outside the pool are dropped."""
 
 
-def find_reach(caller: Caller, query: RecallQuery, owner: subjects.Ref, now: datetime) -> Reach:
-    subject_id, teams = find_audiences(owner)
+def find_reach(caller: Caller, query: RecallQuery, now: datetime) -> Reach:
+    if query.among is not None:
+        return _reach_among(query.among)
+    subject_id, teams = find_audiences(caller.party(query.user_id, query.agent_id).owner)
     audiences = [subject_id, *teams, EVERYONE] if subject_id else [EVERYONE]
     conditions = [compose("audience_id = ANY(%s)", [audiences])]
     if query.as_of is None:
@@ -59,6 +62,14 @@ def find_reach(caller: Caller, query: RecallQuery, owner: subjects.Ref, now: dat
         ]
         conditions += [f"{column} IS NULL" for column in unwanted]
     return Reach(subject_id, audiences, " AND ".join(conditions), conditions[0])
+
+
+def _reach_among(memories: QuerySet[Memory]) -> Reach:
+    pairs = list(memories.order_by().values_list("owner_id", "audience_id").distinct())
+    owners, audiences = {owner for owner, _ in pairs}, list({audience for _, audience in pairs})
+    posted = compose("audience_id = ANY(%s::uuid[])", [audiences])
+    subject_id = owners.pop() if len(owners) == 1 else None
+    return Reach(subject_id, audiences, f"{posted} AND id IN ({entry_ids(memories)})", posted)
 
 
 def find_audiences(owner: subjects.Ref) -> tuple[UUID | None, list[UUID]]:

@@ -5,6 +5,9 @@ from datetime import datetime
 
 import numpy as np
 
+from memories.models import Origin
+from memories.providers.reranker import Reranker
+from memories.recall import rerank
 from memories.recall.fetch import fetch_memories, fetch_messages
 from memories.recall.hops import best_rows
 from memories.recall.query import Item, LeftOut, Reason, RecallQuery
@@ -12,6 +15,7 @@ from memories.recall.question import abridge
 from memories.recall.ranking import Ranking
 from memories.recall.reach import Reach
 from memories.recall.scores import calibrate, find_evidence
+from memories.store.lineage import withhold
 from memories.store.traits import Flag
 from memories.text.tokens import normalise, terms
 
@@ -49,6 +53,15 @@ class Selection:
         self.leave_out(items[count:], Reason.BEYOND_TOP_K)
         return items[:count]
 
+    def rerank(self, reranker: Reranker) -> None:
+        """Call it before `choose`."""
+        items = self._load_best(rerank.DEPTH)
+        places = {item.id: place for place, item in self._items.items()}
+        for item, gain in zip(items, rerank.opinions(reranker, self.query.query, items) if items else (), strict=True):
+            self._totals[places[item.id]] += gain
+            if self.query.explain:
+                item.signals["reranker"] = round(float(gain), 3)
+
     def leave_out(self, items: list[Item], reason: Reason) -> None:
         if self.query.explain:
             self.left_out += [LeftOut(item.kind, item.id, item.content, item.score, reason) for item in items]
@@ -71,7 +84,7 @@ class Selection:
     def _load(self, places: list[int]) -> None:
         pool, rows = self.ranking.pool, self._rows[places]
         ids, is_memory = pool.ids[rows], pool.flags[rows] & int(Flag.MEMORY) != 0
-        found = fetch_memories(self.reach, ids[is_memory].tolist(), self.query.as_of, self.now)
+        found = fetch_memories(self.reach, ids[is_memory].tolist(), self.query, self.now)
         found |= fetch_messages(self.reach, ids[~is_memory].tolist(), self.query.as_of)
         for place, entry_id in zip(places, ids.tolist(), strict=True):
             item = found.get(entry_id)
@@ -120,6 +133,13 @@ def _repeated(message: Item, memories: list[Item], by_text: dict[str, Item]) -> 
     if same := by_text.get(normalise(message.content)):
         return [same]
     drawn = [memory for memory in memories if message.id in memory.source_message_ids]
-    said = set(terms(message.content)) if drawn else set()
+    if not drawn or message.message is None:
+        return []
+    # Extraction may reword what it keeps, as when "make that 100" corrects a budget.
+    extracted = {memory.id for memory in drawn if memory.memory and memory.memory.origin == Origin.EXTRACTED}
+    spans = [(start, end) for memory_id, start, end in message.uses if memory_id in extracted]
+    if spans and not withhold(message.message.text, spans):
+        return drawn
+    said = set(terms(message.content))
     held = said.intersection(terms(" ".join(memory.content for memory in drawn)))
     return drawn if said and len(held) >= REPEATED * len(said) else []

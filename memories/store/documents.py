@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from datetime import timezone as fixed_zone
 from uuid import UUID
 
+from django.db.models import F
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from memories.models import Memory, Message, Origin, Source, Status
@@ -20,6 +22,7 @@ RECALLED_ROLES = {"user": 0, "assistant": Flag.ASSISTANT, "tool": Flag.TOOL, "fu
 POSTED_CHARACTERS = 200_000
 EMBEDDED_CHARACTERS = 32_000
 EMBEDDED_TOOL_CHARACTERS = 2_000
+NEARLY_ALL = 0.8
 
 
 @dataclass(frozen=True)
@@ -63,14 +66,16 @@ def message_document(message: Message) -> Document:
 
 
 def memory_documents(memories: Sequence[Memory]) -> list[Document]:
-    sources: dict[UUID | None, int] = {}
+    latest_source: dict[UUID, tuple[int, bool]] = {}
     if extracted := [memory.id for memory in memories if memory.origin == Origin.EXTRACTED]:
-        found = Source.objects.filter(memory__in=extracted, corrected=False, message__entry__isnull=False)
-        sources = dict(found.order_by("message__created_at").values_list("memory_id", "message__entry__id"))
-    return [_memory_document(memory, sources.get(memory.id, 0)) for memory in memories]
+        sources = Source.objects.filter(memory__in=extracted, corrected=False, message__entry__isnull=False)
+        columns = ("memory_id", "message__entry__id", F("end") - F("start"), Length("message__text"))
+        for memory_id, entry_id, span, length in sources.order_by("message__created_at").values_list(*columns):
+            latest_source[memory_id] = (entry_id, span >= NEARLY_ALL * length)
+    return [_memory_document(memory, *latest_source.get(memory.id, (0, False))) for memory in memories]
 
 
-def _memory_document(memory: Memory, source: int) -> Document:
+def _memory_document(memory: Memory, source: int, whole: bool) -> Document:
     counts = Counter(terms(memory.content))
     counts |= Counter(set(terms(" ".join([memory.summary, memory.key, *memory.entities]))))
     zone = timezone.get_current_timezone()
@@ -78,7 +83,7 @@ def _memory_document(memory: Memory, source: int) -> Document:
         memory.content,
         counts.total(),
         _local(memory.valid_from, zone),
-        Flag.MEMORY | Flag.SUMMARY if memory.origin == Origin.SUMMARY else Flag.MEMORY,
+        Flag.MEMORY | Flag.SUMMARY * (memory.origin == Origin.SUMMARY) | Flag.WHOLE * whole,
         source=source,
         speaker=memory.speaker,
         event_at=memory.event_at and _local(memory.event_at, zone),

@@ -53,6 +53,7 @@ class Flag(IntFlag):
     NUMBER = 128
     CHANGE = 256
     SUMMARY = 512
+    WHOLE = 1024  # a memory that was drawn from nearly all of its message
 
 
 def hash64(text: str) -> int:
