@@ -15,6 +15,7 @@ from memories.conversations.state import read_state
 from memories.models import Memory, Message, Session, Source, Status, Subject
 from memories.models.index import Posting
 from memories.models.merge import MergedSubject
+from memories.models.privacy import PortalPass
 from memories.models.request import IdempotencyRecord
 from memories.models.subject import MAX_ID_LENGTH
 from memories.store import subjects
@@ -87,10 +88,10 @@ def _merge(log: Log, source: Subject, target: Subject) -> dict[str, Any]:
 
 
 def _references() -> Iterator[tuple[type[Model], ForeignKey[Any, Any]]]:
-    """Every foreign key to a subject, so that a table added later moves too."""
+    """Every foreign key to a subject, so that a table added later moves too. Portal passes are left to lapse."""
     for model in apps.get_app_config("memories").get_models():
         for field in model._meta.concrete_fields:
-            if isinstance(field, ForeignKey) and field.related_model is Subject:
+            if isinstance(field, ForeignKey) and field.related_model is Subject and model is not PortalPass:
                 yield model, field
 
 

@@ -13,6 +13,7 @@ from memories.conversations.policy import LONGEST_STATE_TTL
 from memories.conversations.sessions import get_session, named_sessions, visible_messages, visible_sessions
 from memories.conversations.state import WorkingState, read_state, write_state
 from memories.models import Session
+from memories.privacy import erase_session
 from memories.store import subjects
 from memoryhub.api.base import ApiView, JobStarted, accepted, etag, operation
 from memoryhub.api.conversations import (
@@ -67,6 +68,12 @@ class OneSession(SessionView):
     def get(self, request: Request, session_id: str) -> Response:
         """A session's summary, size and status."""
         return Response(show_sessions([self.session(session_id)])[0])
+
+    @operation(Scope.ERASE, query=Owner, status=204)
+    def delete(self, request: Request, session_id: str) -> Response:
+        """Erase the session, its messages and state, and what was learned from it."""
+        erase_session(self.caller.actor, self.session(session_id))
+        return Response(status=204)
 
 
 class NewMessages(Owner):
