@@ -8,6 +8,8 @@ urlpatterns = [
     path("healthz", health.healthz),
     path("readyz", health.readyz),
     path("", include("memoryhub.api.urls")),
+    path("", include("memoryhub.compat.urls")),
+    path("portal/", include("memoryhub.portal.urls")),
     path("accounts/", include("allauth.urls")),
 ]
 

@@ -3,9 +3,11 @@
 import re
 import uuid
 
+from django.core.files.storage import default_storage
 from django.db import IntegrityError, connection
 
 from audit.actor import Actor
+from audit.files import file_names
 from audit.log import audited
 from audit.models import Head
 from tenants.errors import Conflict, Invalid, NotFound
@@ -49,7 +51,7 @@ def suspend_tenant(actor: Actor, tenant: Tenant, suspended: bool = True) -> None
 
 
 def delete_tenant(actor: Actor, tenant: Tenant) -> None:
-    """Drop the tenant's schema, keys, jobs and memberships. The platform's chain keeps where its chain ended."""
+    """Drop the tenant's schema, files, keys, jobs and memberships. The platform's chain keeps where its chain ended."""
     with public_scope(), audited(actor) as log:
         with tenant_scope(tenant):
             head = Head.objects.get()
@@ -57,3 +59,6 @@ def delete_tenant(actor: Actor, tenant: Tenant) -> None:
         with connection.cursor() as cursor:
             cursor.execute(f"DROP SCHEMA {connection.ops.quote_name(tenant.schema_name)} CASCADE")
         Tenant.objects.filter(id=tenant.id).delete()
+    for folder in ("exports", "uploads"):
+        for name in file_names(f"{folder}/{tenant.id}"):
+            default_storage.delete(name)

@@ -1,6 +1,6 @@
 """Editing a memory, and reverting it to an earlier version."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -11,7 +11,7 @@ from audit.log import audited
 from memories.models import AccessScope, Memory, Review, Status, Subject, Version
 from memories.models.memory import current
 from memories.store import index
-from memories.store.access import Caller, check_sharing, get_owned_memory, lock_memory
+from memories.store.access import Caller, check_sharing, get_owned_memory, lock_memories, lock_memory
 from memories.store.fields import audience_of, check_fields, fingerprint, must_quarantine, screen_fields
 from memories.store.lineage import mark_corrected, outdate_derived
 from memories.store.subjects import claim_subjects, writable
@@ -36,7 +36,9 @@ class Edited:
 
 
 @dataclass(frozen=True)
-class _Edit:
+class Edit:
+    """Changes that have been checked and screened for personal data."""
+
     changes: Mapping[str, Any]
     reason: str
     masked: tuple[str, ...]
@@ -51,9 +53,16 @@ def edit_memory(
     expected_version: int | None = None,
 ) -> Edited:
     """`changes` names fields of `EDITABLE`; `team` and `agent` take a subject's `Ref`. No change makes no version."""
-    edit = _checked(changes, reason)
-    vectors = index.embed_texts([edit.changes["content"]])[0] if "content" in changes else None
-    return _save(caller, memory_id, edit, vectors, expected_version, "updated")
+    edit = check_edit(changes, reason)
+    return _save(caller, memory_id, edit, _embed(edit), expected_version, "updated")
+
+
+def edit_memories(caller: Caller, edits: Sequence[tuple[UUID, Edit]]) -> list[Edited]:
+    """Make every edit, or none."""
+    embedded = [(memory_id, edit, _embed(edit)) for memory_id, edit in edits]
+    with audited(caller.actor):
+        lock_memories(caller, [memory_id for memory_id, _ in edits])
+        return [_save(caller, memory_id, edit, vectors, None, "updated") for memory_id, edit, vectors in embedded]
 
 
 def revert_memory(
@@ -66,7 +75,7 @@ def revert_memory(
         # Read it again under the lock: a redaction may have rewritten the version since.
         version = _version(lock_memory(caller, memory_id), number)
         changes = {"content": version.content, **{name: version.snapshot[name] for name in REVERTED}}
-        edit = _checked(changes, reason)
+        edit = check_edit(changes, reason)
         return _save(caller, memory_id, edit, embedded.get(edit.changes["content"]), expected_version, "reverted")
 
 
@@ -108,17 +117,21 @@ def _version(memory: Memory, number: int) -> Version:
     return version
 
 
-def _checked(changes: Mapping[str, Any], reason: str) -> _Edit:
+def check_edit(changes: Mapping[str, Any], reason: str = "") -> Edit:
     if unknown := changes.keys() - EDITABLE:
         raise Invalid(f"{min(unknown)}: this field can't be changed.")
     check_fields({**changes, "reason": reason})
     screened, masked = screen_fields({**changes, "reason": reason})
     reason = screened.pop("reason", "")
-    return _Edit({**changes, **screened}, reason, masked)
+    return Edit({**changes, **screened}, reason, masked)
+
+
+def _embed(edit: Edit) -> index.Vectors | None:
+    return index.embed_texts([edit.changes["content"]])[0] if "content" in edit.changes else None
 
 
 def _save(
-    caller: Caller, memory_id: UUID, edit: _Edit, vectors: index.Vectors | None, expected: int | None, action: str
+    caller: Caller, memory_id: UUID, edit: Edit, vectors: index.Vectors | None, expected: int | None, action: str
 ) -> Edited:
     with audited(caller.actor) as log:
         memory = lock_memory(caller, memory_id)

@@ -2,16 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any
+from uuid import UUID
 
 from rest_framework import serializers
 
 from memories.models import AccessScope, Memory, Status, Subject
+from memories.privacy import erase_memory
 from memories.store import subjects
-from memories.store.access import Caller
+from memories.store.access import Caller, get_owned_memory
 from memories.store.drafts import Draft, Span
+from memories.store.edit import check_version
 from memories.store.fields import MAX_CONTENT, MAX_ENTITIES, MAX_LENGTHS
+from memories.store.lifecycle import check_removal
 from memories.store.lineage import source_message_ids
 from memoryhub.api.fields import CallerId, Choice, Flag, Id, Items, JsonObject, Number, Strict, Text, Time
+from tenants.models import Scope
 
 # Stored as empty text, and shown as null.
 OPTIONAL_TEXT = ("session_id", "namespace", "key", "summary")
@@ -146,3 +151,12 @@ def changes_of(caller: Caller, body: Mapping[str, Any]) -> dict[str, Any]:
     if changes.get("valid_from", True) is None:
         del changes["valid_from"]
     return {name: value for name, value in changes.items() if name not in ("user_id", "reason")}
+
+
+def erase_for(caller: Caller, memory_id: UUID, expected_version: int | None = None) -> None:
+    """Erase a memory on a key's behalf."""
+    caller.require(Scope.ERASE)
+    memory = get_owned_memory(caller, memory_id)
+    check_version(memory, expected_version)
+    check_removal(caller, memory)
+    erase_memory(caller.actor, memory)

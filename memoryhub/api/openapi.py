@@ -5,6 +5,7 @@ from typing import Any
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, extend_schema_field
 from rest_framework import serializers
+from rest_framework.fields import empty
 
 
 class Problem(serializers.Serializer[Any]):
@@ -17,15 +18,15 @@ class Problem(serializers.Serializer[Any]):
     detail = serializers.CharField()
 
 
-def documented_as(shape: Any) -> Any:
+def documented_as(shape: Any, **options: Any) -> Any:
     """A field that passes any value on unchecked, and that the document describes as `shape`."""
 
     @extend_schema_field(shape)
     class Unchecked(serializers.Field[Any, Any, Any, Any]):
         def run_validation(self, data: Any = None) -> Any:
-            return data
+            return super().run_validation(data) if data is empty else data
 
-    return Unchecked()
+    return Unchecked(**options)
 
 
 class RouteSchema(AutoSchema):
@@ -63,3 +64,17 @@ class RouteSchema(AutoSchema):
         schema = super()._map_basic_serializer(serializer, direction)
         # Request serializers refuse fields that they do not know.
         return schema | {"additionalProperties": False} if schema and hasattr(serializer, "unchecked") else schema
+
+
+def json_schema_of(serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
+    """A flat serializer's JSON Schema, with each field of one plain type, which is all that some models accept."""
+    mapper = RouteSchema()
+    mapper.method = "POST"
+    schema = mapper._map_basic_serializer(serializer(), "request")
+    for field in schema["properties"].values():
+        field.pop("nullable", None)
+        if isinstance(field["type"], list):
+            field["type"] = field["type"][0]
+        if field.get("format") != "date-time":
+            field.pop("format", None)
+    return {name: value for name, value in schema.items() if name != "description"}

@@ -31,6 +31,7 @@ from memoryhub.api.memories import (
     WrittenMemory,
     changes_of,
     draft_of,
+    erase_for,
     show_memories,
 )
 from memoryhub.api.openapi import Problem, documented_as
@@ -109,8 +110,11 @@ class OneMemory(MemoryView):
     @operation(ANY_KEY, query=Deletion, status=204)
     def delete(self, request: Request, memory_id: UUID) -> Response:
         """Move a memory to the trash (`write` scope), or erase it (`erase` scope)."""
-        self.caller.require(Scope.ERASE if self.query["permanent"] else Scope.WRITE)
-        delete_memory(self.caller, memory_id, expected_version=self.expected_version())
+        if self.query["permanent"]:
+            erase_for(self.caller, memory_id, self.expected_version())
+        else:
+            self.caller.require(Scope.WRITE)
+            delete_memory(self.caller, memory_id, expected_version=self.expected_version())
         return Response(status=204)
 
 

@@ -1,0 +1,144 @@
+"""The tools that a model is offered."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from memories.conversations.context import ContextRequest, build_context
+from memories.recall import Item, RecallQuery, recall
+from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K
+from memories.store.access import Caller
+from memories.store.create import create_memory
+from memories.store.edit import edit_memory
+from memories.store.fields import MAX_CONTENT, MAX_LENGTHS
+from memories.store.lifecycle import delete_memory
+from memoryhub.api.fields import CallerId, Flag, Id, Number, Strict, Text, Time, Whole, validated
+from memoryhub.api.memories import draft_of, erase_for
+from memoryhub.api.openapi import json_schema_of
+from memoryhub.api.routes.context import MAX_TOKENS
+from tenants.models import Scope
+
+Run = Callable[..., dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Tool:
+    run: Run
+    arguments: type[Strict]
+    scope: str
+    destructive: bool
+
+    def offered(self, caller: Caller) -> bool:
+        return self.scope in caller.scopes
+
+    def described(self, caller: Caller) -> dict[str, Any]:
+        schema = json_schema_of(self.arguments)
+        if caller.bound:
+            # The key says who it is for, so the model is not asked.
+            schema["properties"].pop(f"{caller.bound.kind}_id", None)
+        return {
+            "name": self.run.__name__.rstrip("_"),
+            "description": " ".join((self.run.__doc__ or "").split()),
+            "inputSchema": schema,
+            "annotations": {
+                "readOnlyHint": self.scope == Scope.READ,
+                "destructiveHint": self.destructive,
+                "openWorldHint": False,
+            },
+        }
+
+    def call(self, caller: Caller, arguments: Any) -> dict[str, Any]:
+        caller.require(self.scope)
+        given = validated(self.arguments, arguments)
+        return self.run(caller, **{name: value for name, value in given.items() if value is not None})
+
+
+TOOLS: dict[str, Tool] = {}
+
+
+def tool(arguments: type[Strict], scope: str, *, destructive: bool = False) -> Callable[[Run], Run]:
+    """Offer a function as a tool. Its docstring is what the model reads."""
+
+    def register(run: Run) -> Run:
+        TOOLS[run.__name__.rstrip("_")] = Tool(run, arguments, scope, destructive)
+        return run
+
+    return register
+
+
+class ForOwner(Strict):
+    user_id = CallerId(help_text="The user this is about.")
+    agent_id = CallerId(help_text="With no user, the agent whose own memory this is.")
+
+
+class Remember(ForOwner):
+    content = Text(max_length=MAX_CONTENT, help_text="One statement that makes sense alone, in the user's language.")
+    memory_type = Text(required=False, max_length=64, help_text="Such as preference, fact, event, project or task.")
+    importance = Number(required=False, min_value=0, max_value=1)
+    key = CallerId(help_text="A name, such as home_city, for a fact that a later one should replace.")
+    expires_at = Time(required=False, allow_null=True)
+
+
+@tool(Remember, Scope.WRITE)
+def remember(caller: Caller, **fields: Any) -> dict[str, Any]:
+    """Store a fact, preference, decision or instruction that will matter in later conversations."""
+    written = create_memory(caller, draft_of(caller, fields))
+    memory = written.memory
+    return {"memory_id": memory.id, "created": written.created, "status": memory.status, "masked": written.masked}
+
+
+class Recall(ForOwner):
+    query = Text(max_length=MAX_QUERY_LENGTH, help_text="A question or a few words.")
+    top_k = Whole(required=False, min_value=1, max_value=MAX_TOP_K)
+    as_of = Time(required=False, allow_null=True, help_text="Recall what was true at this time.")
+
+
+@tool(Recall, Scope.READ)
+def recall_(caller: Caller, **fields: Any) -> dict[str, Any]:
+    """Search what is remembered, best match first. A score under 0.3 is probably off the topic."""
+    return {"items": [_shown(item) for item in recall(caller, RecallQuery(**fields)).items]}
+
+
+def _shown(item: Item) -> dict[str, Any]:
+    return {"kind": item.kind, f"{item.kind}_id": item.id, "content": item.content, "score": item.score, "at": item.at}
+
+
+class GetContext(ForOwner):
+    query = Text(max_length=MAX_QUERY_LENGTH, help_text="What the user has just said.")
+    session_id = CallerId()
+    max_tokens = Whole(required=False, min_value=1, max_value=MAX_TOKENS)
+
+
+@tool(GetContext, Scope.READ)
+def get_context(caller: Caller, **fields: Any) -> dict[str, Any]:
+    """Get the user's standing preferences together with what is relevant now. Useful at a conversation's start."""
+    return vars(build_context(caller, ContextRequest(**fields)))
+
+
+class Correct(Strict):
+    memory_id = Id(help_text="As recall gave it.")
+    content = Text(max_length=MAX_CONTENT, help_text="The whole corrected statement.")
+    reason = Text(required=False, allow_blank=True, max_length=MAX_LENGTHS["reason"])
+
+
+@tool(Correct, Scope.WRITE)
+def correct(caller: Caller, memory_id: Any, content: str, reason: str = "") -> dict[str, Any]:
+    """Replace the text of a memory that is wrong. Its earlier text is kept as history and is no longer recalled."""
+    edited = edit_memory(caller, memory_id, {"content": content}, reason)
+    memory = edited.memory
+    return {"memory_id": memory.id, "version": memory.version, "status": memory.status, "masked": edited.masked}
+
+
+class Forget(Strict):
+    memory_id = Id(help_text="As recall gave it.")
+    permanent = Flag(required=False, help_text="Erase it beyond recovery. Only when the user asks for that.")
+
+
+@tool(Forget, Scope.WRITE, destructive=True)
+def forget(caller: Caller, memory_id: Any, permanent: bool = False) -> dict[str, Any]:
+    """Forget one memory. It is no longer recalled, and staff can restore it from the trash unless it is erased."""
+    if permanent:
+        erase_for(caller, memory_id)
+    else:
+        delete_memory(caller, memory_id)
+    return {"memory_id": memory_id, "status": "erased" if permanent else "deleted"}

@@ -1,0 +1,61 @@
+"""`users` and `delete_users`."""
+
+from typing import Any
+
+from django.db.models import Max, Min
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from memories.conversations.listing import visible_users
+from memories.privacy import erase_person
+from memoryhub.api.base import ApiView, operation
+from memoryhub.api.fields import Strict, Whole
+from memoryhub.compat.mem0.changing import delete_matching
+from memoryhub.compat.mem0.filters import ENTITIES
+from memoryhub.compat.mem0.listing import numbered_page
+from memoryhub.compat.mem0.shapes import UNNAMED, live_memories
+from tenants.errors import Invalid
+from tenants.models import Scope
+
+# `reset` deletes only the entities on the first page, so a page holds them all in any but a very large tenant.
+MAX_ENTITIES = 100_000
+
+
+class EntityPage(Strict):
+    page = Whole(default=1, min_value=1, max_value=1_000_000)
+    page_size = Whole(default=MAX_ENTITIES, min_value=1, max_value=MAX_ENTITIES)
+
+
+class Entities(ApiView):
+    @operation(Scope.READ, query=EntityPage)
+    def get(self, request: Request) -> Response:
+        users = visible_users(self.caller).order_by("created_at", "id").values_list("external_id", "created_at")
+        rows = [("user", name, created_at, created_at) for name, created_at in users]
+        memories = live_memories(self.caller, show_expired=True)
+        for kind in ("agent", "app", "run"):
+            column = ENTITIES[f"{kind}_id"]
+            named = memories.values_list(column).annotate(Min("created_at"), Max("updated_at")).order_by(column)
+            rows += [(kind, *row) for row in named if row[0] not in (None, "", UNNAMED)]
+        # Users come last: erasing one also ends the key that is bound to them.
+        rows.sort(key=lambda row: row[0] == "user")
+        return Response(numbered_page(self, rows, self._show))
+
+    def _show(self, row: tuple[Any, ...]) -> dict[str, Any]:
+        kind, name, created_at, updated_at = row
+        shown = {"id": f"{kind}:{name}", "name": name, "type": kind, "owner": self.key.tenant.slug, "metadata": {}}
+        return shown | {"created_at": created_at, "updated_at": updated_at}
+
+
+class OneEntity(ApiView):
+    limited = False
+
+    @operation(Scope.ERASE)
+    def delete(self, request: Request, kind: str, name: str) -> Response:
+        """A user is erased in full. The memories of an agent, an app or a run go to the trash."""
+        if kind == "user":
+            event_id = erase_person(self.caller.actor, self.caller.person(name)).job_id
+        elif f"{kind}_id" in ENTITIES and name != "*":
+            event_id = delete_matching(self.caller, {f"{kind}_id": name}).id
+        else:
+            raise Invalid("Name one user, agent, app or run.")
+        return Response({"message": "Entity deleted successfully!", "event_id": event_id})

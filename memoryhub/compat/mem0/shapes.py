@@ -1,0 +1,102 @@
+"""mem0's words for ours: a run is a session, an app is a namespace, and a category is a memory's type."""
+
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from rest_framework.exceptions import ValidationError
+
+from memories.models import Memory, Origin, Status, Subject, Version
+from memories.models.memory import current
+from memories.store.access import Caller, owned_memories
+from memoryhub.api.fields import Time
+from tenants.errors import Invalid
+
+# mem0 needs neither a session nor an owner. This stands in for each, and is never shown through this door.
+UNNAMED = "(mem0)"
+DAY = timedelta(days=1)
+INSTANT = timedelta(microseconds=1)
+EVENTS = {"created": "ADD", "restored": "ADD", "deleted": "DELETE", "superseded": "DELETE", "archived": "DELETE"}
+
+
+def live_memories(caller: Caller, *, show_expired: bool = False) -> QuerySet[Memory]:
+    """mem0 has no session summaries, so they are left out."""
+    memories = owned_memories(caller).exclude(origin=Origin.SUMMARY)
+    return (
+        memories.filter(status=Status.ACTIVE, stale=False) if show_expired else memories.filter(current(timezone.now()))
+    )
+
+
+def period_of(value: Any, field: str) -> tuple[datetime, datetime]:
+    """The start and end of a date, an ISO 8601 time or a Unix time."""
+    try:
+        if type(value) in (int, float):
+            start = datetime.fromtimestamp(value, UTC)
+            return start, start + INSTANT
+        start = Time().to_internal_value(value)
+        return start, start + (DAY if len(value) <= len("2025-01-01") else INSTANT)
+    except (ValidationError, ValueError, OverflowError, OSError):
+        raise Invalid(f"{field}: must be a date, an ISO 8601 time or seconds since 1970.") from None
+
+
+def expiry_of(expiration_date: Any) -> datetime | None:
+    """A memory lasts through its expiration date."""
+    return None if expiration_date is None else period_of(expiration_date, "expiration_date")[1]
+
+
+def _expiration_date(memory: Memory) -> date | None:
+    return timezone.localdate(memory.expires_at - INSTANT) if memory.expires_at else None
+
+
+def _named(name: str | None) -> str | None:
+    return None if name in ("", UNNAMED) else name
+
+
+def _user_id(memory: Memory) -> str | None:
+    return memory.owner.external_id if memory.owner.kind == Subject.Kind.USER else None
+
+
+def show(memory: Memory) -> dict[str, Any]:
+    return {
+        "id": memory.id,
+        "memory": memory.content,
+        "user_id": _user_id(memory),
+        "agent_id": _named(memory.agent.external_id if memory.agent else None),
+        "app_id": _named(memory.namespace),
+        "run_id": _named(memory.session_id),
+        "session_id": _named(memory.session_id),
+        "metadata": memory.metadata,
+        "categories": [] if memory.memory_type == "general" else [memory.memory_type],
+        "created_at": memory.created_at,
+        "updated_at": memory.updated_at,
+        "expiration_date": _expiration_date(memory),
+        "replaced_by": memory.superseded_by_id,
+        "synthesized": memory.origin == Origin.DERIVED,
+        "structured_attributes": None,
+    }
+
+
+def show_added(memory: Memory, event: str = "ADD") -> dict[str, Any]:
+    return {"id": memory.id, "memory": memory.content, "data": {"memory": memory.content}, "event": event}
+
+
+def show_history(memory: Memory) -> list[dict[str, Any]]:
+    versions = list(memory.versions.order_by("number"))
+    return [_change(memory, before, after) for before, after in zip([None, *versions], versions, strict=False)]
+
+
+def _change(memory: Memory, before: Version | None, after: Version) -> dict[str, Any]:
+    event = EVENTS.get(after.action, "UPDATE")
+    return {
+        "id": after.id,
+        "memory_id": memory.id,
+        "input": [],
+        "old_memory": before.content if before and event != "ADD" else None,
+        "new_memory": None if event == "DELETE" else after.content,
+        "event": event,
+        "user_id": _user_id(memory),
+        "metadata": after.snapshot["metadata"],
+        "created_at": after.created_at,
+        "updated_at": after.created_at,
+    }
