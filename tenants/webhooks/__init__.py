@@ -1,0 +1,1 @@
+"""Webhooks to the Standard Webhooks specification, fed from the audit log."""
