@@ -34,6 +34,7 @@ class Migration(migrations.Migration):
                 ('erased_at', models.DateTimeField(null=True)),
             ],
             options={
+                'indexes': [models.Index(fields=['kind', 'created_at', 'id'], name='subject_by_age')],
                 'constraints': [models.UniqueConstraint(fields=('kind', 'external_id'), name='one_subject_per_id')],
             },
         ),
@@ -152,7 +153,7 @@ class Migration(migrations.Migration):
                 ('deleted_at', models.DateTimeField(null=True)),
             ],
             options={
-                'indexes': [models.Index(fields=['owner', 'created_at', 'id'], name='memory_by_owner'), models.Index(fields=['owner', 'fingerprint'], name='memory_repeats'), models.Index(condition=models.Q(('key', ''), _negated=True), fields=['owner', 'key'], name='memory_by_key'), models.Index(fields=['audience', 'status'], name='memory_by_audience'), models.Index(fields=['status', 'created_at', 'id'], name='memory_by_status'), models.Index(fields=['status', 'updated_at', 'id'], name='memory_by_change'), models.Index(fields=['status', 'importance', 'id'], name='memory_by_importance'), models.Index(condition=models.Q(('expires_at__isnull', False)), fields=['expires_at'], name='memory_by_expiry'), models.Index(condition=models.Q(('upkeep_at__isnull', False)), fields=['upkeep_at'], name='memory_by_upkeep')],
+                'indexes': [models.Index(fields=['owner', 'created_at', 'id'], name='memory_by_owner'), models.Index(fields=['owner', 'valid_from', 'id'], name='memory_by_owner_date'), models.Index(fields=['status', 'memory_type', 'created_at', 'id'], name='memory_by_type'), models.Index(fields=['owner', 'fingerprint'], name='memory_repeats'), models.Index(condition=models.Q(('key', ''), _negated=True), fields=['owner', 'key'], name='memory_by_key'), models.Index(fields=['audience', 'status'], name='memory_by_audience'), models.Index(fields=['status', 'created_at', 'id'], name='memory_by_status'), models.Index(fields=['status', 'updated_at', 'id'], name='memory_by_change'), models.Index(fields=['status', 'importance', 'id'], name='memory_by_importance'), models.Index(condition=models.Q(('expires_at__isnull', False)), fields=['expires_at'], name='memory_by_expiry'), models.Index(condition=models.Q(('upkeep_at__isnull', False)), fields=['upkeep_at'], name='memory_by_upkeep')],
             },
         ),
         migrations.CreateModel(

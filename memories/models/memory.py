@@ -110,6 +110,8 @@ class Memory(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["owner", "created_at", "id"], name="memory_by_owner"),
+            models.Index(fields=["owner", "valid_from", "id"], name="memory_by_owner_date"),
+            models.Index(fields=["status", "memory_type", "created_at", "id"], name="memory_by_type"),
             models.Index(fields=["owner", "fingerprint"], name="memory_repeats"),
             models.Index(fields=["owner", "key"], condition=~Q(key=""), name="memory_by_key"),
             models.Index(fields=["audience", "status"], name="memory_by_audience"),

@@ -39,6 +39,7 @@ class Subject(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "external_id"], name="one_subject_per_id")]
+        indexes = [models.Index(fields=["kind", "created_at", "id"], name="subject_by_age")]
 
 
 # The audience of global memories has the same id in every tenant, so that a recall need not look it up.
