@@ -8,7 +8,9 @@ from contextlib import suppress
 
 from django.conf import settings
 from django.db import connections
+from django.utils import timezone
 
+from memories.privacy.purge import in_purge_window
 from memories.providers.embedder import EmbedderUnavailable, fetch_model
 from memoryhub.runtime.address import Address
 from memoryhub.runtime.errors import StartupError
@@ -33,6 +35,7 @@ def add_web_arguments(parser: ArgumentParser) -> None:
 def run_node(address: Address | None, processes: int = 1, *, worker: bool, welcome: bool = False) -> None:
     """Run until a signal says to stop. With no address there is no web server."""
     on_stop_signal(lambda *_: sys.exit(0))
+    in_purge_window(timezone.now())  # a mistake in it is better told now than at night
     children = [Child("worker")] if worker else []
     if address:
         address = address.checked()

@@ -5,13 +5,11 @@ import os
 import signal
 import threading
 import uuid
-from typing import Any
 
 import django
 from django_q.cluster import Sentinel
 from django_q.signals import post_spawn
 
-from memories.providers.embedder import start_loading
 from memoryhub.runtime.processes import end_with_supervisor
 
 
@@ -23,14 +21,12 @@ class Guard(Sentinel):
         super().reincarnate(process)
 
 
-def _load_embedder(**_: Any) -> None:
-    start_loading()
-
-
 def main() -> None:
     end_with_supervisor()
     django.setup()
-    post_spawn.connect(_load_embedder)
+    from memoryhub.runtime.embedder_watch import watch_embedder
+
+    post_spawn.connect(watch_embedder)  # the model is loaded after the fork
     stop = threading.Event()
     guard = Guard(stop, threading.Event(), uuid.uuid4(), start=False)
     os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))

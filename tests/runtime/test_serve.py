@@ -60,6 +60,20 @@ def test_the_first_start_and_the_next(installation):
     assert re.search(r"API key: +(\S+)", first.output())[1] not in log
 
 
+def test_it_serves_by_keywords_until_the_embedder_is_back(installation, embedding_server, settings):
+    embedding_server.status = 503
+    url = settings.MEMORYHUB_EMBEDDING_BASE_URL
+    node = installation.serve(MEMORYHUB_EMBEDDING_MODEL="fake", MEMORYHUB_EMBEDDING_BASE_URL=url)
+    write, _, ask, _ = (line for line in node.output().splitlines() if line.startswith("curl "))
+
+    budget = follow_curl_line(write)
+    assert follow_curl_line(ask)["items"][0]["memory_id"] == budget["memory_id"]
+    assert "keywords only" in node.output()
+
+    embedding_server.status = 200
+    wait_until(lambda: any(budget["content"] in body["input"] for _, body in embedding_server.requests), 25)
+
+
 def test_a_taken_port_is_one_sentence(installation):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
