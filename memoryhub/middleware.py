@@ -72,7 +72,7 @@ def _request_id(request: HttpRequest) -> str:
 
 
 def _method(request: HttpRequest) -> str:
-    return request.method if request.method in HTTPMethod.__members__ else "OTHER"
+    return str(request.method) if request.method in HTTPMethod.__members__ else "OTHER"
 
 
 def _log_request(request: HttpRequest, response: HttpResponse, seconds: float) -> None:

@@ -1,4 +1,7 @@
-"""`python -m benchmarks.soak [--faults 56]`. It uses a throw-away home on loopback, and stops by itself."""
+"""Whether anything is lost, doubled or leaked while processes are killed and the chat model misbehaves.
+
+It uses a throw-away home on loopback, and stops by itself.
+"""
 
 import argparse
 import json

@@ -1,6 +1,8 @@
 """One machine's share of an installation: the database made ready, then a web server, a worker or both."""
 
 import logging
+import shutil
+import socket
 import sys
 import time
 from argparse import ArgumentParser, ArgumentTypeError
@@ -14,7 +16,7 @@ from memories.privacy.purge import in_purge_window
 from memories.providers.embedder import EmbedderUnavailable, fetch_model
 from memoryhub.runtime.address import Address
 from memoryhub.runtime.errors import StartupError
-from memoryhub.runtime.home import home_dir, serving_lock
+from memoryhub.runtime.home import home_dir, home_subdir, serving_lock
 from memoryhub.runtime.locks import file_lock
 from memoryhub.runtime.log_files import rotate_logs
 from memoryhub.runtime.migrations import prepare_database
@@ -39,7 +41,7 @@ def run_node(address: Address | None, processes: int = 1, *, worker: bool, welco
     children = [Child("worker")] if worker else []
     if address:
         address = address.checked()
-        children += [Child("web", address.host, str(address.port), str(processes)) for _ in range(processes)]
+        children += _web_children(address, processes)
     with file_lock(serving_lock(), shared=True), running_database():
         prepare_database()
         if address and welcome and is_first_start():
@@ -48,6 +50,16 @@ def run_node(address: Address | None, processes: int = 1, *, worker: bool, welco
             logger.warning("Another node has a different secret key: give them all the same MEMORYHUB_SECRET_KEY.")
         connections.close_all()
         supervise(children, _Watch(address).tick)
+
+
+def _web_children(address: Address, count: int) -> list[Child]:
+    variables = {}
+    if count > 1:  # they add up their metrics through files
+        folder = home_subdir("metrics") / f"{socket.gethostname()}-{address.port}"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        variables["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+    return [Child("web", address.host, str(address.port), str(count), **variables) for _ in range(count)]
 
 
 def _welcome(address: Address) -> None:

@@ -22,8 +22,9 @@ LONGEST_PAUSE = 5
 class Child:
     """One role's process, and the process group in which it keeps its own children."""
 
-    def __init__(self, role: str, *arguments: str) -> None:
+    def __init__(self, role: str, *arguments: str, **variables: str) -> None:
         self.role = role
+        self._environment = child_environment(MEMORYHUB_ROLE=role, **variables)
         self._command = module_command(f"memoryhub.runtime.{role}", *arguments)
         self._process: subprocess.Popen[bytes] | None = None
         self._started = self._start_at = self._pause = 0.0
@@ -36,10 +37,9 @@ class Child:
             self._start_at = now + self._pause
             logger.warning("The %s process ended with code %s; starting it again.", self.role, code)
         if self._process is None and now >= self._start_at:
-            environment = child_environment(MEMORYHUB_ROLE=self.role)
             # The child watches its end of the pipe, which closes if this process is killed.
             self._process = subprocess.Popen(
-                self._command, env=environment, stdin=subprocess.PIPE, start_new_session=True
+                self._command, env=self._environment, stdin=subprocess.PIPE, start_new_session=True
             )
             self._started = now
 

@@ -33,6 +33,7 @@ if _public.scheme == "https":
 
 MIDDLEWARE = [
     "memoryhub.middleware.request_boundary",
+    "memoryhub.metrics.measure",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",

@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime, time, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import connection
@@ -33,8 +34,9 @@ def count_request(key: ApiKey) -> None:
 
 def _count(counter: UUID, tenant: Tenant, limit: int, window: timedelta) -> int:
     """The seconds to wait, or 0 for a request within the limit."""
+    values: dict[str, Any] = {"id": counter, "tenant": tenant.id, "window": window}
     with connection.cursor() as cursor:
-        cursor.execute(COUNT, {"id": counter, "tenant": tenant.id, "window": window})
+        cursor.execute(COUNT, values)
         used, left, _ = cursor.fetchone()
     return 0 if used <= limit else max(math.ceil(left.total_seconds()), 1)
 

@@ -10,6 +10,8 @@ from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors import safe_open
 
+from memories.providers.embedder.manifest import HEAD_FILE
+
 MODEL_TYPES = ("bert", "xlm-roberta", "roberta")
 FUSED = "com.microsoft"  # onnxruntime's own operators
 WORDS = "embeddings.word_embeddings.weight"
@@ -28,6 +30,9 @@ def build_graph(weights: Path, config: dict[str, Any], target: Path) -> None:
     """Write a graph from `input_ids` (one text, unpadded) to `last_hidden_state`."""
     with safe_open(weights, "np") as file:
         model = _Builder(file, config).model()
+        # A cross-encoder's head is small, and the reranker applies it itself.
+        if head := {name: file.get_tensor(name) for name in file.offset_keys() if name.startswith("classifier.")}:
+            np.savez(target.with_name(HEAD_FILE), **head)
     logging.disable(logging.WARNING)  # the quantiser advises steps that only exported graphs need
     quantize_dynamic(
         model,
@@ -55,7 +60,7 @@ class _Builder:
             hidden = self.layer(hidden, f"encoder.layer.{number}")
         self.nodes.append(helper.make_node("Identity", [hidden], ["last_hidden_state"]))
         inputs = [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])]
-        shape = [1, "tokens", self.config["hidden_size"]]
+        shape: list[int | str] = [1, "tokens", self.config["hidden_size"]]
         outputs = [helper.make_tensor_value_info("last_hidden_state", TensorProto.FLOAT, shape)]
         graph = helper.make_graph(self.nodes, "bert", inputs, outputs, self.constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 MANIFEST_FILE = "manifest.json"
+HEAD_FILE = "classifier.npz"
 
 
 @dataclass(frozen=True)

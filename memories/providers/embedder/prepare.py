@@ -67,7 +67,7 @@ def _download(model: str, folder: Path) -> Path:
     info = huggingface_hub.model_info(model, timeout=10)
     files = {file.rfilename for file in info.siblings or ()}
     weights = _weights_file(model, files)
-    print(f"Fetching the embedding model {model} (first start only)...", file=sys.stderr)
+    print(f"Fetching the model {model} (first use only)...", file=sys.stderr)
     for name in sorted(name for name in files if name in SMALL_FILES):
         with huggingface_hub.utils.disable_progress_bars():
             huggingface_hub.hf_hub_download(model, name, local_dir=folder)
