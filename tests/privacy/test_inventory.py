@@ -1,0 +1,28 @@
+from dataclasses import replace
+
+from memories.models import Memory
+from memories.privacy.inventory import erasure_order, personal_tables, rows_of, tables, unclassified
+
+
+def test_every_field_of_every_model_is_classed():
+    assert list(unclassified()) == []
+
+
+def test_a_field_that_nobody_classed_is_reported(monkeypatch):
+    monkeypatch.setattr(Memory, "inventory", replace(Memory.inventory, text=Memory.inventory.text[1:]))
+    assert list(unclassified()) == ["memories.Memory.content is not classed"]
+
+
+def test_each_kind_names_one_table():
+    kinds = [model.inventory.kind for model in tables()]
+    assert len(kinds) == len(set(kinds))
+
+
+def test_every_personal_table_can_find_a_subjects_rows(in_acme):
+    assert [rows_of(model, [in_acme.id]).count() for model in personal_tables()] == [0] * len(personal_tables())
+
+
+def test_children_are_erased_before_their_parents():
+    order = [model.inventory.kind for model in erasure_order()]
+    assert order.index("index_entries") < order.index("messages") < order.index("sessions")
+    assert order.index("sources") < order.index("memories")

@@ -1,0 +1,87 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+from django.utils import timezone
+
+from memories.models import Memory, Message, Session
+from memories.models.privacy import Removal
+from memories.models.recalls import Recall
+from memories.privacy import apply_retention
+from memories.privacy.purge import in_purge_window
+from memories.recall import flush_recalls
+from tenants.jobs.routines import start_due
+from tenants.models import Job
+from tests.fixtures.api import run_jobs
+from tests.fixtures.conversations import Talk
+from tests.fixtures.traces import files_with
+
+
+@pytest.fixture
+def after(monkeypatch, in_acme):
+    """Runs retention as if that many days had passed."""
+
+    def run(days):
+        in_acme.refresh_from_db()
+        later = timezone.now() + timedelta(days=days, minutes=1)
+        with monkeypatch.context() as patch:
+            patch.setattr(timezone, "now", lambda: later)
+            return apply_retention()
+
+    return run
+
+
+def test_the_trash_is_emptied_and_its_fact_stays_out_of_recall(api, talk, after):
+    talk.say("I am allergic to peanuts.")
+    api.ok("DELETE", f"/v1/memories/{Memory.objects.get().id}")
+    assert "memories" not in after(29)
+    assert after(30)["memories"] == 1
+    assert not any("peanuts" in content for content in api.recall("allergic to peanuts"))
+
+
+def test_messages_go_what_was_learned_stays_and_a_hold_keeps_all(api, talk, after):
+    talk.say("I live in Leeds.")
+    Talk(api, "held").say("I live in Porto.")
+    api.ok("POST", "/v1/users/restrictions", {"user_id": "held", "hold": True})
+    assert "messages" not in after(3650)
+    api.ok("PATCH", "/v1/settings", {"retention": {"messages_days": 10}})
+    assert "messages" not in after(9)
+    after(10)
+    assert (Message.objects.get().text, Session.objects.count()) == ("I live in Porto.", 1)
+    assert "Leeds" in api.recall("where do I live")[0]
+
+
+def test_exports_and_the_recall_log_lapse(api, after, settings):
+    api.remember("I keep bees")
+    api.recall("bees")
+    flush_recalls()
+    api.finish(api.ok("POST", "/v1/exports", {"user_id": "alice"}))
+    assert after(7) == {"exports": 1}
+    assert not files_with("bees", settings.MEMORYHUB_HOME / "storage")
+    assert after(90) == {"recalls": 1} and not Recall.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("window", "hours"), [("", []), ("02:00-04:00", [2, 3]), ("23:00-1:00", [0, 23]), ("22:30 - 24:00", [23])]
+)
+def test_the_purge_window(monkeypatch, window, hours):
+    monkeypatch.setenv("MEMORYHUB_PURGE_WINDOW", window)
+    assert [hour for hour in range(24) if in_purge_window(datetime(2025, 1, 1, hour, tzinfo=UTC))] == hours
+
+
+def test_a_window_that_cannot_be_read_is_refused(monkeypatch):
+    monkeypatch.setenv("MEMORYHUB_PURGE_WINDOW", "at night")
+    with pytest.raises(ImproperlyConfigured):
+        in_purge_window(timezone.now())
+
+
+def test_in_the_window_only_tenants_that_erased_something_are_purged(api, other_api, in_acme, monkeypatch):
+    monkeypatch.setenv("MEMORYHUB_PURGE_WINDOW", "00:00-24:00")
+    other_api.remember("I keep bees")
+    api.remember("I keep bees")
+    api.finish(api.ok("POST", "/v1/erasures", {"user_id": "alice"}))
+    start_due()
+    run_jobs()
+    job = Job.objects.get(kind="purge")
+    assert (job.tenant, job.result["complete"]) == (in_acme, True)
+    assert not Removal.objects.filter(purged=False).exists()
