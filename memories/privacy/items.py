@@ -1,7 +1,8 @@
 """Erasing a memory, a message or a session, with what came from it. Each is done when its function returns."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import takewhile
 from typing import Any
 from uuid import UUID
 
@@ -16,10 +17,13 @@ from memories.privacy.exports import withdraw_exports
 from memories.privacy.inventory import delete_rows
 from memories.privacy.lineage import descendants, owners_of, remove_memories, remove_summaries
 from memories.privacy.restrictions import lock_unheld
-from memories.privacy.spans import REDACTED, finder_of
+from memories.privacy.spans import exact_finder, merged
 from memories.store import index
 from memories.store.lineage import withdrawn
+from memories.text.echoes import find_echoes
 from memories.text.tokens import normalise
+
+TURN_MESSAGES = 10
 
 Passage = tuple[UUID, int, int]
 """A message's id, and the start and end of a stretch of its text."""
@@ -37,14 +41,24 @@ def erase_memories(actor: Actor, memory_ids: Iterable[UUID]) -> dict[str, int]:
         if not owners:
             return {}
         lock_unheld(owners, descendants(memory_ids).values())
-        sources = Source.objects.filter(memory__in=memory_ids, message__isnull=False, end__gt=F("start"))
-        passages: list[Any] = list(
-            sources.exclude(memory__origin=Origin.SUMMARY).values_list("message", "start", "end")
-        )
+        passages = list(_passages(memory_ids))
         removed = remove_memories(log, memory_ids) + cut_passages(log, passages)
         withdraw_exports(owners)
         ledger.record("memories", memories=memory_ids, passages=passages)
     return dict(removed)
+
+
+def _passages(memory_ids: Collection[UUID]) -> Iterator[Passage]:
+    """Where these memories were said, and where the assistant's next turn repeats them."""
+    sources = Source.objects.filter(memory__in=memory_ids, end__gt=F("start")).exclude(memory__origin=Origin.SUMMARY)
+    for source in sources.select_related("message").defer("message__payload"):
+        if message := source.message:
+            yield message.id, source.start, source.end
+            later = Message.objects.filter(session=message.session_id, position__gt=message.position).exclude(text="")
+            turn = later.order_by("position").values_list("id", "role", "text")[:TURN_MESSAGES]
+            for reply_id, _, text in takewhile(lambda reply: reply[1] != "user", turn):
+                echoes = find_echoes(text, [message.text[source.start : source.end]])
+                yield from ((reply_id, echo.start, echo.end) for echo in echoes)
 
 
 def cut_passages(log: Log, passages: Collection[Passage]) -> Counter[str]:
@@ -53,25 +67,12 @@ def cut_passages(log: Log, passages: Collection[Passage]) -> Counter[str]:
         spans[message_id].append((start, end))
     sessions = set()
     for message in Message.objects.filter(id__in=spans).only("text", "session_id", "owner_id"):
-        quoted = {message.text[start:end].strip() for start, end in spans[message.id]} - {"", REDACTED}
-        for passage in sorted(quoted, key=len, reverse=True):
-            find = finder_of(passage)
-            stored = Message.objects.filter(id=message.id)
-            rewrite_copies(log, list(copies_in(stored, find, ("text", "payload"))), find)
-        _cut_from_dependants(log, message, quoted)
+        find = exact_finder(message.text[start:end] for start, end in merged(spans[message.id]))
+        stored = Message.objects.filter(id=message.id)
+        rewrite_copies(log, list(copies_in(stored, find, ("text", "payload"))), find)
         sessions.add(message.session_id)
         log.add("message.redacted", message.id, message.owner_id)
     return remove_summaries(log, sessions)
-
-
-def _cut_from_dependants(log: Log, message: Message, passages: Collection[str]) -> None:
-    """Rows that hang from a message, such as extraction's decisions, may quote it."""
-    for link in Message._meta.get_fields(include_hidden=True):
-        model: Any = link.related_model
-        if link.auto_created and model and model.inventory.text:
-            for find in map(finder_of, passages):
-                rows = model._base_manager.filter(**{link.field.name: message})  # type: ignore[union-attr]
-                rewrite_copies(log, list(copies_in(rows, find)), find)
 
 
 def erase_message(actor: Actor, message: Message) -> dict[str, int]:
@@ -126,7 +127,7 @@ def _known_without(messages: Any, memory_ids: Collection[UUID]) -> set[UUID]:
     """The memories that owe nothing to these messages: they were known before, or the same words remain elsewhere."""
     sources = Source.objects.filter(memory__in=memory_ids, message__isnull=False)
     going = Q(message__in=messages)
-    remaining = {(memory_id, words) for memory_id, words in _quotations(sources.exclude(going))}
+    remaining = set(_quotations(sources.exclude(going)))
     informing = sources.filter(going, message__received_at__lte=F("memory__created_at"))
     informing |= sources.filter(going, memory__origin=Origin.IMPORTED)
     return set(memory_ids) - {quotation[0] for quotation in _quotations(informing) if quotation not in remaining}

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from audit.log import Log
 from memories.conversations.summary import discard_summaries
-from memories.models import Memory, Source, Subject
+from memories.models import Memory, Session, Source, Subject
 from memories.privacy.inventory import delete_rows
 from tenants.jobs import enqueue
 
@@ -34,6 +34,8 @@ def descendants(parent_ids: Any) -> Owners:
 def remove_memories(log: Log, memory_ids: Collection[UUID], action: str = "memory.erased") -> Counter[str]:
     """Delete these and their descendants, whose old versions quote them. A job derives anew from what remains."""
     derived = descendants(list(memory_ids))
+    # A session must see that it had a summary memory, or it would not write another.
+    discard_summaries(log.actor, Session.objects.filter(summary_memory__in=derived).values_list("id", flat=True))
     doomed = owners_of(list(memory_ids)) | derived
     ids, removed = sorted(doomed), Counter[str]()
     for first in range(0, len(ids), PAGE):

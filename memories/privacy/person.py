@@ -27,6 +27,7 @@ from memories.store.subjects import Name, find_subject, lock_subjects
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.jobs import enqueue
 from tenants.scope import current_tenant
+from tenants.webhooks.handover import hand_over_user_id
 
 MAX_REFERENCE = 256
 BATCH = 500
@@ -96,7 +97,8 @@ def _start(log: Log, subject: Subject | None, user_id: str, erasure: Erasure) ->
         ledger.record("person", subjects=subject_ids, retry_key=erasure.retry_key)
     # The job belongs to no subject, so that it is not erased with them; and receipts come in the order of requests.
     erasure.job_id = enqueue("erase_person", {"erasure_id": erasure.id}, actor=log.actor, serial="erasures").id
-    log.add("user.erased", erasure.subject_id or "", erasure.subject_id, erasure_id=erasure.id)
+    event = log.add("user.erased", erasure.subject_id or "", erasure.subject_id, erasure_id=erasure.id)
+    erasure.webhooks = hand_over_user_id(event, user_id)
     erasure.save()
     return erasure
 

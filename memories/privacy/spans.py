@@ -3,14 +3,16 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 from urllib.parse import quote
 
 REDACTED = "[redacted]"
 SHORT_WORD = 5
+LONG_CODE = 8
+_GAP = re.compile(r"[\s\-－]")
 
 # The names that give stored JSON its shape. They are nobody's secret, and a message without them can't be read.
 _STRUCTURE = {
@@ -46,9 +48,8 @@ def finder_of(sought: str) -> Finder:
 
     A short word is found only whole, so that redacting "Ann" leaves "planning" alone.
     """
-    words = sought.split()
-    forms = [r"\s+".join("".join(map(_either_width, word)) for word in words)]
     sought = sought.strip()
+    forms = [_loosely(sought)]
     escaped = {json.dumps(sought)[1:-1], json.dumps(sought, ensure_ascii=False)[1:-1], quote(sought, safe="")}
     forms += map(re.escape, sorted(escaped - {sought}))
     body = "|".join(forms)
@@ -63,6 +64,45 @@ def finder_of(sought: str) -> Finder:
         return [Cut(*match.span()) for match in pattern.finditer(text) if match["found"] and match[0] != REDACTED]
 
     return find
+
+
+def _loosely(sought: str) -> str:
+    """A long number or code is the same however it is grouped: 13812345678 is 138-1234-5678."""
+    if len(sought) < LONG_CODE or not re.search(r"\d{4}", sought):
+        return r"\s+".join("".join(map(_either_width, word)) for word in sought.split())
+    pattern = ""
+    for before, character in pairwise(f" {sought}"):
+        if not _GAP.match(character):
+            loose = pattern and (_GAP.match(before) or (before + character).isdecimal())
+            pattern += (f"{_GAP.pattern}{{0,3}}" if loose else "") + _either_width(character)
+    return pattern
+
+
+def exact_finder(passages: Iterable[str]) -> Finder:
+    wanted = {passage.strip() for passage in passages} - {"", REDACTED}
+
+    def find(text: str, label: str) -> list[Cut]:
+        return [Cut(*span) for span in merged(span for passage in wanted for span in _occurrences(text, passage))]
+
+    return find
+
+
+def _occurrences(text: str, passage: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (start := text.find(passage, end)) >= 0:
+        end = start + len(passage)
+        yield start, end
+
+
+def merged(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The spans in order, with those that overlap made one."""
+    joined: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if joined and start < joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined
 
 
 def _either_width(character: str) -> str:

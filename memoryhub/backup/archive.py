@@ -22,7 +22,7 @@ from memoryhub.runtime.errors import StartupError
 
 MAGIC = b"memoryhub backup 1\n"
 CHUNK = 1024 * 1024
-_FRAME = struct.Struct(">?I")
+_FRAME = struct.Struct(">BI")
 _CHECKSUM_BYTES = 32
 
 
@@ -37,13 +37,13 @@ class _Seal:
         if salt and passphrase:
             self.cipher = AESGCM(Scrypt(salt.encode(), 32, n=2**17, r=8, p=1).derive(passphrase.encode()))
 
-    def close(self, number: int, last: bool, data: bytes) -> bytes:
+    def close(self, number: int, last: int, data: bytes) -> bytes:
         nonce = number.to_bytes(11) + bytes([last])
         if self.cipher:
             return self.cipher.encrypt(nonce, data, self.header)
         return data + hashlib.sha256(self.header + nonce + data).digest()
 
-    def open(self, number: int, last: bool, sealed: bytes) -> bytes:
+    def open(self, number: int, last: int, sealed: bytes) -> bytes:
         if self.cipher:
             return self.cipher.decrypt(number.to_bytes(11) + bytes([last]), sealed, self.header)
         if self.close(number, last, sealed[:-_CHECKSUM_BYTES]) != sealed:

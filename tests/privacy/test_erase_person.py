@@ -94,7 +94,7 @@ def test_one_reference_can_cover_many_users(api):
 
 def test_repeats_and_unknown_users_are_harmless(api):
     api.remember("I keep bees")
-    started = at_once([lambda: erase(api)] * 4) + [erase(api, "nobody")]
+    started = [*at_once([lambda: erase(api)] * 4), erase(api, "nobody")]
     assert sorted(api.finish(reply)["result"]["removed"]["memories"] for reply in started) == [0, 0, 0, 0, 1]
 
 

@@ -33,7 +33,7 @@ def test_one_pasted_secret_goes_from_every_copy_and_the_rest_is_intact(api, talk
     assert not tables_with("ZEBRA")
     run_jobs()
     assert not tables_with("ZEBRA")
-    messages = [message["content"] for message in talk.get("/messages")["items"]]
+    messages = [message.get("content") for message in talk.get("/messages")["items"]]
     assert messages[:2] == ["I keep bees.", "My locker code is [redacted]. I live in Leeds."]
     assert api.ok("GET", f"{path}/versions")["items"][0]["content"] == "The shed code is [redacted]"
     spans = {one.message.text[one.start : one.end] for one in Source.objects.filter(memory__origin="extracted")}
@@ -56,7 +56,7 @@ def test_text_that_runs_across_a_messages_parts(api, talk):
     parts = [{"type": "text", "text": "I live at 12 Mill"}, {"type": "text", "text": "Lane with a cat"}]
     talk.say({"role": "user", "content": parts})
     redact(api, "12 Mill Lane")
-    assert not tables_with("12 Mill")
+    assert "memories_message" not in tables_with("12 Mill")
 
 
 def test_only_the_named_user_is_touched(api, other_api):

@@ -12,6 +12,7 @@ from memories.privacy.spans import Shift, apply_cuts, finder_of, leaves, rewrite
         ("Ann", "Ann is planning, says ann. 找Ann谈", "[redacted] is planning, says [redacted]. 找[redacted]谈"),
         ("12 Mill Lane", "12  Mill\nLane, ?q=12%20Mill%20Lane", "[redacted], ?q=[redacted]"),
         ("张伟", '{"to": "\\u5f20\\u4f1f"} 给张伟', '{"to": "[redacted]"} 给[redacted]'),
+        ("138 1234 5678", "13812345678, 138-1234-5678, 1381234", "[redacted], [redacted], 1381234"),
         ("a.c(", "abc( a.c(", "abc( [redacted]"),
         ("edacted", "[redacted]", "[redacted]"),
         ("5521", {"5521": [55210, 7, True, None]}, {"[redacted]": ["[redacted]0", 7, True, None]}),
