@@ -6,6 +6,7 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter, extend_schema_field
 from rest_framework import serializers
 from rest_framework.fields import empty
+from rest_framework.views import APIView
 
 
 class Problem(serializers.Serializer[Any]):
@@ -69,7 +70,7 @@ class RouteSchema(AutoSchema):
 def json_schema_of(serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
     """A flat serializer's JSON Schema, with each field of one plain type, which is all that some models accept."""
     mapper = RouteSchema()
-    mapper.method = "POST"
+    mapper.view, mapper.method = APIView(request=None), "POST"
     schema = mapper._map_basic_serializer(serializer(), "request")
     for field in schema["properties"].values():
         field.pop("nullable", None)

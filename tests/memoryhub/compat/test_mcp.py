@@ -1,0 +1,70 @@
+"""The official SDK's client, against `/mcp`."""
+
+from contextlib import asynccontextmanager
+
+import httpx2
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+
+from tests.fixtures.racing import run_async
+
+
+@asynccontextmanager
+async def connected(api):
+    async with (
+        httpx2.AsyncClient(headers={"Authorization": f"Bearer {api.key}"}, trust_env=False) as http,
+        Client(streamable_http_client(f"{api.base_url}/mcp", http_client=http)) as client,
+    ):
+        yield client
+
+
+def call(api, tool, **arguments):
+    async def scenario():
+        async with connected(api) as client:
+            return await client.call_tool(tool, arguments)
+
+    return run_async(scenario())
+
+
+def tools(api):
+    async def scenario():
+        async with connected(api) as client:
+            return {tool.name: tool for tool in (await client.list_tools()).tools}
+
+    return run_async(scenario())
+
+
+def test_remember_recall_correct_and_forget(api):
+    memory_id = call(api, "remember", content="My locker is 114", user_id="alice").structured_content["memory_id"]
+    call(api, "correct", memory_id=memory_id, content="My locker is 141")
+    [found] = call(api, "recall", query="locker", user_id="alice").structured_content["items"]
+    assert (found["memory_id"], found["content"]) == (memory_id, "My locker is 141")
+    assert "141" in call(api, "get_context", query="which locker is mine?", user_id="alice").content[0].text
+    call(api, "forget", memory_id=memory_id)
+    assert api.listed(status="deleted") == ["My locker is 141"]
+    call(api, "forget", memory_id=memory_id, permanent=True)
+    assert api.listed(status="deleted") == []
+
+
+def test_with_a_bound_key_the_model_cannot_name_another_user(api, client_for, acme):
+    bob, secret = client_for(acme, user_id="bob"), api.remember("The shed code is ZEBRA")
+    assert "user_id" in tools(api)["recall"].input_schema["properties"]
+    assert "user_id" not in tools(bob)["recall"].input_schema["properties"]
+    assert call(bob, "recall", query="shed code").structured_content == {"items": []}
+    assert call(bob, "recall", query="shed code", user_id="alice").is_error
+    assert call(bob, "remember", content="Planted", user_id="alice").is_error
+    assert call(bob, "forget", memory_id=secret["memory_id"]).is_error
+    assert api.listed() == [secret["content"]]
+
+
+def test_a_key_is_offered_only_what_its_scopes_allow(client_for, acme):
+    reader = client_for(acme, ["read"])
+    assert set(tools(reader)) == {"recall", "get_context"}
+    assert "write scope" in call(reader, "remember", content="x", user_id="alice").content[0].text
+
+
+def test_a_bad_call_is_explained(api):
+    assert "top_k" in call(api, "recall", query="x", user_id="alice", top_k=0).content[0].text
+    assert api.post("/mcp", content=b"{").json()["error"]["code"] == -32700
+    assert api.post("/mcp", json=[]).json()["error"]["code"] == -32600
+    assert api.get("/mcp").status_code == 405
