@@ -15,6 +15,14 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Bookmark',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('recall_id', models.BigIntegerField(default=0)),
+                ('policy', models.CharField(blank=True, max_length=64)),
+            ],
+        ),
+        migrations.CreateModel(
             name='ChatUsage',
             fields=[
                 ('day', models.DateField(primary_key=True, serialize=False)),
@@ -62,13 +70,6 @@ class Migration(migrations.Migration):
                 ('status', models.PositiveSmallIntegerField()),
                 ('reply', models.JSONField(null=True)),
                 ('created_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
-            ],
-        ),
-        migrations.CreateModel(
-            name='RecallCursor',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.BigIntegerField(default=0)),
             ],
         ),
         migrations.CreateModel(
@@ -291,11 +292,12 @@ class Migration(migrations.Migration):
                 ('kind', models.CharField(choices=[('expire', 'Expire'), ('fade', 'Fade'), ('cap', 'Cap'), ('merge', 'Merge'), ('distil', 'Distil'), ('reflect', 'Reflect')], max_length=16)),
                 ('owner', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='upkeep_steps', to='memories.subject')),
                 ('result', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='made_by', to='memories.memory')),
+                ('sources', models.PositiveIntegerField(default=0)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('undone_at', models.DateTimeField(null=True)),
             ],
             options={
-                'indexes': [models.Index(fields=['created_at', 'id'], name='step_by_time'), models.Index(condition=models.Q(('kind', 'distil'), ('result', None), ('undone_at', None)), fields=['owner'], name='step_orphaned')],
+                'indexes': [models.Index(fields=['created_at', 'id'], name='step_by_time'), models.Index(condition=models.Q(('result', None), ('sources__gt', 0)), fields=['owner'], name='step_orphaned')],
             },
         ),
         migrations.CreateModel(

@@ -25,19 +25,19 @@ class Step(models.Model):
     kind = models.CharField(max_length=16, choices=Kind)
     owner = models.ForeignKey(Subject, models.CASCADE, related_name="upkeep_steps")
     result = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="made_by")
+    # How many memories the result rests on. If it is gone and so is one of them, it went with that one's erasure.
+    sources = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     undone_at = models.DateTimeField(null=True)
 
     inventory = Inventory(
-        "upkeep_steps", person="owner_id", plain=("id", "kind", "owner", "result", "created_at", "undone_at")
+        "upkeep_steps", person="owner_id", plain=("id", "kind", "owner", "result", "sources", "created_at", "undone_at")
     )
 
     class Meta:
         indexes = [
             models.Index(fields=["created_at", "id"], name="step_by_time"),
-            models.Index(
-                fields=["owner"], condition=models.Q(kind="distil", result=None, undone_at=None), name="step_orphaned"
-            ),
+            models.Index(fields=["owner"], condition=models.Q(result=None, sources__gt=0), name="step_orphaned"),
         ]
 
 
@@ -51,9 +51,10 @@ class StepMemory(models.Model):
     inventory = Inventory("upkeep_step_memories", person="step__owner_id", plain=("id", "step", "memory", "version"))
 
 
-class RecallCursor(models.Model):
-    """The last row of the recall log that has been counted. Each tenant has one."""
+class Bookmark(models.Model):
+    """Each tenant's one row: the last recall that was counted, and a digest of the policy that memories are due by."""
 
-    position = models.BigIntegerField(default=0)
+    recall_id = models.BigIntegerField(default=0)
+    policy = models.CharField(max_length=64, blank=True)
 
-    inventory = Inventory("upkeep_cursor", plain=("id", "position"))
+    inventory = Inventory("upkeep_bookmark", plain=("id", "recall_id", "policy"))

@@ -17,7 +17,7 @@ class Likeness(Enum):
     UNSURE = "unsure"
     """Nothing rules it out, but the words differ: only a chat model may call them the same."""
     CONTAINED = "contained"
-    """One only adds a word or two to the other."""
+    """One only adds an adverb, or a little at the end, to the other."""
     SAME = "same"
 
 
@@ -54,14 +54,21 @@ _DECISIVE = frozenset(ROLES) | words(
     不 没 别 无 非 未 勿 戒 否 讨厌 很少 偶尔 只 几乎 可能 也许 如果 想 打算 计划 希望 将 曾
     以前 之前 之后 前 后 上 下 旧 新 他 她 你 我们 昨 今 明 早 晚 或 吗 半"""
 )
+_ADVERBS = frozenset(terms("always usually still generally normally strongly absolutely severely")) | words(
+    "一直 总是 通常 一般"
+)
 # Beside these, the order of words carries the meaning: "tea over coffee".
 _DIRECTED = words("to than from over into instead by then 比 到 从 给 向 被 把 先")
 
-_CHINESE_WORDS = frozenset(word for word in (*_FILLER, *_SYNONYMS, *_DECISIVE) if re.fullmatch(f"[{HAN}]{{2,}}", word))
+_CHINESE_WORDS = frozenset(
+    word for word in (*_FILLER, *_SYNONYMS, *_DECISIVE, *_ADVERBS) if re.fullmatch(f"[{HAN}]{{2,}}", word)
+)
 _NUMBER = r"(?<![a-z\d])-\d+(?:[.,:/-]\d+)*|\d+(?:[.,:/-]\d+)*|[零〇一二两三四五六七八九十百千万亿]+"
 _TOKEN = re.compile(rf"{either(_CHINESE_WORDS)}|{_NUMBER}|[{HAN}]|[^\W\d_{HAN}]+[+#]*|[^\w\s.,;:!'\"’“”、。()-]")
 _IS_NUMBER = re.compile(_NUMBER).fullmatch
 _NEGATED = re.compile(r"\b(?:can['’]?t|cannot|won['’]t)\b|n['’]t\b")
+# A letter that labels a thing counts as a number: "room A", "gate 5b", "B座".
+_LABEL = re.compile(rf"(?<=\w )[A-HJ-Z]\b|(?<=\d)[A-Za-z]\b|(?<![A-Za-z])[A-Za-z](?=[{HAN}])")
 _CLITIC = re.compile(r"(?<=\w)['’](?:s|m|re|ve)\b")
 
 
@@ -89,6 +96,7 @@ def read_statement(text: str) -> Statement:
         elif word.isascii() and word.isalpha() and word not in _DIRECTED:
             word = "".join(terms(word)) or word
         kept.append(word)
+    numbers += [letter.lower() for letter in _LABEL.findall(text)]
     names = tuple(name_key(name) for name in find_names(text))
     return Statement(tuple(kept), tuple(numbers), tuple(decisive), names)
 
@@ -98,20 +106,22 @@ def compare(first: Statement, second: Statement) -> Likeness:
         return Likeness.DIFFERENT
     if first.words == second.words:
         return Likeness.SAME
-    if first.names != second.names:
-        return Likeness.DIFFERENT
     if sorted(first.words) == sorted(second.words):
         return Likeness.SAME if _is_rotation(first, second) else Likeness.DIFFERENT
-    shorter, longer = sorted((first.words, second.words), key=len)
-    remaining = iter(longer)
-    if len(longer) - len(shorter) <= max(1, len(shorter) // 4) and all(word in remaining for word in shorter):
-        return Likeness.CONTAINED
-    return Likeness.UNSURE
+    if first.names != second.names:
+        return Likeness.DIFFERENT
+    shorter, longer = sorted((_without_adverbs(first), _without_adverbs(second)), key=len)
+    adds_little = len(longer) - len(shorter) <= max(1, len(shorter) // 3)
+    return Likeness.CONTAINED if adds_little and longer[: len(shorter)] == shorter else Likeness.UNSURE
+
+
+def _without_adverbs(statement: Statement) -> list[str]:
+    return [word for word in statement.words if word not in _ADVERBS]
 
 
 def _is_rotation(first: Statement, second: Statement) -> bool:
     """Whether one only moves a phrase from the end to the front: "Blue is my favourite colour"."""
-    if not _DIRECTED.isdisjoint(first.words):
+    if not _DIRECTED.isdisjoint(first.words) or max(len(first.names), len(second.names)) > 1:
         return False
     return f" {' '.join(first.words)} " in f" {' '.join(second.words * 2)} "
 

@@ -1,7 +1,7 @@
 """A memory's strength, from 0 to 1. It is a formula of time, so nothing has to be rewritten as memories age."""
 
 import math
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from memories.models import Memory
 from memories.upkeep.policy import UpkeepPolicy
@@ -11,6 +11,17 @@ HELPFUL_IN_RECALLS = 3
 KEPT_WHEN_WRONG = 0.5
 KEPT_WHEN_UNHELPFUL = 0.9
 LONGEST_WAIT_DAYS = 36_500
+FAR_FUTURE = datetime(9000, 1, 1, tzinfo=UTC)
+# The fields that strength is worked out from.
+WEIGHED = (
+    *("pinned", "key", "importance", "memory_type", "recalls", "reinforcements", "helpful", "unhelpful", "wrong"),
+    *("updated_at", "reinforced_at", "recalled_at", "event_at", "valid_from"),
+)
+
+
+def is_exempt(memory: Memory) -> bool:
+    """A pinned memory is never put away, nor is one with a key: its writer expects to get back what they put."""
+    return memory.pinned or bool(memory.key)
 
 
 def strength(memory: Memory, policy: UpkeepPolicy, now: datetime) -> float:
@@ -24,7 +35,7 @@ def strength(memory: Memory, policy: UpkeepPolicy, now: datetime) -> float:
 def falls_below(memory: Memory, policy: UpkeepPolicy, level: float) -> datetime | None:
     """When the memory's strength will drop under `level` if it is never used again; None if it never will."""
     floor, trust = _floor(memory), _trust(memory)
-    if memory.pinned or trust * floor >= level:
+    if is_exempt(memory) or trust * floor >= level:
         return None
     if trust <= level:
         return _last_used(memory)
@@ -35,7 +46,7 @@ def falls_below(memory: Memory, policy: UpkeepPolicy, level: float) -> datetime 
 def _last_used(memory: Memory) -> datetime:
     """A plan for next year does not start to fade until it has happened."""
     times = (memory.updated_at, memory.reinforced_at, memory.recalled_at, memory.event_at, memory.valid_from)
-    return max(time for time in times if time)
+    return min(max(time for time in times if time), FAR_FUTURE)
 
 
 def _floor(memory: Memory) -> float:
