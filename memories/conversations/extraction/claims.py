@@ -9,6 +9,7 @@ from memories.conversations.extraction.corrections import Correction, read_corre
 from memories.conversations.extraction.cues import cues_for, meanings
 from memories.conversations.extraction.timing import undated
 from memories.conversations.extraction.values import Value, find_values
+from memories.text.entities import Kind, find_entities
 from memories.text.folding import fold
 from memories.text.patterns import HAN
 from memories.text.sentences import Span, split_clauses
@@ -19,7 +20,9 @@ MAX_CLAUSES = 12
 _TOKEN = re.compile(r"[\u3400-\u9fff]|-?[^\W\u3400-\u9fff]+[+#]*|[^\w\s.,;:!?'\"()。、“”-]|(?P<gap>[,;:|。、()])")
 _SYNONYMS = {"love": "like", "enjoy": "like", "ador": "like", "favourit": "favorit", "colour": "color"}
 _NAMED_SUBJECT = re.compile(
-    r"(?!User|The|My|Our|We|I\b)([A-Z][a-z]+)(?:'s | (?:is|has|[a-z]+s|[a-z]+ed|doesn't|now|no) )"
+    r"(?!User|The|My|Our|We|I\b)([A-Z][a-z]+)(?:'s| is| has)?(?: (?:now|just|also|no longer|doesn't|does not|not))* "
+    r"(?:an? |allergic|vegan|vegetarian|based|gone off|given up|quit|left|joined|moved|relocated"
+    r"|(?:live|work|like|love|hate|prefer|eat|drink|take|use|play|drive)s?\b)"
 )
 _ZH_NAMED_SUBJECT = re.compile(
     "(?!现在|目前|最近|已经|平时|以前|去年|今年|后来|上个)([^我,]{2,3}?)(?=住在|在.+(?:工作|上班)|搬|不?喜欢|不[吃喝])"
@@ -55,11 +58,12 @@ class Clause:
 
     @cached_property
     def ended(self) -> bool:
-        return bool(meanings.ENDED.search(self.text) or meanings.ENDED_BY_PARTICLE.search(self.text))
+        ends = meanings.ENDED.search(self.text) or meanings.ENDED_BY_PARTICLE.search(self.text)
+        return bool(ends) and not meanings.PERSISTS.search(self.text)
 
     @cached_property
     def negated(self) -> bool:
-        return self.ended or bool(meanings.NEGATED.search(self.text))
+        return self.ended or bool(meanings.NEGATED.search(meanings.PERSISTS.sub("", self.text)))
 
     @cached_property
     def allergic(self) -> bool:
@@ -77,6 +81,11 @@ class Clause:
     def narrative(self) -> bool:
         """Whether it tells of something that happened, which stays true whatever happens next."""
         return not self.changed and bool(cues_for(self.text).past.search(self.text)) and not self.copula
+
+    @cached_property
+    def order(self) -> bool:
+        """Whether it tells the agent how to behave."""
+        return bool(cues_for(self.text).instruction.search(self.text))
 
     @cached_property
     def stances(self) -> frozenset[str]:
@@ -119,7 +128,7 @@ class Clause:
             return
         for name, patterns in meanings.PERSON_SLOTS.items():
             match = next(filter(None, (pattern.search(self.text) for pattern in patterns)), None)
-            if match and self._may_fill(match):
+            if match and self._may_fill(match) and not (name == "employer" and _is_place(self.written, match)):
                 yield Slot(name, _filling(name, match))
 
     def _may_fill(self, match: re.Match[str]) -> bool:
@@ -131,7 +140,7 @@ class Clause:
         return "named" not in match.re.groupindex or self.written[match.start("value")].isupper()
 
     def _reply_slots(self) -> Iterator[Slot]:
-        if meanings.SELF.match(self.text) and not cues_for(self.text).instruction.search(self.text):
+        if meanings.SELF.match(self.text) and not self.order:
             return
         scope = "".join(stem(word) for word in meanings.REPLY_SCOPE.findall(self.text))
         for name, patterns in meanings.REPLY_SLOTS.items():
@@ -217,6 +226,15 @@ def _filling(name: str, match: re.Match[str]) -> Value:
     return Value(name, match["value"].strip(), Span(*match.span("value")))
 
 
+def _is_place(written: str, match: re.Match[str]) -> bool:
+    """Whether the value is a city, as in "在北京工作", and so no employer."""
+    return any(name.kind is Kind.PLACE and name.text == match["value"] for name in find_entities(written).names)
+
+
+def _is_work(folded: str) -> bool:
+    return bool(cues_for(folded).work.search(folded))
+
+
 def _who(written: str) -> str:
     folded = fold(written)
     person = meanings.PEOPLE.search(folded)
@@ -224,6 +242,6 @@ def _who(written: str) -> str:
     if person and _OWNER.fullmatch(before):
         return stem(person[0]) or person[0]
     named = _NAMED_SUBJECT.match(written) or _ZH_NAMED_SUBJECT.match(written)
-    if named and not meanings.SELF.match(folded) and phrases(fold(named[1])):
+    if named and not meanings.SELF.match(folded) and phrases(fold(named[1])) and not _is_work(fold(named[1])):
         return fold(named[1])
     return ""

@@ -1,11 +1,12 @@
 """How a later statement bears on an earlier one by the same speaker. In doubt, both are left standing."""
 
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum
 
 from memories.conversations.extraction.claims import Claim, Clause, Phrase, phrases
-from memories.conversations.extraction.cues import meanings
+from memories.conversations.extraction.cues import is_chinese, meanings
 from memories.conversations.extraction.values import Value, find_values
 from memories.text.patterns import cue
 from memories.text.sentences import Span
@@ -19,6 +20,9 @@ _STATE = cue("""
     slow|broken|wrong|fine|ready|great|full
     个|一[个名位]|很|太|挺|.*[人的]$
 """)
+_PLACE = re.compile(
+    r"(?:(?:is|be)(?: now)?(?: held)? (?:in|at)|moved to) (?:the )?(?P<place>[A-Z][\w ]{1,40}?)(?: now)?\W*$"
+)
 
 
 class Bearing(Enum):
@@ -48,7 +52,7 @@ class _Pair:
 
     @property
     def signalled(self) -> bool:
-        return self.marked or bool(self.rejected) or self.new.changed
+        return self.marked or bool(self.rejected) or self.new.changed or (self.old.order and self.new.order)
 
     def conflict(self, swap: tuple[Span, Span] | None = None, *, vague: bool = False) -> Conflict:
         could_change = self.apart and not meanings.FIXED.search(self.old.text) and not self.old.allergic
@@ -78,7 +82,8 @@ def _between(pair: _Pair) -> Conflict | None:
         return _opposite(pair)
     if pair.new.added or pair.old.negated:
         return None
-    return _same_slot(pair) or _other_value(pair) or _other_filler(pair) or _other_of_a_sort(pair)
+    rules = (_same_slot, _other_value, _other_filler, _other_place, _other_of_a_sort)
+    return next(filter(None, (rule(pair) for rule in rules)), None)
 
 
 def _named_as_wrong(pair: _Pair) -> Conflict | None:
@@ -112,17 +117,26 @@ def _opposite(pair: _Pair) -> Conflict | None:
     old, new = pair.old, pair.new
     if old.allergic != new.allergic:
         allergy, other = (old, new) if old.allergic else (new, old)
-        clash = not allergy.negated and not other.negated and other.stances - {"use"} and _covers(allergy, other)
+        clash = (
+            not allergy.negated
+            and not other.negated
+            and other.stances & {"like", "consume"}
+            and _covers(allergy, other)
+        )
         return Conflict(Bearing.UNCLEAR, old, new) if clash else None
     denial, claim = (old, new) if old.negated else (new, old)
     if claim.narrative or (denial.conditional and denial.topic != claim.topic) or not _covers(denial, claim):
         return _diet(pair)
+    if old.order and new.order:
+        return pair.conflict()
     if denial.stances and claim.stances and not denial.stances & claim.stances:
-        tastes = "use" not in denial.stances | claim.stances
+        tastes = denial.stances | claim.stances <= {"like", "consume"}
         return pair.conflict() if tastes and pair.signalled else None
     extra = len(_words(claim.topic)) - len(_words(denial.topic))
     leads = claim.topic[0][: len(denial.topic[0])] == denial.topic[0] and not claim.copula
-    if denial.stances and not claim.stances and extra:
+    if not claim.stances and extra and (denial.stances or not (leads or pair.signalled)):
+        return None
+    if not (denial.stances or denial.ended or leads) and extra:
         return None
     return pair.conflict() if claim.stances or leads or extra <= 0 or (denial.ended and claim.slots) else None
 
@@ -160,7 +174,8 @@ def _other_value(pair: _Pair) -> Conflict | None:
         if right.meaning in held or len(wrong) != 1:
             continue
         if old.frame == new.frame and new.frame:
-            stated = (old.copula and new.copula) or "use" in old.stances & new.stances or pair.signalled
+            counted = right.kind == "number" and "use" in old.stances & new.stances
+            stated = (old.copula and new.copula) or counted or pair.signalled
             return pair.conflict() if stated and not (new.narrative and not pair.marked) else None
         if pair.signalled and new.frame < old.frame and (_is_head(new, old) or pair.adjacent):
             fits = new.frame or pair.marked or "make" in new.text or not new.stances
@@ -182,12 +197,23 @@ def _other_filler(pair: _Pair) -> Conflict | None:
     held, given = former.of(old.text), answer.of(new.text)
     if held in given or given in held or _is_name(old) != _is_name(new) or _STATE.match(held) or _STATE.match(given):
         return None
+    if not (old.values or _is_name(old) or pair.signalled or "favourite" in old_key):
+        return None
     if {value.meaning for value in old.values} & {value.meaning for value in new.values}:
         return None
     names_a_person = bool(old.who) and old_key <= {old.who, *old.who}
     if old_key == new_key and (not names_a_person or (_is_name(old) and len(given.split()) < 3)):
         return pair.conflict()
     return pair.conflict((former, answer), vague=True) if new_key < old_key and pair.signalled else None
+
+
+def _other_place(pair: _Pair) -> Conflict | None:
+    """Something is now somewhere else: "the offsite is now in Porto"."""
+    old, new = pair.old, pair.new
+    former, answer = (_PLACE.search(clause.written) for clause in (old, new))
+    if not (pair.signalled and former and answer and _attribute(new)) or former["place"] == answer["place"]:
+        return None
+    return pair.conflict() if _attribute(old) == _attribute(new) and not old.who else None
 
 
 def _other_of_a_sort(pair: _Pair) -> Conflict | None:
@@ -203,8 +229,10 @@ def _other_of_a_sort(pair: _Pair) -> Conflict | None:
     if "like" in old.stances and not exclusive:
         return None
     same_sort = any(sort.search(old.text) and sort.search(new.text) for sort in meanings.SORTS.values())
-    same_head = min(len(old.topic[0]), len(new.topic[0])) > 1 and old.topic[0][-1] == new.topic[0][-1]
-    if (same_sort or (same_head and new.stances)) and len(old.topic) <= len(new.topic) + 1:
+    head = 2 if is_chinese(new.text) else 1
+    same_head = min(len(old.topic[0]), len(new.topic[0])) > head and old.topic[0][-head:] == new.topic[0][-head:]
+    same_purpose = len(new.topic) > 1 and old.topic[1:] == new.topic[1:] and not is_chinese(new.text)
+    if (same_sort or ((same_head or same_purpose) and new.stances)) and len(old.topic) <= len(new.topic) + 1:
         return pair.conflict()
     return None
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from memories.conversations.extraction.cues import cues_for
 from memories.text.folding import fold
 
+_APOLOGY = re.compile("(?:sorry|no|不好意思|抱歉|不是?),")
 _JOINT = re.compile(r"(?:from|instead of|从|由)(?:原来的|之前的)? ?$")
 
 
@@ -21,7 +22,7 @@ def read_correction(said: str) -> Correction:
     cues = cues_for(folded)
     matches = (pattern.search(folded) for pattern in (*(denial for denial, _ in cues.denials), cues.replacement))
     rejected = next((match["old"].strip() for match in matches if match), "")
-    return Correction(bool(cues.correction.search(folded)), rejected)
+    return Correction(bool(cues.correction.search(folded) or _APOLOGY.match(folded)), rejected)
 
 
 def without_denial(text: str) -> str:

@@ -114,9 +114,9 @@ def _reconcilable(message: Message) -> QuerySet[Memory]:
 def _as_known(memories: list[Memory]) -> list[Known]:
     said: dict[UUID, str] = {}
     stated: dict[UUID, datetime] = {}
-    sources = Source.objects.filter(memory__in=memories, message__role="user", corrected=False)
+    sources = Source.objects.filter(memory__in=memories, message__role="user", corrected=False, end__gt=F("start"))
     passage = Substr("message__text", F("start") + 1, F("end") - F("start"))
-    for memory_id, at, text in sources.order_by("message__created_at").values_list(
+    for memory_id, at, text in sources.order_by("message__created_at", "message__position").values_list(
         "memory_id", "message__created_at", passage
     ):
         said[memory_id], stated[memory_id] = text[:MAX_COMPARED_LENGTH], at

@@ -33,6 +33,8 @@ class Step:
     clashes: list[Known] = field(default_factory=list)
     # For a statement that arrived late: the one that had already replaced it.
     successor: Known | None = None
+    # The replaced memories whose words the new one took over.
+    borrows: list[Known] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -95,11 +97,13 @@ def _plan_one(message: Message, candidate: Candidate, claim: Claim, known: list[
 
 def _take_over(step: Step, at: datetime) -> None:
     for old, conflict in step.ends:
-        if conflict and step.creates and step.subject and step.candidate.reason is not Reason.MODEL:
-            claim = step.subject.claim
-            if conflict.later in claim.clauses:
-                step.subject.claim = Claim(revised(old.claim, claim, conflict), claim.said)
         old.status, old.valid_to = Status.SUPERSEDED, at
+        if not (conflict and step.creates and step.subject and conflict.later in step.subject.claim.clauses):
+            continue
+        claim = step.subject.claim
+        step.subject.claim = Claim(revised(old.claim, claim, conflict), claim.said)
+        if len(step.subject.claim.content) > len(claim.content) or conflict.swap:
+            step.borrows.append(old)
 
 
 def _by_same_speaker(new: Known, known: list[Known]) -> list[Known]:

@@ -10,6 +10,8 @@ from memories.text.sentences import Span, split_clauses, split_sentences
 
 _GAP = re.compile(r"[\s,:;.!。、*•>#-]*(?:\d{1,2}[.)、](?!\d)\s*)?")
 _AND = re.compile(" (?:and|but) ")
+# The first half of "my sister and I".
+_JOINT_SUBJECT = re.compile(r"(?:my|our) [\w'-]+")
 _CODE = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _MAX_LEAD_INS = 6
 
@@ -81,7 +83,7 @@ def _in_sentence(text: str, folded: str, sentence: Span, cues: Cues) -> Iterator
             current = fresh
         elif current.body.start == current.body.end:
             current = _announced(current, fresh)
-        elif not waiting and _opens(body, cues) and _is_whole(current.body.of(folded), cues):
+        elif not waiting and _opens(body, cues) and _is_whole(current.body.of(folded)):
             yield current
             current = replace(fresh, prefix=_carried(current.text(text), body, cues))
         else:
@@ -131,7 +133,7 @@ def _is_bare(body: str, cues: Cues) -> bool:
 
 
 def _opens(body: str, cues: Cues) -> bool:
-    if cues.pronoun.match(body) or not _is_whole(body, cues):
+    if cues.pronoun.match(body) or not _is_whole(body):
         return False
     return bool(cues.opener.search(body)) or _is_bare(body, cues)
 
@@ -143,8 +145,10 @@ def _leads_on(body: str, cues: Cues) -> bool:
     return body.startswith(("不是", "not ")) or "不叫" in body
 
 
-def _is_whole(body: str, cues: Cues) -> bool:
-    return len(body) > 2 if is_chinese(body) else " " in body
+def _is_whole(body: str) -> bool:
+    if any(body.count(opening) > body.count(closing) for opening, closing in ("()", "《》", "“”")):
+        return False
+    return len(body) > 2 if is_chinese(body) else " " in body and not _JOINT_SUBJECT.fullmatch(body)
 
 
 def _carried(before: str, body: str, cues: Cues) -> str:

@@ -14,13 +14,14 @@ MAX_STATEMENT_LENGTH = 600
 _LETTERS = re.compile(r"[^\W_]")
 _VALUE = re.compile(r"\d|\w@\w|(?<!\w)[/~][\w.]|[\u3400-\u9fff]/[a-z]|https?://|[一二两三四五六七八九十][万千百岁楼层]")
 _NAME = re.compile(
-    r"(?<=[a-z,] )(?!I\b)[A-Z]\w|^[A-Z]\w+(?:'s| [A-Z])|[老小][王李张刘陈杨黄赵周吴]|[总姐哥工](?=[是负说])"
+    r"(?<=[a-z] )(?!I\b)[A-Z]\w|^[A-Z]\w+(?:'s| [A-Z])|[老小][王李张刘陈杨黄赵周吴]|[总姐哥工](?=[是负说])"
 )
 _NAMED_SUBJECT = re.compile(
     r"(?:[A-Z][a-z]+\.? ){1,3}(?:is (?:the|in charge|on leave)|(?:work|live|lead|manage|own|handle|report|run)s) "
     r"|.{2,4}(?:负责|担任|分管|离职|入职)"
     r"|[老小]?[王李张刘陈杨黄赵周吴徐孙马朱胡郭何林罗郑](?:[总工姐哥]|经理|老师|医生|主任)"
 )
+_TODAY = re.compile("today|recently|lately|今天|最近|刚才")
 _DOUBTFUL = {Reason.ERROR, Reason.PROJECT, Reason.RESULT, Reason.HEALTH, Reason.PREFERENCE, Reason.GOAL}
 
 
@@ -92,9 +93,19 @@ def _junk(folded: str, kind: Reason | None, cues: Cues) -> Reason | None:
     return None
 
 
+def _is_empty_talk(folded: str, kind: Reason | None, cues: Cues) -> bool:
+    """Whether it is all feelings and abstractions, or is a mere aside with nothing in it about work or people."""
+    concrete = _LETTERS.findall(cues.chatter.sub("", cues.vague.sub("", folded)))
+    if len(concrete) < (1 if kind else 2):
+        return True
+    return not kind and bool(cues.aside.search(folded)) and not cues.work.search(folded)
+
+
 def _worth(text: str, folded: str, kind: Reason | None, cues: Cues) -> Reason:
     personal, work = cues.personal.search(folded), cues.work.search(folded)
     words = len(folded) / 2 if is_chinese(folded) else len(folded.split())
+    if not has_detail(_TODAY.sub("", text)) and _is_empty_talk(folded, kind, cues):
+        return Reason.SMALL_TALK
     if kind and (kind not in _DOUBTFUL or personal or (words > 2 and (work or has_detail(text)))):
         return kind
     if kind in (Reason.ERROR, Reason.HEALTH) and words > 2:

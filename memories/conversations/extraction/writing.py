@@ -7,7 +7,7 @@ from memories.conversations.extraction.candidates import Candidate, Reason
 from memories.conversations.extraction.known import Known
 from memories.conversations.extraction.reconciliation import Outcome, Step, speaker_of
 from memories.conversations.extraction.restatements import restatements
-from memories.models import Memory, Message, Origin, Status
+from memories.models import Memory, Message, Origin, Source, Status
 from memories.store.access import Caller
 from memories.store.create import Written, add_spans, create_memories
 from memories.store.drafts import Draft, Prepared, Span, prepare
@@ -77,6 +77,8 @@ def _link(caller: Caller, step: Step, memory: Memory) -> None:
     at = step.message.created_at
     if not step.creates:
         add_spans(caller, memory.id, [_span(step.message, step.candidate)])
+    if step.borrows:
+        add_spans(caller, memory.id, _origins(step.borrows))
     for old, conflict in step.ends:
         if not old.stored:
             continue
@@ -91,6 +93,12 @@ def _link(caller: Caller, step: Step, memory: Memory) -> None:
         if other.stored:
             ordered = (memory.id, other.stored.id) if other.stated_at <= at else (other.stored.id, memory.id)
             flag_contradiction(caller, *ordered)
+
+
+def _origins(borrowed: list[Known]) -> list[Span]:
+    """Empty spans in the messages whose words were taken over: they withhold nothing, but erasure follows them."""
+    sources = Source.objects.filter(memory__in=[old.stored for old in borrowed if old.stored], message__role="user")
+    return [Span(message_id, start, start) for message_id, start in sources.values_list("message_id", "start")]
 
 
 def _span(message: Message, candidate: Candidate) -> Span:

@@ -37,6 +37,9 @@ class Cues:
     hedge: Pattern[str]
     # Words that small talk is made of. A clause with nothing else in it says nothing.
     chatter: Pattern[str]
+    # Feelings and abstractions, which need something concrete beside them; and a vow or a word to the listener.
+    vague: Pattern[str]
+    aside: Pattern[str]
 
     instruction: Pattern[str]
     one_off: Pattern[str]

@@ -14,6 +14,7 @@ from memories.conversations.extraction.cues.english_words import (
     PEOPLE,
     REPLIES,
     STYLES,
+    VAGUE,
     VERBS,
     WORK,
 )
@@ -27,7 +28,7 @@ _ALWAYS = any_of("""
     each time|whenever|any ?time you|always|never|ever again|anymore|any more|for all|in all|in every|every (?:day|week)
 """)
 _NO = "(?:don't|do not|never|stop|no more|avoid)"
-_OLD = "(?P<old>(?!sure|yet|really|that|too|very|just|only|at all|bad|much)(?:[^,;]|,(?=[0-9]{3})){1,40}?)"
+_OLD = "(?P<old>(?!sure|yet|really|that|too|very|just|only|at all|bad|much|any ?more)(?:[^,;]|,(?=[0-9]{3})){1,40}?)"
 # People leave "I" out, as in a diary: "Got promoted last week".
 _DIARY = f"{ADV}(?:got|been|bought|started|moved|joined|finished|adopted|booked|signed|switched|passed|quit|sold|born)"
 
@@ -67,8 +68,7 @@ _KINDS = {
         (?:i|we) {ADV}(?:plan|aim|intend|hope|want) to(?! (?:know|ask|see|say|talk|hear|check|understand|chat))
     """,
     Reason.PREFERENCE: f"""
-        (?:prefer|love|like|enjoy|adore|hate|dislike|detest|loathe)s?(?<!'d like)(?<!would like)(?<!looks like)
-        ~(?<!sounds like)(?<!feel like)(?<!feels like)(?<!seems like)(?<!'s like)(?<!is like)(?<!was like)(?<!, like)
+        (?:prefer|enjoy|adore|hate|dislike|detest|loathe)s?|likes|loves|(?:^|i |we |n't |not ){ADV}(?:like|love)
         can't (?:stand|bear|eat|drink|have)|favou?rites?|go-to|fan of|(?:'d|would) rather|gone off|keen on|fond of
         (?:best|better|works?|easier|ideal) for me|(?:agree with|suits?|bothers?|annoys?) me|not my thing
         for me,? always
@@ -126,12 +126,12 @@ ENGLISH = Cues(
     ),
     denials=(
         (re.compile(rf"(?:is not|isn't|'s not) {_OLD}(?:[,;] ?it's|[,;] ?it is|,? but) "), "is "),
-        (re.compile(rf"(?:,| and| but| -|—|\.) ?not {_OLD}(?=[.!]?$|[,;])"), ""),
+        (re.compile(rf"(?:,| and| but| -|—|\.) ?not {_OLD}(?=[.!]?$|;|,(?!\d{{3}}))"), ""),
         (re.compile(rf"^not {_OLD}(?:,? but|,) "), ""),
     ),
     replacement=cue(rf"""
         (?:instead of|(?:switched|changed|moved|gone|went|raised|increased|cut|pushed)(?: [\w']+){{0,4}}? from)
-        ~ {_OLD}(?= to |[.!]?$|[,;]| now| from now)
+        ~ {_OLD}(?= to |[.!]?$|;|,(?!\d{{3}})| now| from now)
     """),
     question=cue(f"""
         \\?\\W*$|^(?:what|who|whose|which|why|how)(?:'s)?(?! i | we )|^(?:where|when)(?:'s| {_AUX})
@@ -183,6 +183,11 @@ ENGLISH = Cues(
     """),
     hedge=cue("i (?:think|believe|guess|suppose)|probably|apparently|i heard|seems|thinking (?:about|of)|considering"),
     chatter=cue(f"{CHATTER}(?!')"),
+    vague=cue(VAGUE),
+    aside=cue(f"""
+        you|your|^(?:i|we)(?:'ll| will| won't|'d love)|^{AM} {ADV}(?:gonna|excited|looking forward)
+        ^i {ADV}(?:feel|felt|know|think|believe|reali[sz]ed?|remember|guess|mean)
+    """),
     instruction=cue(f"""
         ^{_ASK}(?:always|never) (?!mind|{PAST} |been|seen|heard|thought)[a-z]+
         ^(?:{_ALWAYS}|when(?:ever)? (?:you|i ask|i say|i send|writing|replying|answering)|if (?:i ask|i say|you))

@@ -75,3 +75,15 @@ CHATTER = any_of("""
     ready
     figured?|sorted|found|already|anyway|actually|new|next|last|first|other|else|wait|kind|hard|easy|tough|feel|feeling
 """)
+VAGUE = any_of("""
+    (?:dream|goal|journey|path|passion|progress|challenge|experience|moment|effort|step|change|chance|feeling|other)s?
+    life|lives|world|people|future|joy|peace|strength|hope|support|difference|impact|success|purpose|energy|vibes?|blast
+    motivat[a-z]+|inspir[a-z]+|encourag[a-z]+|excit[a-z]+|determin[a-z]+|important|positive|proud|grateful|thankful
+    lucky
+    blessed|special|meaningful|rewarding|worth|super|truly|always|even|ever|every|everyone|myself|own|through|down|into
+    stay(?:ing)?|keep(?:s|ing)?|push(?:ing)?|working|trying|making|getting|giving|gives?|felt|feels|realiz[a-z]+|believe
+    matters?|forward|together|awful|terrible|sad|upset|worried|scared|nervous|stressed|confused|frustrat[a-z]+|stoked
+    glad
+    thrilled|curious|big|little|real|sometimes|lately|recently|when|because|why|who|which|from|than|couldn't|quit|those
+    happen[a-z]*|start(?:ed|ing)?|come|came|put|share[ds]?|learn(?:ed|t)?|best|most|only|kinda|around|over|yet|able
+""")

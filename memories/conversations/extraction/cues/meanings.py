@@ -18,23 +18,28 @@ ENDED = cue("""
     no longer|any ?more|(?:gone|went|going) off|(?:gave|given|giving) up(?: on)?|quit|stop(?:ped|s)?(?= [a-z]+ing)|sold
     cut out|got rid of|(?:sick|tired) of|done with|(?<!'m )(?<!am )(?<!get )used to|left|resigned from|dropped
     cancell?ed
-    ditched|lost interest in|不再|再也不|戒[掉了]?|放弃|卖[掉了]|辞[职掉去]|离职|离开|退出|取消|[吃喝玩]腻|腻了|曾经
+    ditched|lost interest in|不再|再也不|戒[掉了]?|放弃|卖[掉了]|辞[职掉去]|离职|离开(?!了?$)|退出|取消|[吃喝玩]腻|腻了|曾经
     以前|停[用掉了]
+""")
+PERSISTS = cue("""
+    (?:not|never|[a-z]+n't)(?: [a-z]+){0,2} (?:quit|stop|giv[a-z]+ up|cancel)[a-z]*|(?:不会?|没有?)(?:放弃|戒|取消)
 """)
 # "不喝咖啡了": the particle turns a plain denial into a change.
 ENDED_BY_PARTICLE = re.compile("(?:不|别)(?!了).{1,20}(?<!不)[了啦][。!]?$")
 CHANGED = cue("""
     now(?:adays)?|these days|again|currently|instead|new|lately|updated?|going forward|make (?:that|it)|should be
     (?:switch|chang|mov|relocat|rais|increas|reduc|lower|push|postpon|reschedul|bump|renam|start|turn)(?:ed|ing)
-    (?:switch|change|move)(?= .{0,30}to )|(?:gone|went) (?:up|down)|cut to|taken up|joined|became|promoted
-    现在|如今|目前|最近|以后|今后|改|换|变[成为更]|搬|涨|降|调[整到]|增加|减少|追加|推迟|提前|延期|跳槽|入职|转行|升职
-    开始|又|重新|新的?
+    (?:switch|change|move)(?= .{0,30}to )|(?:gone|went) (?:up|down)|cut to|gr(?:own|ew) to|taken up|joined|became
+    promoted
+    现在|如今|目前|以后|今后|改|换|变[成为更]|搬|涨|降|调[整到]|增加|减少|追加|推迟|提前|延期|跳槽|入职|转行|升职
+    开始|又(?=.*了)|重新|新的?(?=邮箱|地址|号码|手机|电话|密码)
     应该是
 """)
 ADDED = cue("also|too|as well|another|second|other|additional|也|还|另|第二")
 CONDITION = cue("""
     if|when|whenever|unless|except|after|before|during|at (?:night|work|home)|on (?:week[a-z]+|[a-z]+days)
-    in the (?:morning|evening|afternoon)s?|如果|的时候|时(?=,)|除非|除了|[点饭]以?[后前]|晚上|早上|睡前|空腹
+    in the (?:morning|evening|afternoon)s?|如果|的时候|时(?=,)|除非|除了|[点饭]以?[后前]|晚上|早上|睡前|空腹|出差
+    旅[游行]|暂时
 """)
 REASON = cue("because|since|due to|as it|因为|由于")
 
@@ -46,18 +51,20 @@ STANCES = {
         favou?rite|{zh.LIKES}|讨厌|反感|受不了|感兴趣
     """),
     "consume": cue("(?:eat|drink|order|avoid)(?:s|ing)?|tak(?:e|es|ing)|[吃喝抽](?:不[了惯])?|忌口?"),
+    "study": cue("(?:learn|study)(?:s|ing)?|studies|学习?|练"),
     "use": cue("""
         us(?:e|es|ing)|(?:play|wear|own|do|go|want)(?:s|es|ing)?|(?:rid|driv)(?:e|es|ing)|ha(?:ve|s)|使?用
-        [玩骑开坐穿养打去学练有]
+        [玩骑开坐穿养打去有]
     """),
 }
 
 # Words that carry no part of what a statement is about.
 FILLER = cue(f"""
-    {en.ADVERBS}|about|around|roughly|approximately|total|altogether|overall|comes?|set|big|huge|longer|please|daily
+    {en.ADVERBS}|about|around|roughly|approximately|total|altogether|overall|comes?|back|grown|grew|set|big|huge|longer
+    please|daily
     every (?:day|morning|week)|a lot|at all|these days|any|let's|will|'ll|got|called|named|right|though|after all
     current
-    {zh.ADVERBS}|大约|大概|左右|总共|一共|总计|合计|应该|一点|一下|[一这那][个只辆台条]|定[在于为]
+    {zh.ADVERBS}|大约|大概|左右|总共|一共|总计|合计|应该|能|可以|一点|一下|[一这那][个只辆台条]|定[在于为]
     [的了啦是为在约共到成把从对请吧啊呀哦着得总]
 """)
 # The same statement may be made with or without these.
@@ -116,11 +123,14 @@ PERSON_SLOTS = {
     "employer": (
         cue(f"(?:works?|working|employed|new job|job)(?: as [a-z ]{{1,30}}?)? (?:at|for|by) (?P<named>){_TO_END}"),
         cue(f"(?:joined|started at) (?P<named>){_TO_END}"),
-        cue(f"(?<!现)在(?!家)(?P<value>[^,;。在]{{2,14}}?)(?=工作|上班|任职|[做当].{{0,4}}{_ZH_JOBS})"),
+        cue(f"""
+            (?<![现正直])在(?!家|一[家份个]|找|考虑)(?P<value>[^,;。在]{{2,14}}?)(?=工作|上班|任职
+            ~|[做当].{{0,4}}{_ZH_JOBS})
+        """),
         cue(f"(?:跳槽[到去]|入职)了?{_ZH_TO_END}"),
     ),
     "job": (
-        cue(f"(?:'m|am|is|as|became)(?: now)? an? (?P<value>(?:[a-z]+ ){{0,2}}{_JOBS})"),
+        cue(f"(?:'m|am|is|as|became)(?: now)? an? (?P<value>(?:[a-z]+ ){{0,2}}{_JOBS})(?! of)"),
         cue(f"[是做当]了?(?:一?[名个位])?(?P<value>[^,;。的是做当]{{0,5}}{_ZH_JOBS})"),
     ),
     "age": (
@@ -128,6 +138,10 @@ PERSON_SLOTS = {
         cue(r"(?P<value>\d\d?)(?=岁)"),
     ),
     "diet": (cue("(?P<value>vegan|vegetarian|pescatarian|吃素|素食)"), cue("(?P<value>eat(?:s|ing)? meat|吃肉|吃荤)")),
+    "marriage": (
+        cue("(?:'m|am|got)(?: now)? (?P<value>single|engaged|married|divorced)"),
+        cue("(?P<value>单身|订婚|结婚|离婚)(?=[了。]|$)"),
+    ),
     "car": (cue(f"drives? an? (?P<named>){_TO_END}"),),
 }
 # Settings of the agent's replies. The latest order always holds.
@@ -153,6 +167,7 @@ SLOT_WORDS = {
     "job": _JOBS[3:-1] + "|" + _ZH_JOBS[3:-1],
     "age": "old|turned|i'm|i am|岁",
     "diet": "vegan|vegetarian|pescatarian|meat|素|肉|荤",
+    "marriage": "single|engaged|married|divorced|单身|婚",
     "car": "drive",
     "address": "call me|address me|叫我|称呼|喊我",
     "language": LANGUAGES[3:-1],
