@@ -121,7 +121,7 @@ def _answer(text: str, previous: str, said_at: datetime) -> Candidate | None:
 
 
 def _kept(said: str, span: Span, reason: Reason, said_at: datetime, *, stressed: bool = False) -> Candidate:
-    content = without_denial(said).strip(_TRAILING)
+    content = without_denial(said).strip(_TRAILING) or said
     first_word = content.partition(" ")[0]
     if not is_chinese(content) and first_word.replace("'", "").isalpha() and first_word.islower():
         content = content[0].upper() + content[1:]

@@ -114,7 +114,8 @@ def _worth(text: str, folded: str, kind: Reason | None, cues: Cues) -> Reason:
         return Reason.IMPERSONAL
     if personal and words >= 2:
         return Reason.EVENT if cues.past.search(folded) else Reason.FACT
-    anchored = _VALUE.search(text) or _NAMED_SUBJECT.match(text) or (work and (words > 4 or has_detail(text)))
+    particular = (work or folded.startswith("the ")) and has_detail(text)
+    anchored = _VALUE.search(text) or _NAMED_SUBJECT.match(text) or particular or (work and words > 4)
     if anchored and words > 2 and cues.predicate.search(folded):
         return Reason.FACT
     return Reason.IMPERSONAL

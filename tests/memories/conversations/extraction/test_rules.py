@@ -26,7 +26,10 @@ def extract(text, role="user"):
         ("My sister and I run a bakery.", ["My sister and I run a bakery."]),
         ("I'm vegetarian, what should I cook?", ["I'm vegetarian"]),
         ("I have a dog. His name is Rex.", ["I have a dog. His name is Rex."]),
-        ("The build failed with OOM. Fixed by raising the heap.", ["The build failed with OOM. Fixed by raising the heap."]),
+        (
+            "The build failed with OOM. Fixed by raising the heap.",
+            ["The build failed with OOM. Fixed by raising the heap."],
+        ),
         ("I changed my mind. The budget is 100k. Not 80k.", ["The budget is 100k."]),
         ("I use Go.\n```\nI am a comment\n```\n> I live on Mars", ["I use Go."]),
         ("我女儿今年六岁，喜欢画画。", ["我女儿今年六岁", "我女儿喜欢画画。"]),
