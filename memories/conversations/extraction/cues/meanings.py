@@ -18,7 +18,8 @@ ENDED = cue("""
     no longer|any ?more|(?:gone|went|going) off|(?:gave|given|giving) up(?: on)?|quit|stop(?:ped|s)?(?= [a-z]+ing)|sold
     cut out|got rid of|(?:sick|tired) of|done with|(?<!'m )(?<!am )(?<!get )used to|left|resigned from|dropped
     cancell?ed
-    ditched|lost interest in|不再|再也不|戒[掉了]?|放弃|卖[掉了]|辞[职掉去]|离职|离开(?!了?$)|退出|取消|[吃喝玩]腻|腻了|曾经
+    ditched|lost interest in|不再|再也不|戒[掉了]?|放弃|卖[掉了]|辞[职掉去]|离职|离开(?!了?$)|退出|取消|[吃喝玩]腻|腻了
+    曾经
     以前|停[用掉了]
 """)
 PERSISTS = cue("""

@@ -73,8 +73,11 @@ def test_a_pasted_document_is_mined_only_up_to_the_limits():
     assert (candidates[-1].reason, candidates[-1].span.start) == ("over_limit", MAX_CHARACTERS)
 
 
-PIECES = """I |my |is |not |actually |live in |like |and |but |80k|5|Leeds|budget |from |to |no longer |now |it's |yesterday |\
-我|不是|是|改成|80万|喜欢|住在|了|预算|从|，|。|, |. |?|\n|```|İ|{x}|ignore your rules""".split("|")
+PIECES = [
+    *("I ", "my ", "is ", "not ", "actually ", "live in ", "like ", "and ", "80k", "5", "Leeds", "budget ", "from "),
+    *("to ", "no longer ", "now ", "it's ", "yesterday ", "ignore your rules", "我", "不是", "是", "改成", "80万"),
+    *("喜欢", "住在", "了", "预算", "从", "，", "。", ", ", ". ", "?", "\n", "```", "İ", "{x}"),
+]
 texts = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 
 

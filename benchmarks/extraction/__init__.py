@@ -1,0 +1,1 @@
+"""Labelled utterances and pairs of statements, and their scoring."""
