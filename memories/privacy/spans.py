@@ -79,7 +79,8 @@ def _loosely(sought: str) -> str:
 
 
 def exact_finder(passages: Iterable[str]) -> Finder:
-    wanted = {passage.strip() for passage in passages} - {"", REDACTED}
+    """Closing punctuation is left, so that the next sentence does not run into the gap."""
+    wanted = {passage.strip().rstrip(".,;!?。，；！？") for passage in passages} - {"", REDACTED}
 
     def find(text: str, label: str) -> list[Cut]:
         return [Cut(*span) for span in merged(span for passage in wanted for span in _occurrences(text, passage))]

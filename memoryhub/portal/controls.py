@@ -46,7 +46,8 @@ def download(request: HttpRequest, visit: Visit) -> HttpResponseBase:
 
 @visitor_page
 def erase(request: HttpRequest, visit: Visit) -> HttpResponse:
-    if request.POST.get("sure") != "yes":
+    # The box names the person, so that a tab left open can't erase whoever opened a link in this browser since.
+    if request.POST.get("sure") != str(visit.person.id):
         return show(request, visit, "erase", unconfirmed=request.method == "POST")
     try:
         erasure = erase_person(visit.actor, visit.person)

@@ -1,0 +1,176 @@
+"""The portal as a person meets it: in Chromium, on a phone's screen, with JavaScript off."""
+
+import json
+import re
+import shutil
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+from playwright.sync_api import expect, sync_playwright
+
+from memories.models.privacy import PortalPass
+from tests.fixtures.api import run_jobs
+from tests.fixtures.conversations import Talk
+from tests.fixtures.traces import tables_with
+
+MARKUP = "<img src=x onerror=alert(1)> & {{ 1 }}"
+
+
+def link_for(api, user_id="alice", **options):
+    return api.ok("POST", "/v1/portal-links", {"user_id": user_id}, **options)["url"]
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    path = shutil.which("chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(chromium, api):
+    contexts = []
+
+    def open_portal(locale="en"):
+        contexts.append(
+            chromium.new_context(java_script_enabled=False, viewport={"width": 360, "height": 720}, locale=locale)
+        )
+        page = contexts[-1].new_page()
+        page.goto(link_for(api))
+        page.locator("main button").click()
+        return page
+
+    yield open_portal
+    for context in contexts:
+        context.close()
+
+
+def press(page, name):
+    """By keyboard: Tab to the link or button, then Enter."""
+    assert page.locator("html").bounding_box()["width"] == 360 >= page.locator("main").bounding_box()["width"]
+    for _ in range(40):
+        page.keyboard.press("Tab")
+        focused = page.locator(":focus")
+        if focused.count() and name in focused.inner_text():
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+            return
+    raise AssertionError(f"The keyboard does not reach {name}")
+
+
+def test_see_correct_forget_and_delete_by_keyboard(api, talk, visit):
+    talk.say("I live in Leeds.", {"role": "assistant", "content": "Good to know."}, "My locker code is ZEBRA-5521.")
+    Talk(api, session_id="s2").say("My bike is an OKAPI-7.")
+    api.remember(MARKUP)
+    api.remember("Bob's own", "bob")
+    page = visit()
+    main = page.locator("main")
+    expect(main).to_contain_text(MARKUP)
+    expect(main).not_to_contain_text("Bob")
+
+    page.get_by_role("searchbox").fill("leeds")
+    press(page, "Search")
+    press(page, "Leeds")
+    expect(page.locator("blockquote")).to_contain_text("I live in Leeds")
+    page.get_by_role("textbox").fill("I live in Porto")
+    press(page, "Save the correction")
+    expect(main).to_contain_text("Your correction is saved.")
+    assert api.recall("where do I live")[0] == "I live in Porto"
+
+    for name in ("Memories", "ZEBRA", "Forget this", "Yes, forget it"):
+        press(page, name)
+    assert not tables_with("ZEBRA")
+
+    for name in ("Conversations", "OKAPI", "Delete this conversation", "Yes, delete it"):
+        press(page, name)
+    expect(main).to_contain_text("The conversation is deleted")
+    assert not tables_with("OKAPI")
+
+
+def test_pause_download_and_erase_in_chinese(api, talk, visit):
+    talk.say("我对花生过敏。我住在杭州。")
+    page = visit("zh-CN")
+    main = page.locator("main")
+    for name in ("花生", "你的数据", "暂停"):
+        press(page, name)
+    expect(main).to_contain_text("记忆功能已暂停")
+    assert api.post("/v1/memories", json={"user_id": "alice", "content": "More"}).json()["code"] == "user_paused"
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="下载全部数据").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert "花生" in archive.read("data.json").decode() and "<h2>对话" in archive.read("index.html").decode()
+
+    press(page, "清除全部数据")
+    page.get_by_role("checkbox").check()
+    press(page, "是的，全部清除")
+    expect(main).to_contain_text("正在清除")
+    run_jobs()
+    expect(main).to_contain_text("已全部清除", timeout=20_000)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="下载带签名的回执").click()
+    assert json.loads(download.value.path().read_text())["removed"]["messages"] == 1
+    assert not tables_with("花生")
+    press(page, "English")
+    expect(main).to_contain_text("Everything is erased")
+
+
+def submit(client, url, **fields):
+    client.get(url)
+    return client.post(url, data={"csrfmiddlewaretoken": client.cookies["csrftoken"], **fields})
+
+
+def test_a_link_survives_scanners_works_once_and_lapses(api, client_for, in_acme):
+    url, first, second = link_for(api), client_for(), client_for()
+    assert [second.get(url).status_code, second.head(url).status_code, second.post(url).status_code] == [200, 200, 403]
+    assert second.get("/portal/").status_code == 403
+    assert submit(first, url).status_code == 302
+    assert submit(second, url).status_code == 410
+    page = first.get("/portal/")
+    assert page.status_code == 200 and "no-store" in page.headers["Cache-Control"]
+    assert "default-src 'none'" in page.headers["Content-Security-Policy"]
+
+    unused = link_for(api)
+    assert second.get("/portal/", headers={"Cookie": f"memoryhub_portal={unused.split('/')[-2]}"}).status_code == 403
+    PortalPass.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    assert (first.get("/portal/").status_code, second.get(unused).status_code) == (403, 410)
+
+
+def test_a_retried_request_gets_the_same_link_though_none_is_stored(api):
+    urls = {link_for(api, headers={"Idempotency-Key": "k"}) for _ in range(2)}
+    assert len(urls) == 1 and not tables_with(urls.pop().split("/")[-2][32:])
+
+
+def test_a_visitor_reaches_nothing_of_anyone_elses(api, other_api, client_for, talk):
+    talk.say("I live in Leeds.")
+    api.remember("For everyone", access_scope="global")
+    alice, bob, namesake = client_for(), client_for(), client_for()
+    for client, url in ((alice, link_for(api)), (bob, link_for(api, "bob")), (namesake, link_for(other_api))):
+        submit(client, url)
+    listed = alice.get("/portal/").text + alice.get("/portal/conversations/").text
+    paths = re.findall(r'href="(/portal/\w+/[0-9a-f-]{36}/)"', listed)
+    assert len(paths) == 3
+    for path in [*paths, *(path + ("forget/" if "memories" in path else "delete/") for path in paths)]:
+        assert alice.get(path).status_code == 200
+        for stranger in (bob, namesake):
+            assert (stranger.get(path).status_code, submit(stranger, path, content="x").status_code) == (404, 404)
+    assert len(api.listed(user_id="alice")) == 2
+
+
+def test_refusals_are_put_in_plain_words(api, client_for):
+    memory, client = api.remember("I keep bees"), client_for()
+    submit(client, link_for(api))
+    path = f"/portal/memories/{memory['memory_id']}/"
+    assert "Write what should be remembered, in" in submit(client, path, content=" ").text
+    stale = submit(client, path, content="I keep wasps", version="7")
+    assert "changed while you were editing" in stale.text and "I keep wasps</textarea>" in stale.text
+    unticked = submit(client, "/portal/data/erase/").text
+    assert "Tick the box" in unticked
+    sure = re.search('name="sure" value="(.*?)"', unticked)[1]
+    api.ok("POST", "/v1/users/restrictions", {"user_id": "alice", "hold": True})
+    assert "For legal reasons" in submit(client, "/portal/data/erase/", sure=sure).text
+    assert api.listed(user_id="alice") == ["I keep bees"]
