@@ -12,4 +12,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
 # Django's own ASGI handler starts a thread for each request, and is much slower under load.
 _http = WSGIMiddleware(get_wsgi_application(), workers=settings.WEB_THREADS)  # type: ignore[arg-type]
 
-application = ProtocolTypeRouter({"http": _http})
+# Its models can be imported only now that Django is set up.
+from memoryhub.live import routing  # noqa: E402
+
+application = ProtocolTypeRouter({"http": _http, "websocket": routing.application})

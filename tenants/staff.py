@@ -6,7 +6,7 @@ import uuid
 from allauth.account.models import EmailAddress
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
+from django.core.validators import MaxLengthValidator, validate_email
 
 from audit.actor import Actor
 from audit.log import audited
@@ -22,22 +22,35 @@ def get_account(email: str) -> User:
     return user
 
 
+def checked_email(email: str) -> str:
+    email = email.strip().lower()
+    try:
+        validate_email(email)
+        MaxLengthValidator(254)(email)
+    except ValidationError:
+        raise Invalid("email: this is not an e-mail address.") from None
+    return email
+
+
+def create_account(email: str, password: str, *, proven: bool) -> User:
+    """Inside a transaction. `proven` says that whoever holds the password is known to own the address."""
+    user = User.objects.create_user(uuid.uuid4().hex, email, password)
+    EmailAddress.objects.create(user=user, email=email, primary=True, verified=proven)
+    return user
+
+
 def create_staff(
     actor: Actor, tenant: Tenant, email: str, role: str, *, operator: bool = False
 ) -> tuple[User, str | None]:
     """Give the address a role. A new account gets a random password; an existing one keeps its own (None)."""
-    email = email.strip().lower()
-    try:
-        validate_email(email)
-    except ValidationError:
-        raise Invalid("email: this is not an e-mail address.") from None
-    password = None
+    email, password = checked_email(email), None
     with tenant_scope(tenant), audited(actor) as log:
         user = User.objects.filter(email=email).first()
         if user is None:
             password = secrets.token_urlsafe(15)
-            user = User.objects.create_user(uuid.uuid4().hex, email, password)
-            EmailAddress.objects.create(user=user, email=email, primary=True, verified=True)
+            user = create_account(email, password, proven=True)
+        elif operator or not tenant.memberships.filter(user=user).exists():
+            _require_proven(user)
         if operator and not user.is_superuser:
             user.is_superuser = True
             user.save(update_fields=["is_superuser"])
@@ -71,8 +84,19 @@ def reset_password(actor: Actor, user: User) -> str:
     with public_scope(), audited(actor) as log:
         user.set_password(password)
         user.save(update_fields=["password"])
+        EmailAddress.objects.filter(user=user, email=user.email).update(verified=True)
         log.add("account.password_reset", user.pk)
     return password
+
+
+def _require_proven(user: User) -> None:
+    """Any tenant's owner can invite an address and open the link themselves, and so sit on a stranger's account."""
+    if EmailAddress.objects.filter(user=user, email=user.email, verified=False).exists():
+        raise Conflict(
+            "email: this account came from an invitation link, which does not prove who holds it. "
+            "Invite it from the console, or reset its password first.",
+            "unproven_account",
+        )
 
 
 def _keep_an_owner(tenant: Tenant, leaving: User) -> None:

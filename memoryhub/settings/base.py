@@ -17,6 +17,7 @@ DEBUG = False
 # `audit` is in both lists: the platform has a chain, and so has each tenant.
 SHARED_APPS = [
     "memoryhub",
+    "memoryhub.console",
     "django_tenants",
     "tenants",
     "audit",

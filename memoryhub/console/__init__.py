@@ -1,0 +1,1 @@
+"""The staff console: pages for reading, explaining and correcting what a tenant's agents remember."""

@@ -1,0 +1,128 @@
+"""The decorators that every console view wears. They check the role and keep the view inside its tenant's scope."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from audit.actor import Actor
+from memories.store.access import Caller
+from memoryhub.console.refusals import explain
+from tenants.errors import Forbidden, NotFound, Refusal
+from tenants.models import Membership, Role, Tenant
+from tenants.scope import tenant_scope
+
+View = Callable[..., HttpResponseBase]
+READ = ("GET", "HEAD")
+FORM = ("GET", "HEAD", "POST")
+ACTION = ("POST",)
+OPERATOR = "operator"
+_RANKS = [Role.AUDITOR, Role.EDITOR, Role.OWNER]
+
+
+class ConsoleRequest(HttpRequest):
+    """A request as a console view gets it. The operator's pages have no tenant or role."""
+
+    user: User
+    actor: Actor
+    caller: Caller
+    tenant: Tenant
+    role: Role
+    memberships: list[Membership]
+
+
+def has_role(request: ConsoleRequest, role: Role) -> bool:
+    return _RANKS.index(request.role) >= _RANKS.index(role)
+
+
+def url_for(request: ConsoleRequest, name: str, /, *args: object, **query: Any) -> str:
+    """The address of a page of the request's tenant."""
+    return reverse(f"console:{name}", args=[request.tenant.slug, *args], query=query)
+
+
+def back(request: ConsoleRequest) -> HttpResponse:
+    """Return to the page that the request came from."""
+    origin = request.headers.get("Referer", "")
+    ours = url_has_allowed_host_and_scheme(origin, request.get_host())
+    return redirect(origin if ours else reverse("console:home"))
+
+
+def page(role: Role, methods: tuple[str, ...] = READ) -> Callable[[View], View]:
+    """Let in the tenant's members with this role or a higher one. The view must return its reply fully drawn."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def as_member(request: ConsoleRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+            _admit(request, slug, role)
+            with tenant_scope(request.tenant):
+                return view(request, **kwargs)
+
+        return _guarded(as_member, role, methods)
+
+    return decorate
+
+
+def operator_page(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
+    """Let in the installation's operator, who reads no tenant's data without a role in it."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def as_operator(request: ConsoleRequest, **kwargs: Any) -> HttpResponseBase:
+            if not request.user.is_superuser:
+                raise Forbidden(_("Only the installation's operator may do this."))
+            return view(request, **kwargs)
+
+        return _guarded(as_operator, OPERATOR, methods)
+
+    return decorate
+
+
+def _admit(request: ConsoleRequest, slug: str, role: Role) -> None:
+    request.memberships = list(request.user.memberships.select_related("tenant").order_by("tenant__slug"))
+    membership = next((each for each in request.memberships if each.tenant.slug == slug), None)
+    if membership is None:
+        raise NotFound("There is no such tenant.")
+    if membership.tenant.suspended:
+        raise Forbidden("The tenant is suspended.", "tenant_suspended")
+    request.tenant, request.role = membership.tenant, Role(membership.role)
+    if not has_role(request, role):
+        raise Forbidden(_("Your role does not allow this. An owner can change your role."))
+
+
+def _guarded(view: View, role: str, methods: tuple[str, ...]) -> View:
+    @never_cache
+    @login_required
+    @require_http_methods(list(methods))
+    @wraps(view)
+    def guarded(request: ConsoleRequest, **kwargs: Any) -> HttpResponseBase:
+        request.actor = Actor("staff", str(request.user.pk))
+        request.caller = Caller(request.actor)
+        try:
+            return view(request, **kwargs)
+        except Refusal as refusal:
+            return _refused(request, refusal)
+
+    guarded.role, guarded.methods = role, methods  # type: ignore[attr-defined]
+    return guarded
+
+
+def _refused(request: ConsoleRequest, refusal: Refusal) -> HttpResponse:
+    if request.method == "POST" and not isinstance(refusal, Forbidden | NotFound):
+        messages.error(request, explain(refusal))
+        return back(request)
+    return refusal_page(request, refusal)
+
+
+def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    context = {"status": refusal.status, "explanation": explain(refusal)}
+    return render(request, "console/refused.html", context, status=refusal.status)

@@ -1,0 +1,80 @@
+"""The operator's pages: the installation's tenants."""
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Count, Exists, OuterRef
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+from django.utils.translation import gettext_lazy as _
+
+from memoryhub.console.access import ACTION, FORM, ConsoleRequest, operator_page
+from memoryhub.console.forms import form_page, posted, refusals_on
+from tenants.models import Role, Tenant
+from tenants.provision import create_tenant, delete_tenant, get_tenant, suspend_tenant
+from tenants.staff import set_role
+
+
+class TenantForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=200)
+    slug = forms.CharField(
+        label=_("Slug"), help_text=_("Lower-case letters, digits and hyphens. It is part of addresses.")
+    )
+
+
+class DeletionForm(forms.Form):
+    slug = forms.CharField(label=_("Type the tenant's slug to confirm"))
+
+
+@operator_page()
+def tenants(request: ConsoleRequest) -> HttpResponse:
+    mine = Exists(request.user.memberships.filter(tenant=OuterRef("pk")))
+    rows = Tenant.objects.annotate(members=Count("memberships"), mine=mine).order_by("slug")
+    return render(request, "console/tenants.html", {"tenants": rows})
+
+
+@operator_page(FORM)
+def create(request: ConsoleRequest) -> HttpResponse:
+    form = TenantForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            tenant = create_tenant(request.actor, **form.cleaned_data)
+            set_role(request.actor, tenant, request.user, Role.OWNER)
+            return redirect("console:overview", tenant.slug)
+    intro = _("You become its first owner. You can then invite another owner and leave it.")
+    cancel = reverse("console:tenants")
+    return form_page(request, form, title=_("New tenant"), intro=intro, button=_("Create"), cancel=cancel)
+
+
+@operator_page(ACTION)
+def suspend(request: ConsoleRequest, slug: str) -> HttpResponse:
+    suspend_tenant(request.actor, get_tenant(slug), request.POST.get("suspended") == "yes")
+    return redirect("console:tenants")
+
+
+@operator_page(FORM)
+def delete(request: ConsoleRequest, slug: str) -> HttpResponse:
+    tenant, form = get_tenant(slug), DeletionForm(posted(request))
+    if form.is_valid() and form.cleaned_data["slug"] != slug:
+        form.add_error("slug", _("That is not this tenant's slug."))
+    if form.is_valid():
+        delete_tenant(request.actor, tenant)
+        messages.success(request, _("The tenant was deleted."))
+        return redirect("console:tenants")
+    return form_page(
+        request,
+        form,
+        title=_("Delete %(slug)s") % {"slug": slug},
+        intro=_("Its memories, conversations, keys and audit log are destroyed. This cannot be undone."),
+        button=_("Delete"),
+        danger=True,
+        cancel=reverse("console:tenants"),
+    )
+
+
+urlpatterns = [
+    path("", tenants, name="tenants"),
+    path("new/", create, name="tenant_create"),
+    path("<slug:slug>/suspend/", suspend, name="tenant_suspend"),
+    path("<slug:slug>/delete/", delete, name="tenant_delete"),
+]

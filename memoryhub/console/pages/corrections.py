@@ -1,0 +1,142 @@
+"""Putting one memory right: edit, revert, delete, restore and erase."""
+
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+
+from memories.models import Memory, Version
+from memories.privacy import erase_memory
+from memories.store.access import get_memory
+from memories.store.edit import edit_memory, revert_memory
+from memories.store.lifecycle import delete_memory, restore_memory
+from memoryhub.console.access import ACTION, FORM, ConsoleRequest, page, url_for
+from memoryhub.console.actors import name_actors
+from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
+from memoryhub.console.masking import holds_personal_data, is_revealed
+from memoryhub.console.memory_forms import EditForm, ReasonForm
+from memoryhub.console.pages.memory import change_between
+from tenants.errors import Invalid, StaleVersion
+from tenants.models import Role
+
+
+class RevertForm(forms.Form):
+    number = forms.IntegerField()
+    version = forms.IntegerField()
+
+
+@page(Role.EDITOR, FORM)
+def edit(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
+    memory = get_memory(request.caller, memory_id)
+    base = _base_version(request, memory)
+    form = EditForm(posted(request), base)
+    if form.is_valid():
+        with refusals_on(form):
+            try:
+                return _save(request, memory, form)
+            except StaleVersion:
+                return _conflict(request, get_memory(request.caller, memory_id), base)
+    # A form can't hold masked text: saving it would store the mask.
+    locked = not form.is_bound and not is_revealed(request) and holds_personal_data(form.initial.values())
+    return render(request, "console/memories/edit.html", {"memory": memory, "form": form, "locked": locked})
+
+
+def _base_version(request: ConsoleRequest, memory: Memory) -> Version:
+    given = request.POST.get("base", "")
+    number = int(given) if given.isdecimal() and len(given) < 10 else memory.version
+    return memory.versions.filter(number=number).first() or memory.versions.latest("number")
+
+
+def _save(request: ConsoleRequest, memory: Memory, form: EditForm) -> HttpResponse:
+    reason, seen = form.cleaned_data["reason"], form.cleaned_data["version"]
+    edited = edit_memory(request.caller, memory.id, form.changes(), reason, expected_version=seen)
+    changed = edited.memory.version != seen
+    messages.success(
+        request, _("Saved. The agent gets the new version from now on.") if changed else _("Nothing changed.")
+    )
+    if edited.masked:
+        messages.warning(request, _("Personal data in it was masked, as this tenant's policy asks."))
+    return redirect(url_for(request, "memory", memory.id))
+
+
+def _conflict(request: ConsoleRequest, memory: Memory, base: Version) -> HttpResponse:
+    """Show both changes. Saving from here is done in knowledge of the other."""
+    [latest] = name_actors([memory.versions.latest("number")])
+    data = request.POST.copy()
+    data["version"] = str(latest.number)
+    form = EditForm(data, base)
+    form.full_clean()
+    context = {"memory": memory, "form": form, "theirs": change_between(base, latest)}
+    return render(request, "console/memories/edit.html", context, status=409)
+
+
+@page(Role.EDITOR, ACTION)
+def revert(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
+    memory, form = get_memory(request.caller, memory_id), RevertForm(request.POST)
+    if not form.is_valid():
+        raise Invalid("number: give the version to go back to, and the current one.")
+    number = form.cleaned_data["number"]
+    revert_memory(request.caller, memory.id, number, expected_version=form.cleaned_data["version"])
+    messages.success(request, _("The memory says what version %(number)s said.") % {"number": number})
+    return redirect(url_for(request, "memory", memory.id))
+
+
+@page(Role.EDITOR, FORM)
+def delete(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
+    memory, form = get_memory(request.caller, memory_id), ReasonForm(posted(request))
+    address = url_for(request, "memory", memory.id)
+    if form.is_valid():
+        with refusals_on(form):
+            delete_memory(request.caller, memory.id, form.cleaned_data["reason"])
+            messages.success(request, _("The memory is in the trash."))
+            return redirect(address)
+    return form_page(
+        request,
+        form,
+        title=_("Delete this memory"),
+        intro=_("The agent stops recalling it at once. You can restore it until the trash is emptied."),
+        quote=memory.content,
+        button=_("Delete"),
+        danger=True,
+        cancel=address,
+    )
+
+
+@page(Role.EDITOR, ACTION)
+def restore(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
+    restore_memory(request.caller, memory_id)
+    messages.success(request, _("The memory is active again."))
+    return redirect(url_for(request, "memory", memory_id))
+
+
+@page(Role.OWNER, FORM)
+def erase(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
+    memory, form = get_memory(request.caller, memory_id), Confirmation(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            erase_memory(request.actor, memory)
+            messages.success(request, _("The memory was erased."))
+            return redirect(url_for(request, "memories"))
+    return form_page(
+        request,
+        form,
+        title=_("Erase this memory"),
+        intro=_("Every version is destroyed, with the passage that it came from and all that was derived from it."),
+        quote=memory.content,
+        button=_("Erase for good"),
+        danger=True,
+        cancel=url_for(request, "memory", memory.id),
+    )
+
+
+urlpatterns = [
+    path("memories/<uuid:memory_id>/edit/", edit, name="memory_edit"),
+    path("memories/<uuid:memory_id>/revert/", revert, name="memory_revert"),
+    path("memories/<uuid:memory_id>/delete/", delete, name="memory_delete"),
+    path("memories/<uuid:memory_id>/restore/", restore, name="memory_restore"),
+    path("memories/<uuid:memory_id>/erase/", erase, name="memory_erase"),
+]

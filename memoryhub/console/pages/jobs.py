@@ -1,0 +1,48 @@
+"""Background jobs, with their failures and a way to retry them."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+
+from memoryhub.console.access import ACTION, ConsoleRequest, back, page
+from memoryhub.console.labels import JOB_STATUSES
+from memoryhub.console.navigation import Entry, Group
+from memoryhub.console.paging import paginate
+from tenants.errors import NotFound
+from tenants.jobs import retry_job
+from tenants.models import Role
+
+
+@page(Role.AUDITOR)
+def jobs(request: ConsoleRequest) -> HttpResponse:
+    status = request.GET["status"] if request.GET.get("status") in JOB_STATUSES else ""
+    rows = request.tenant.jobs.filter(status=status) if status else request.tenant.jobs.all()
+    context = {"page": paginate(request, rows, "-created_at"), "status": status, "statuses": JOB_STATUSES}
+    return render(request, "console/jobs.html", context)
+
+
+@page(Role.AUDITOR)
+def job(request: ConsoleRequest, job_id: UUID) -> HttpResponse:
+    found = request.tenant.jobs.filter(id=job_id).first()
+    if found is None:
+        raise NotFound("There is no such job.")
+    return render(request, "console/job.html", {"job": found})
+
+
+@page(Role.OWNER, ACTION)
+def retry(request: ConsoleRequest, job_id: UUID) -> HttpResponse:
+    retry_job(request.actor, job_id)
+    messages.success(request, _("The job is queued again."))
+    return back(request)
+
+
+urlpatterns = [
+    path("jobs/", jobs, name="jobs"),
+    path("jobs/<uuid:job_id>/", job, name="job"),
+    path("jobs/<uuid:job_id>/retry/", retry, name="job_retry"),
+]
+navigation = [Entry(Group.MANAGE, 10, _("Jobs"), "jobs", "list-check")]

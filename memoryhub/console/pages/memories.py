@@ -1,0 +1,114 @@
+"""The memory list, its CSV export, adding a memory, and the search box at the top of every page."""
+
+from collections.abc import Iterator
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+
+from audit.log import audited
+from memories.models import Memory, Subject
+from memories.store.access import owned_memories
+from memories.store.create import create_memory
+from memories.store.drafts import Draft
+from memoryhub.console.access import ACTION, FORM, ConsoleRequest, page, url_for
+from memoryhub.console.forms import form_page, posted, refusals_on, search_text
+from memoryhub.console.lookups import get_person, people
+from memoryhub.console.masking import is_revealed, mask
+from memoryhub.console.memory_filters import RELEVANCE, MemoryFilters, matching
+from memoryhub.console.memory_forms import AddForm, split_tags
+from memoryhub.console.navigation import Entry, Group
+from memoryhub.console.paging import bounded_count, paginate
+from memoryhub.console.spreadsheet import csv_download
+from tenants.errors import Invalid
+from tenants.models import Role
+
+FOUND = 10
+CSV_IDS = ("memory_id", "user_id", "agent_id", "tags")
+CSV_FIELDS = (
+    *("content", "memory_type", "status", "importance", "access_scope", "namespace", "key", "version"),
+    *("valid_from", "valid_to", "created_at", "updated_at"),
+)
+
+
+@page(Role.AUDITOR)
+def memories(request: ConsoleRequest) -> HttpResponse:
+    filters = MemoryFilters(request.GET)
+    rows = filters.memories(request.caller)
+    person_id = filters.cleaned_data.get("person")
+    context = {
+        "filters": filters,
+        "page": paginate(request, rows, filters.order),
+        "count": bounded_count(rows),
+        "person": person_id and get_person(person_id),
+    }
+    return render(request, "console/memories/list.html", context)
+
+
+@page(Role.AUDITOR, ACTION)
+def export(request: ConsoleRequest) -> HttpResponseBase:
+    """Masked, unless the list with the same filters has been revealed."""
+    filters = MemoryFilters(request.GET)
+    if not filters.is_valid():
+        raise Invalid(str(_("Correct the filters first.")))
+    rows = filters.memories(request.caller).order_by(filters.order)
+    revealed = is_revealed(request, f"{url_for(request, 'memories')}?{request.GET.urlencode()}")
+    with audited(request.actor) as log:
+        log.add("page.exported", page="memories", rows=rows.count(), revealed=revealed)
+    return csv_download("memories.csv", CSV_IDS + CSV_FIELDS, _csv_rows(rows, revealed))
+
+
+def _csv_rows(rows: QuerySet[Memory], revealed: bool) -> Iterator[list[object]]:
+    for memory in rows.iterator(1000):
+        user_id = memory.owner.external_id if memory.owner.kind == Subject.Kind.USER else None
+        ids = [memory.id, user_id, memory.agent and memory.agent.external_id, ", ".join(memory.entities)]
+        values = [*ids, *(getattr(memory, name) for name in CSV_FIELDS)]
+        yield [mask(value, revealed=revealed) if isinstance(value, str) else value for value in values]
+
+
+@page(Role.EDITOR, FORM)
+def add(request: ConsoleRequest, subject_id: UUID | None = None) -> HttpResponse:
+    form, owner = AddForm(posted(request)), get_person(subject_id) if subject_id else None
+    if owner:
+        del form.fields["user_id"], form.fields["agent_id"]
+    if form.is_valid():
+        with refusals_on(form):
+            written = create_memory(request.caller, _draft(request, form, owner))
+            messages.success(request, _("The memory was added.") if written.created else _("This was known already."))
+            return redirect(url_for(request, "memory", written.memory.id))
+    cancel = url_for(request, "person", owner.id) if owner else url_for(request, "memories")
+    quote = owner and owner.external_id
+    return form_page(request, form, title=_("Add a memory"), quote=quote, button=_("Add"), cancel=cancel)
+
+
+def _draft(request: ConsoleRequest, form: AddForm, owner: Subject | None) -> Draft:
+    fields = form.cleaned_data | {"entities": split_tags(form.cleaned_data["entities"])}
+    if owner:
+        return Draft(owner=owner.id, agent=owner.id if owner.kind == Subject.Kind.AGENT else None, **fields)
+    party = request.caller.party(fields.pop("user_id") or None, fields.pop("agent_id") or None)
+    return Draft(owner=party.owner, agent=party.agent, **fields)
+
+
+@page(Role.AUDITOR)
+def search(request: ConsoleRequest) -> HttpResponse:
+    text = search_text(request)
+    context = {
+        "text": text,
+        "people": people(text).order_by("external_id")[:FOUND] if text else [],
+        "memories": matching(owned_memories(request.caller), text).order_by(RELEVANCE)[:FOUND],
+    }
+    return render(request, "console/search.html", context)
+
+
+urlpatterns = [
+    path("memories/", memories, name="memories"),
+    path("memories/export/", export, name="memories_export"),
+    path("memories/add/", add, name="memory_add"),
+    path("people/<uuid:subject_id>/add/", add, name="person_add"),
+    path("search/", search, name="search"),
+]
+navigation = [Entry(Group.MEMORY, 10, _("Memories"), "memories", "brain")]

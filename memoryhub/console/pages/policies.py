@@ -1,0 +1,164 @@
+"""Settings: the time zone, the personal-data policy, retention, limits and the chat model."""
+
+import zoneinfo
+from functools import cache
+from typing import Any, ClassVar
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+
+from memories.privacy import apply_policy
+from memories.providers.chat import try_chat_model
+from memories.providers.chat.usage import tokens_used_today
+from memoryhub.console.access import FORM, ConsoleRequest, page, url_for
+from memoryhub.console.forms import Confirmation, TextField, form_page, posted, refusals_on
+from memoryhub.console.navigation import Entry, Group
+from tenants.models import Role
+from tenants.policies import change_policies, show_policies
+
+
+@cache
+def _zones() -> list[tuple[str, str]]:
+    return [(name, name) for name in sorted(zoneinfo.available_timezones())]
+
+
+def _treatment(label: Any) -> forms.ChoiceField:
+    choices = {"allow": _("Store it"), "mask": _("Mask it, and store the rest"), "reject": _("Refuse the write")}
+    return forms.ChoiceField(label=label, choices=choices)
+
+
+def _number(label: Any, unset: Any = "") -> forms.IntegerField:
+    """`unset` says what an empty field means. Without it, a number is required."""
+    return forms.IntegerField(label=label, min_value=0, required=not unset, help_text=unset)
+
+
+class PolicyForm(forms.Form):
+    """Its fields are those of one section of the tenant's settings, which checks their values."""
+
+    section: ClassVar[str] = ""
+    template: ClassVar[str] = "console/settings/policy.html"
+    intro: ClassVar[Any] = ""
+
+    def context(self) -> dict[str, Any]:
+        return {"form": self}
+
+
+class GeneralForm(PolicyForm):
+    intro = _("Pages show times in this zone, and a time that is sent with no offset is read in it.")
+    time_zone = forms.ChoiceField(label=_("Time zone"), choices=_zones)
+
+
+class PersonalDataForm(PolicyForm):
+    section = "personal_data"
+    template = "console/settings/personal_data.html"
+    intro = _("What happens to each kind on its way in, before it is stored and before any model sees it.")
+    email = _treatment(_("E-mail addresses"))
+    phone = _treatment(_("Phone numbers"))
+    ip = _treatment(_("IP addresses"))
+    iban = _treatment(_("Bank accounts (IBAN)"))
+    card = _treatment(_("Payment cards"))
+    cn_id = _treatment(_("Chinese resident IDs"))
+    ssn = _treatment(_("US social security numbers"))
+    secret = _treatment(_("Passwords, tokens and API keys"))
+
+
+class RetentionForm(PolicyForm):
+    section = "retention"
+    intro = _("How many days each kind is kept. What is older is removed for good, unless it is under a legal hold.")
+    messages_days = _number(_("Messages"), _("Leave it empty to keep them until they are erased."))
+    trash_days = _number(_("Deleted memories"))
+    recall_log_days = _number(_("The log of recalls"))
+    exports_days = _number(_("Exports"))
+
+
+class LimitsForm(PolicyForm):
+    section = "limits"
+    intro = _("The installation's operator may have set lower ones.")
+    requests_per_minute = _number(_("Requests a minute, for each key"), _("Leave it empty for no limit."))
+    requests_per_day = _number(_("Requests a day, for all keys"), _("Leave it empty for no limit."))
+    max_memories = _number(_("Stored memories"), _("Leave it empty for no limit."))
+
+
+class ChatModelForm(PolicyForm):
+    section = "chat_model"
+    template = "console/settings/chat_model.html"
+    intro = _("A chat model improves extraction and summaries. Without one, rules do that work.")
+    enabled = forms.BooleanField(label=_("Let a chat model read this tenant's conversations"), required=False)
+    base_url = forms.CharField(
+        label=_("Base URL"),
+        required=False,
+        help_text=_("An OpenAI-compatible endpoint. Leave it empty for the installation's model."),
+    )
+    model = forms.CharField(label=_("Model"), required=False)
+    api_key = forms.CharField(
+        label=_("API key"),
+        required=False,
+        help_text=_("Stored encrypted and never shown."),
+        widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
+    )
+    instructions = TextField(label=_("Extra instructions"), required=False)
+    daily_token_cap = _number(_("Tokens a day"), _("Leave it empty for no limit."))
+
+    def context(self) -> dict[str, Any]:
+        return {"form": self, "tokens": tokens_used_today()}
+
+
+@page(Role.OWNER, FORM)
+def policy(request: ConsoleRequest, form_class: type[PolicyForm]) -> HttpResponse:
+    section, current = form_class.section, show_policies()
+    form = form_class(posted(request), initial=current[section] if section else current)
+    if form.is_valid():
+        with refusals_on(form):
+            change_policies(request.actor, {section: form.cleaned_data} if section else form.cleaned_data)
+            messages.success(request, _("Saved."))
+            if "test" in request.POST:
+                _test_chat_model(request)
+            return redirect(request.path)
+    return render(request, form.template, form.context())
+
+
+def _test_chat_model(request: ConsoleRequest) -> None:
+    trial = try_chat_model()
+    if trial.ok:
+        answered = _("%(model)s answered in %(milliseconds)d ms.")
+        messages.success(request, answered % {"model": trial.model, "milliseconds": trial.milliseconds})
+    else:
+        messages.error(request, _("The test failed. %(cause)s") % {"cause": trial.detail})
+
+
+@page(Role.OWNER, FORM)
+def apply_to_stored(request: ConsoleRequest) -> HttpResponse:
+    form = Confirmation(posted(request))
+    if form.is_valid():
+        return redirect(url_for(request, "job", apply_policy(request.actor).id))
+    return form_page(
+        request,
+        form,
+        title=_("Apply the policy to what is stored"),
+        intro=_("Every kind that the saved policy masks or refuses is masked in all memories and conversations."),
+        button=_("Apply"),
+        danger=True,
+        cancel=url_for(request, "personal_data"),
+    )
+
+
+urlpatterns = [
+    path("settings/", policy, {"form_class": GeneralForm}, name="settings"),
+    path("settings/personal-data/", policy, {"form_class": PersonalDataForm}, name="personal_data"),
+    path("settings/personal-data/apply/", apply_to_stored, name="personal_data_apply"),
+    path("settings/retention/", policy, {"form_class": RetentionForm}, name="retention"),
+    path("settings/chat-model/", policy, {"form_class": ChatModelForm}, name="chat_model"),
+    path("settings/limits/", policy, {"form_class": LimitsForm}, name="limits"),
+]
+navigation = [
+    Entry(Group.MANAGE, 90, _("Settings"), "settings", "settings"),
+    Entry(Group.SETTINGS, 10, _("General"), "settings"),
+    Entry(Group.SETTINGS, 40, _("Personal data"), "personal_data"),
+    Entry(Group.SETTINGS, 50, _("Retention"), "retention"),
+    Entry(Group.SETTINGS, 60, _("Chat model"), "chat_model"),
+    Entry(Group.SETTINGS, 70, _("Limits"), "limits"),
+]
