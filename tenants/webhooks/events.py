@@ -10,7 +10,8 @@ from tenants.scope import current_tenant
 USER_ERASED = "user.erased"
 EVENT_TYPES = (
     *("memory.created", "memory.updated", "memory.superseded", "memory.archived", "memory.deleted"),
-    *("memory.restored", "memory.redacted", "memory.erased", "memory.feedback", "review.opened", "review.settled"),
+    *("memory.restored", "memory.reverted", "memory.imported"),
+    *("memory.redacted", "memory.erased", "memory.feedback", "review.opened", "review.settled"),
     *("session.started", "session.messages_added", "session.compacted", "session.ended", "session.erased"),
     *("message.erased", "message.redacted", USER_ERASED, "user.redacted", "user.paused", "user.merged"),
     *("erasure.completed", "import.started", "import.finished", "export.started", "export.downloaded"),

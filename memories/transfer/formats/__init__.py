@@ -1,0 +1,1 @@
+"""What each supported format means: its items, turned into memories and conversations."""

@@ -1,0 +1,27 @@
+"""Memories as mem0's platform and open-source library list them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from memories.transfer.formats.rows import Row, memory_of
+from memories.transfer.formats.times import Times
+from memories.transfer.records import Record
+
+NAME = "mem0"
+# Worked out by mem0 from the text or the query; a hash of the text would also outlive its redaction.
+_DERIVED = {"hash", "score", "score_breakdown", "structured_attributes", "replaced_by", "synthesized", "owner"}
+
+
+def matches(item: dict[str, Any]) -> bool:
+    return isinstance(item.get("memory"), str) and "id" in item
+
+
+def read(item: dict[str, Any], times: Times) -> Iterator[Record]:
+    kept = {key: value for key, value in item.items() if key not in _DERIVED and value is not None}
+    if "user_id" not in kept and "agent_id" not in kept and "app_id" in kept:
+        kept["agent_id"] = kept["app_id"]
+    memory = memory_of(Row(kept, times))
+    if item.get("replaced_by"):
+        memory = replace(memory, status="superseded", valid_to=memory.updated_at or memory.created_at)
+    yield memory

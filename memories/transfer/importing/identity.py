@@ -1,0 +1,56 @@
+"""Gives each row a key that is the same whenever its file is imported, which is what makes a repeat harmless."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from memories.models.imports import Import, Sighting
+from memories.transfer.formats.turns import UNNAMED
+from memories.transfer.importing.request import keyed
+from memories.transfer.records import Conversation, MemoryRecord, MessageRecord
+
+
+def as_uuid(source_id: str | None) -> UUID | None:
+    try:
+        return UUID(source_id or "")
+    except ValueError:
+        return None
+
+
+def session_of(conversation: Conversation) -> str:
+    name = conversation.session_id or "imported"
+    return f"imported-{keyed(name)[:20]}" if name.startswith(UNNAMED) else name
+
+
+def memory_key(memory: MemoryRecord) -> str:
+    where = [memory.user_id, memory.agent_id, memory.team_id, memory.access_scope, memory.namespace, memory.key]
+    return keyed(memory.content, *where, _instant(memory.created_at), _instant(memory.valid_from), memory.status)
+
+
+def message_key(conversation: Conversation, message: MessageRecord) -> str:
+    """A UUID names one message anywhere. An id such as 17 may be a row number that another file uses too."""
+    if as_uuid(message.source_id):
+        return keyed(message.source_id)
+    where = [conversation.user_id, conversation.agent_id, session_of(conversation), message.source_id]
+    return keyed(*where, message.role, message.name, message.content, message.extra, _instant(message.created_at))
+
+
+def number_sightings(upload: Import, keys: Sequence[str]) -> list[int]:
+    """With the import locked: for each key in turn, how many times the import has now met it."""
+    counts = Counter(dict(upload.sightings.filter(key__in=set(keys)).values_list("key", "count")))
+    numbers = []
+    for key in keys:
+        counts[key] += 1
+        numbers.append(counts[key])
+    Sighting.objects.bulk_create(
+        [Sighting(upload=upload, key=key, count=count) for key, count in counts.items()],
+        update_conflicts=True,
+        update_fields=["count"],
+        unique_fields=["upload", "key"],
+    )
+    return numbers
+
+
+def _instant(moment: datetime | None) -> float | None:
+    return moment.timestamp() if moment else None

@@ -1,0 +1,168 @@
+"""Reads any supported file as a stream of records, working out its format. Needs no database."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+from memories.transfer.files import delimited, json_items
+from memories.transfer.files.columns import TIME_FIELDS, map_columns
+from memories.transfer.files.encodings import check_encoding, detect_encoding
+from memories.transfer.files.parts import ARCHIVE_ERRORS, DAMAGED, Part, list_parts
+from memories.transfer.files.tables import NO_HEADER, Cells
+from memories.transfer.files.text import Text
+from memories.transfer.files.workbook import workbook_items
+from memories.transfer.formats import chatgpt, claude, mem0, openai_chat, own_export, rows, sharegpt, values
+from memories.transfer.formats.documents import Section, sections
+from memories.transfer.formats.times import Times, order_shown_by
+from memories.transfer.records import (
+    BadRow,
+    DateOrder,
+    Failed,
+    Item,
+    MemoryRecord,
+    Position,
+    ReadOptions,
+    Record,
+    Skipped,
+    UnreadableFile,
+)
+
+_JSON_FORMATS = (chatgpt, claude, mem0, openai_chat, sharegpt)
+_HEAD = 256 * 1024
+_DATE_ORDER_ITEMS = 20_000
+_INHERITED = ("user_id", "agent_id", "session_id", "namespace")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What one item of the file gave. `file` is its name within an archive. `progress` runs from 0 to 1."""
+
+    file: str
+    place: str
+    records: tuple[Record, ...]
+    format: str
+    end: Position
+    progress: float
+
+
+def read_file(file: IO[bytes], name: str, options: ReadOptions, start: Position | None = None) -> Iterator[Entry]:
+    """The entries after `start`. Raises `UnreadableFile` only if nothing of the file can be read."""
+    start = Position(start.part + 1) if start and start.ended else start or Position()
+    parts = list_parts(file, name)
+    exported = own_export.recognise(parts)
+    parts = exported or parts
+    total, done = sum(part.size for part in parts) or 1, sum(part.size for part in parts[: start.part])
+    for index, part in islice(enumerate(parts), start.part, None):
+        reader = _PartReader(part, options, exported is not None)
+        position, member = start if index == start.part else Position(index), part.name if part.in_archive else ""
+        try:
+            for item in reader.items(position):
+                position = replace(item.end, part=index)
+                records, format_name = reader.interpret(item.value)
+                yield Entry(member, item.place, records, format_name, position, (done + reader.bytes_read) / total)
+        except (UnreadableFile, *ARCHIVE_ERRORS) as error:
+            reason = str(error) if isinstance(error, UnreadableFile) else DAMAGED
+            if len(parts) == 1 and not position.item:
+                raise UnreadableFile(reason) from None
+            place = "the rest of the file" if position.item else "the whole file"
+            yield Entry(member, place, (Failed(reason),), "", Position(index, ended=True), (done + part.size) / total)
+        done += part.size
+
+
+class _PartReader:
+    def __init__(self, part: Part, options: ReadOptions, exported: bool) -> None:
+        self._part = part
+        self._options = options
+        self._exported = exported
+        self._times = Times(options.time_zone, cache(lambda: options.date_order or self._date_order()))
+        self._kind = ""
+        self._text: Text | None = None
+
+    @property
+    def bytes_read(self) -> int:
+        """Up to the last item, not to the end of the buffer."""
+        text = self._text
+        return int(text.bytes_read * text.offset / (text.offset + text.available or 1)) if text else 0
+
+    def items(self, start: Position) -> Iterator[Item]:
+        part, named = self._part, self._options.encoding
+        if part.is_workbook:
+            self._kind = "xlsx"
+            return workbook_items(part.open(), start)
+        encoding = check_encoding(named) if named else detect_encoding(part.open())
+        text = self._text = Text(part.open(), encoding)
+        head = text.head(_HEAD)
+        if not head.strip("\ufeff \t\n") and len(head) < _HEAD:
+            if part.in_archive:
+                return iter(())
+            raise UnreadableFile("The file is empty.")
+        markdown = part.suffix in (".md", ".markdown")
+        if part.suffix in (".json", ".jsonl", ".ndjson") or (not markdown and json_items.looks_like_json(head)):
+            self._kind = "jsonl" if json_items.is_one_value_a_line(head, part.suffix) else "json"
+            return (json_items.json_lines if self._kind == "jsonl" else json_items.json_items)(text, start)
+        layout = None if markdown else delimited.find_layout(head)
+        named_a_table = part.suffix in (".csv", ".tsv")
+        if layout and (named_a_table or (layout.header.known > 1 and layout.separator != "|")):
+            self._kind = "tsv" if layout.separator == "\t" else "csv"
+            return delimited.delimited_items(text, layout, start)
+        if named_a_table:
+            raise UnreadableFile(NO_HEADER)
+        if part.suffix in (".html", ".htm", ".xml", ".xls", ".xlsx", ".zip", ".yaml", ".yml"):
+            raise UnreadableFile("The format is not supported. Use JSON, JSONL, CSV, TSV, XLSX, Markdown, text or ZIP.")
+        self._kind = "document"
+        numbered = islice(enumerate(sections(text.lines()), 1), start.item, None)
+        return (Item(f"line {section.line}", section, Position(item=number)) for number, section in numbered)
+
+    def interpret(self, value: Any) -> tuple[tuple[Record, ...], str]:
+        """An item's records, and the name of its format."""
+        try:
+            if isinstance(value, Failed | Skipped):
+                return (value,), ""
+            if isinstance(value, Section):
+                return (self._knowledge(value),), self._kind
+            if isinstance(value, Cells):
+                return tuple(rows.read(value, self._times)), self._kind
+            if self._exported:
+                return tuple(own_export.read(value, self._part, self._times)), own_export.NAME
+            item = _as_object(value)
+            known = next((known for known in _JSON_FORMATS if known.matches(item)), None)
+            return tuple((known or rows).read(item, self._times)), known.NAME if known else self._kind
+        except BadRow as error:
+            return (Failed(str(error)),), ""
+
+    def _knowledge(self, section: Section) -> MemoryRecord:
+        metadata = {"document": PurePosixPath(self._part.name).name, "headings": list(section.headings)}
+        return MemoryRecord(
+            values.storable(section.content), memory_type="knowledge", metadata=values.storable(metadata)
+        )
+
+    def _date_order(self) -> DateOrder | None:
+        return order_shown_by(_PartReader(self._part, self._options, exported=False)._dates())
+
+    def _dates(self) -> Iterator[Any]:
+        try:
+            for item in islice(self.items(Position()), _DATE_ORDER_ITEMS):
+                row = item.value.value if isinstance(item.value, json_items.Wrapped) else item.value
+                if isinstance(row, dict):
+                    columns = map_columns(tuple(row))
+                    yield from (row[columns[field]] for field in TIME_FIELDS if field in columns)
+        except UnreadableFile:
+            return  # The main reading reports it on getting there.
+
+
+def _as_object(value: Any) -> dict[str, Any]:
+    """A bare string is a memory, and a bare list is a conversation's messages."""
+    if isinstance(value, json_items.Wrapped):
+        item, outer = _as_object(value.value), map_columns(tuple(value.outer))
+        own = map_columns(tuple(item))
+        return {field: value.outer[outer[field]] for field in _INHERITED if field in outer and field not in own} | item
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, str):
+        return {"content": value}
+    if isinstance(value, list):
+        return {"messages": value}
+    raise BadRow("An object was expected.")

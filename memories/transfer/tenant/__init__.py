@@ -1,0 +1,1 @@
+"""The export of a whole tenant, and its restoration in another installation."""
