@@ -73,6 +73,27 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Import',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('job_id', models.UUIDField(null=True)),
+                ('actor_kind', models.CharField(max_length=16)),
+                ('actor_id', models.CharField(blank=True, max_length=64)),
+                ('scopes', models.JSONField(default=list)),
+                ('bound_id', models.UUIDField(null=True)),
+                ('dry_run', models.BooleanField(default=False)),
+                ('size', models.PositiveBigIntegerField()),
+                ('sealed_name', models.TextField(blank=True)),
+                ('sealed_request', models.TextField(blank=True)),
+                ('request_key', models.CharField(blank=True, max_length=64)),
+                ('barred', models.JSONField(default=list)),
+                ('position', models.JSONField(default=dict)),
+                ('tally', models.JSONField(default=dict)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('read_at', models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Removal',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
@@ -216,6 +237,29 @@ class Migration(migrations.Migration):
             ],
             options={
                 'constraints': [models.UniqueConstraint(fields=('team', 'user'), name='one_membership_per_team')],
+            },
+        ),
+        migrations.CreateModel(
+            name='ImportFailure',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('upload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='failures', to='memories.import')),
+                ('part', models.PositiveIntegerField(null=True)),
+                ('sealed_name', models.TextField(blank=True)),
+                ('place', models.TextField()),
+                ('reason', models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Sighting',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('upload', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='sightings', to='memories.import')),
+                ('key', models.CharField(max_length=32)),
+                ('count', models.PositiveIntegerField()),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('upload', 'key'), name='one_sighting_per_row')],
             },
         ),
         migrations.CreateModel(

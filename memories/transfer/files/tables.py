@@ -12,6 +12,7 @@ NO_HEADER = (
     f"No header was found in the first {limits.ROWS_ABOVE_HEADER} rows. "
     "The table needs a column named content, text, memory or message (内容, 记忆 or 消息)."
 )
+_TOTALS = {"total", "totals", "grand total", "合计", "总计"}
 
 
 class Cells(dict[str, Any]):
@@ -31,15 +32,21 @@ class Header:
         return Header(self.index, _unique([*self.names, *[""] * (width - len(self.names))]), self.known)
 
     def read(self, row: Sequence[Any]) -> Cells | Failed | None:
-        """None for a blank row, a rule under the header, or the header repeated on a new page."""
+        """None for a blank row, a rule, a row of totals, or the header repeated on a new page."""
         filled = [(index, cell) for index, cell in enumerate(row) if not is_blank(cell)]
-        if all(isinstance(cell, str) and not cell.strip("-=:+ \x1a") for _, cell in filled):
+        if all(isinstance(cell, str) and not cell.strip("-=:+` \x1a") for _, cell in filled):
+            return None
+        if _label(filled[0][1]).lower().rstrip(":：") in _TOTALS and all(_is_number(cell) for _, cell in filled[1:]):
             return None
         if filled[-1][0] >= len(self.names):
             return Failed("The row has more cells than the header. Put text that holds the separator in quotes.")
         if len(filled) >= self.known and all(_label(cell) == self.names[index] for index, cell in filled):
             return None
         return Cells((name, row[index] if index < len(row) else None) for index, name in enumerate(self.names))
+
+
+def _is_number(cell: Any) -> bool:
+    return not str(cell).strip("0123456789.,% ")
 
 
 def is_blank(cell: Any) -> bool:
@@ -49,17 +56,20 @@ def is_blank(cell: Any) -> bool:
 def find_header(rows: Sequence[Sequence[Any]]) -> Header | None:
     """The row that names the most known columns, one of them the text. A title such as "Notes" names fewer."""
     best: Header | None = None
+    known_without_text = 0
     for index, row in enumerate(rows):
         if len(row) > limits.COLUMNS and not all(is_blank(cell) for cell in row[limits.COLUMNS :]):
             continue
         labels = [_label(cell) for cell in row[: limits.COLUMNS]]
         columns = map_columns(tuple(labels))
         if not has_text(columns):
+            known_without_text = max(known_without_text, len(columns))
             continue
         header = Header(index, _unique(labels), len(columns))
         if best is None or _rank(header) > _rank(best):
             best = header
-    return best
+    # Under a header that lacks the text's column, a cell that says "fact" is a value and no header.
+    return best if best and best.known >= known_without_text else None
 
 
 def _rank(header: Header) -> tuple[int, bool]:

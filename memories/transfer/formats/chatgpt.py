@@ -24,9 +24,7 @@ def read(item: dict[str, Any], times: Times) -> Iterator[Record]:
     moment = times.read(item.get("create_time") or None, "create_time")
     for key, message, text in spoken:
         moment = times.read(message.get("create_time") or None, "create_time") or moment
-        messages.append(
-            MessageRecord(message["author"]["role"], text, created_at=moment, source_id=values.storable(key))
-        )
+        messages.append(MessageRecord(_role(message), text, created_at=moment, source_id=values.storable(key)))
     # Early exports have no id, but a conversation's first message and its time never change.
     session_id = values.identifier(item.get("conversation_id") or item.get("id"), "id") or session_name(messages[:1])
     yield conversation(messages, session_id=session_id, title=item.get("title"))
@@ -54,10 +52,14 @@ def _latest_leaf(nodes: dict[str, dict[str, Any]]) -> str | None:
     return max(reversed([key for key in nodes if key not in parents] or list(nodes)), key=written, default=None)
 
 
+def _role(message: dict[str, Any]) -> str:
+    return values.role(object_of(message.get("author")).get("role")) or ""
+
+
 def _spoken_text(message: dict[str, Any]) -> str | None:
     content = object_of(message.get("content"))
     if (
-        object_of(message.get("author")).get("role") not in ("user", "assistant")
+        _role(message) not in ("user", "assistant")
         or message.get("recipient") not in (None, "all")
         or object_of(message.get("metadata")).get("is_visually_hidden_from_conversation")
         or content.get("content_type") not in (None, "text", "multimodal_text")

@@ -98,7 +98,7 @@ def _is_message(row: Row) -> bool:
 def memory_of(row: Row) -> MemoryRecord:
     if not (content := row.text("content")):
         raise BadRow("content: it is empty.")
-    memory_type, scope = row.text("memory_type"), row.text("access_scope")
+    memory_type, scope = (values.keyword(row.get(field), field) for field in ("memory_type", "access_scope"))
     return MemoryRecord(
         content,
         user_id=row.id("user_id"),
@@ -108,10 +108,10 @@ def memory_of(row: Row) -> MemoryRecord:
         source_id=row.id("source_id"),
         summary=row.text("summary"),
         entities=values.names(row.get("entities"), "entities"),
-        memory_type=memory_type and _TYPE_NAMES.get(memory_type, memory_type.lower()),
+        memory_type=memory_type and _TYPE_NAMES.get(memory_type, memory_type),
         importance=values.fraction(row.get("importance"), "importance"),
         confidence=values.fraction(row.get("confidence"), "confidence"),
-        access_scope=scope and _SCOPE_NAMES.get(scope, scope.lower()),
+        access_scope=scope and _SCOPE_NAMES.get(scope, scope),
         namespace=row.id("namespace"),
         key=row.id("key"),
         pinned=values.flag(row.get("pinned"), "pinned"),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import Any
 
+from memories.transfer.formats.values import NOTHING
 from memories.transfer.records import BadRow, DateOrder
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
@@ -40,7 +41,7 @@ class Times:
     order: Callable[[], DateOrder | None] = lambda: None
 
     def read(self, value: Any, field: str) -> datetime | None:
-        if value is None or (isinstance(value, str) and not value.strip()):
+        if value is None or (isinstance(value, str) and value.strip().lower() in NOTHING):
             return None
         try:
             moment = self._moment(value, field)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,8 +25,9 @@ def session_name(messages: Sequence[MessageRecord]) -> str:
             for message in messages
         ],
         sort_keys=True,
+        ensure_ascii=False,
     )
-    return UNNAMED + hashlib.sha256(said.encode()).hexdigest()
+    return UNNAMED + hashlib.sha256(unicodedata.normalize("NFKC", said).encode()).hexdigest()
 
 
 def conversation(messages: Sequence[MessageRecord], *, title: Any = None, **fields: Any) -> Record:

@@ -12,6 +12,7 @@ from memories.transfer.files.encodings import UNDECODABLE
 from memories.transfer.records import BadRow
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+NOTHING = {"", "-", "—", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "无"}
 _YES = {"true", "yes", "y", "1", "x", "是", "真", "✓"}
 _NO = {"false", "no", "n", "0", "否", "假"}
 _LEVELS = {"high": 0.8, "medium": 0.5, "low": 0.2, "高": 0.8, "中": 0.5, "低": 0.2}
@@ -60,10 +61,16 @@ def identifier(value: Any, field: str) -> str | None:
     return re.sub(r'^="(.*)"$', r"\1", found) if found else None
 
 
+def keyword(value: Any, field: str) -> str | None:
+    """A typed label or number, whatever its case, width or full stop. None for "n/a" and its kin."""
+    found = unicodedata.normalize("NFKC", text(value, field) or "").lower().lstrip("'").rstrip(".。")
+    return None if found in NOTHING else found
+
+
 def fraction(value: Any, field: str) -> float | None:
-    if (found := text(value, field)) is None:
+    if (found := keyword(value, field)) is None:
         return None
-    found = unicodedata.normalize("NFKC", found).lower().replace(",", ".").lstrip("'")
+    found = found.replace(",", ".")
     try:
         number = _LEVELS.get(found) or float(found.removesuffix("%")) / (100 if found.endswith("%") else 1)
     except ValueError:
@@ -74,11 +81,11 @@ def fraction(value: Any, field: str) -> float | None:
 
 
 def flag(value: Any, field: str) -> bool | None:
-    if (found := text(value, field)) is None:
+    if (found := keyword(value, field)) is None:
         return None
-    if found.lower() not in _YES | _NO:
+    if found not in _YES | _NO:
         raise BadRow(f"{field}: true or false was expected.")
-    return found.lower() in _YES
+    return found in _YES
 
 
 def names(value: Any, field: str) -> tuple[str, ...]:
@@ -95,7 +102,7 @@ def mapping(value: Any, field: str) -> dict[str, Any]:
 
 
 def role(value: Any) -> str | None:
-    return _ROLE_OF.get(value.strip().lower()) if isinstance(value, str) else None
+    return _ROLE_OF.get(keyword(value[:50], "role") or "") if isinstance(value, str) else None
 
 
 def _embedded_json(value: Any) -> Any:

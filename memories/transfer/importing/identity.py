@@ -1,8 +1,10 @@
 """Gives each row a key that is the same whenever its file is imported, which is what makes a repeat harmless."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from memories.models.imports import Import, Sighting
@@ -25,7 +27,9 @@ def session_of(conversation: Conversation) -> str:
 
 def memory_key(memory: MemoryRecord) -> str:
     where = [memory.user_id, memory.agent_id, memory.team_id, memory.access_scope, memory.namespace, memory.key]
-    return keyed(memory.content, *where, _instant(memory.created_at), _instant(memory.valid_from), memory.status)
+    return keyed(
+        _folded(memory.content), *where, _instant(memory.created_at), _instant(memory.valid_from), memory.status
+    )
 
 
 def message_key(conversation: Conversation, message: MessageRecord) -> str:
@@ -33,7 +37,9 @@ def message_key(conversation: Conversation, message: MessageRecord) -> str:
     if as_uuid(message.source_id):
         return keyed(message.source_id)
     where = [conversation.user_id, conversation.agent_id, session_of(conversation), message.source_id]
-    return keyed(*where, message.role, message.name, message.content, message.extra, _instant(message.created_at))
+    return keyed(
+        *where, message.role, message.name, _folded(message.content), message.extra, _instant(message.created_at)
+    )
 
 
 def number_sightings(upload: Import, keys: Sequence[str]) -> list[int]:
@@ -50,6 +56,11 @@ def number_sightings(upload: Import, keys: Sequence[str]) -> list[int]:
         unique_fields=["upload", "key"],
     )
     return numbers
+
+
+def _folded(content: Any) -> Any:
+    """Saving a file again may change how its accents and spaces are encoded."""
+    return unicodedata.normalize("NFKC", content) if isinstance(content, str) else content
 
 
 def _instant(moment: datetime | None) -> float | None:
