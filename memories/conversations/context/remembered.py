@@ -8,6 +8,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from memories.conversations.context.layout import Note, Section
+from memories.conversations.extraction.candidates import Reason
 from memories.conversations.extraction.rules import extract_candidates
 from memories.models import Memory, Origin
 from memories.models.subject import EVERYONE
@@ -23,6 +24,7 @@ MAX_STANDING = 100
 MAX_WRITTEN_PREFERENCES = 10
 LONGEST_WRITTEN_PREFERENCE = 300
 SUMMARY_LINES = 4
+LONGEST_PLEASANTRY = 60
 
 
 def standing_notes(caller: Caller, owner_id: UUID | None, namespace: str | None) -> list[Note]:
@@ -73,7 +75,7 @@ def recalled_notes(items: Sequence[Item], query: str) -> list[Note]:
         elif item.memory:
             label = _memory_label(item.memory)
             notes.append(Note(Section.RECALLED, item.content, label, item.memory.speaker, memory_id=item.id))
-        elif message := item.message:
+        elif (message := item.message) and not _says_nothing(item.content, message.role):
             day = _day(message.created_at, fixed_zone(timedelta(minutes=message.utc_offset)))
             label = day if message.name else f"{day} {message.role}"
             note = Note(Section.RECALLED, item.content, label, message.name, None, item.id, frozenset([item.id]))
@@ -87,6 +89,14 @@ def _is_instruction(content: str) -> bool:
     return any(candidate.standing for candidate in extract_candidates(content, said_at=timezone.now()))
 
 
+def _says_nothing(text: str, role: str) -> bool:
+    """Small talk, and the assistant's questions, are of no use away from their conversation."""
+    if len(text) > LONGEST_PLEASANTRY or role == "tool":
+        return False
+    empty = (Reason.SMALL_TALK, Reason.QUESTION) if role == "assistant" else (Reason.SMALL_TALK,)
+    return all(candidate.reason in empty for candidate in extract_candidates(text, said_at=timezone.now()))
+
+
 def _summary_lines(memory: Memory, query: str) -> Iterator[Note]:
     wanted, label = set(terms(query)), _memory_label(memory)
     shared = {line: len(wanted.intersection(terms(line))) for line in memory.content.splitlines()}
@@ -98,7 +108,7 @@ def _summary_lines(memory: Memory, query: str) -> Iterator[Note]:
 def _memory_label(memory: Memory) -> str:
     zone = timezone.get_current_timezone()
     said, event = _day(memory.valid_from, zone), memory.event_at and _day(memory.event_at, zone)
-    return f"{said} (about {event})" if event and event != said else said
+    return f"{said} (about {event})" if event and event != said and event not in memory.content else said
 
 
 def _day(moment: datetime, zone: tzinfo = UTC) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 from memories.conversations.extraction.candidates import Candidate, Reason
 from memories.conversations.extraction.rules import extract_candidates
@@ -22,31 +23,47 @@ _SECTIONS = {
     Reason.GOAL: "todos",
     Reason.TODO: "todos",
 }
-_ASKS = (Reason.GOAL, Reason.REQUEST, Reason.QUESTION)
+_ASKS = (Reason.REQUEST, Reason.QUESTION)
 # Not worth a memory that outlasts the session, but true within it.
 _PLAIN_STATEMENTS = (Reason.IMPERSONAL, Reason.TRANSIENT, Reason.REQUEST)
 _DIGIT = re.compile(r"\d")
 
 
 def pick_entries(messages: Sequence[Said], *, needs_goal: bool) -> list[SummaryEntry]:
-    """Entries for `messages`, in order. With `needs_goal`, the first thing that the user asks for is the goal."""
+    """Entries for `messages`, in order. With `needs_goal`, one of them may be the goal."""
+    texts = ["", *(said.text for said in messages)]
+    read = [
+        (said, extract_candidates(said.text, role=said.role, said_at=said.said_at, previous=previous))
+        for said, previous in zip(messages, texts, strict=False)
+    ]
+    goal = _find_goal([candidates for said, candidates in read if said.role == "user"]) if needs_goal else None
     entries: list[SummaryEntry] = []
-    previous = ""
-    for said in messages:
-        candidates = extract_candidates(said.text, role=said.role, said_at=said.said_at, previous=previous)
-        previous = said.text
-        if needs_goal and said.role == "user" and (goal := next(filter(_is_goal, candidates), None)):
-            entries.append(_entry(said, goal, "goal"))
-            candidates = [candidate for candidate in candidates if candidate is not goal]
-            needs_goal = False
-        entries += [_entry(said, kept, _SECTIONS.get(kept.reason, "confirmed")) for kept in candidates if kept.kept]
+    for said, candidates in read:
+        for candidate in candidates:
+            if candidate is goal:
+                entries.append(_entry(said, candidate, "goal"))
+            elif candidate.kept:
+                entries.append(_entry(said, candidate, _SECTIONS.get(candidate.reason, "confirmed")))
         if said.role == "user":
-            entries += list(_details(said, candidates))[:DETAILS_PER_MESSAGE]
+            entries += islice(_details(said, candidates), DETAILS_PER_MESSAGE)
     return entries
 
 
-def _is_goal(candidate: Candidate) -> bool:
-    return candidate.reason in _ASKS and count_tokens(candidate.content) >= SHORTEST_GOAL
+def _find_goal(turns: Sequence[Sequence[Candidate]]) -> Candidate | None:
+    """A goal that the user states, else the first thing that they ask for."""
+    stated = (candidate for turn in turns for candidate in turn if candidate.reason is Reason.GOAL)
+    return next(chain(stated, *map(_asked_for, turns)), None)
+
+
+def _asked_for(turn: Sequence[Candidate]) -> Iterator[Candidate]:
+    for position, candidate in enumerate(turn):
+        if candidate.reason not in _ASKS:
+            continue
+        if count_tokens(candidate.content) >= SHORTEST_GOAL:
+            yield candidate
+        elif position and turn[position - 1].kept and not turn[position - 1].standing:
+            # "Can you help?" asks for what was said just before it.
+            yield turn[position - 1]
 
 
 def _details(said: Said, candidates: Sequence[Candidate]) -> Iterator[SummaryEntry]:
