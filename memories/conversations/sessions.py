@@ -1,5 +1,6 @@
 """Finding sessions on a caller's behalf. A session is named by its owner and the caller's own id for it, together."""
 
+from dataclasses import astuple
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -14,6 +15,7 @@ from tenants.jobs.queue import Lane
 
 # Large, and seldom needed by a write.
 BULKY_FIELDS = ("state", "summary", "summary_lineage")
+_BY_NAME = "owner.kind = %s AND owner.external_id = %s"
 
 
 def visible_sessions(caller: Caller) -> QuerySet[Session]:
@@ -24,14 +26,20 @@ def visible_messages(caller: Caller) -> QuerySet[Message]:
     return Message.objects.filter(caller.owned())
 
 
-def named_sessions(caller: Caller, user_id: str | None, session_id: str, agent_id: str | None) -> QuerySet[Session]:
-    """The one session of this name, or none."""
+def find_session(caller: Caller, user_id: str | None, session_id: str, agent_id: str | None = None) -> Session | None:
+    """In plain SQL, because every context starts here and building the query would cost more than running it."""
     owner = caller.party(user_id, agent_id).owner
-    return visible_sessions(caller).filter(subjects.matching(owner, "owner__"), external_id=session_id)
+    named, values = ("owner.id = %s", [owner]) if isinstance(owner, UUID) else (_BY_NAME, astuple(owner))
+    statement = f"""
+        SELECT session.* FROM memories_session session JOIN memories_subject owner ON owner.id = session.owner_id
+        WHERE {named} AND owner.erased_at IS NULL AND session.external_id = %s
+    """
+    session = next(iter(Session.objects.raw(statement, [*values, session_id])), None)
+    return None if session and caller.bound_agent and session.agent_id != caller.bound_agent.id else session
 
 
 def get_session(caller: Caller, user_id: str | None, session_id: str, agent_id: str | None = None) -> Session:
-    session = named_sessions(caller, user_id, session_id, agent_id).first()
+    session = find_session(caller, user_id, session_id, agent_id)
     if session is None:
         raise NotFound("There is no such session.")
     return session

@@ -26,9 +26,14 @@ def count_tokens(text: str) -> int:
     return tokens + (half_tokens + 1) // 2
 
 
+def could_fit(text: str, max_tokens: int) -> bool:
+    """False for a text too long to be worth counting."""
+    return len(text) <= (max_tokens + 1) * _WIDEST_TOKEN
+
+
 def fits(text: str, max_tokens: int) -> bool:
     """Whether `text` is within `max_tokens`, without reading more of a long text than it must."""
-    return len(text) <= (max_tokens + 1) * _WIDEST_TOKEN and count_tokens(text) <= max_tokens
+    return could_fit(text, max_tokens) and count_tokens(text) <= max_tokens
 
 
 def trim_to_tokens(text: str, max_tokens: int, *, keep_end: bool = False) -> str:

@@ -10,7 +10,7 @@ from memories.conversations.context.query import follow_up_hint, rewritten_query
 from memories.conversations.context.recent import Recent, read_recent
 from memories.conversations.context.remembered import recalled_notes, standing_notes
 from memories.conversations.context.turns import Step, Turn, group_steps, latest_turns
-from memories.conversations.sessions import named_sessions
+from memories.conversations.sessions import find_session
 from memories.models import Session
 from memories.recall import RELEVANT, RecallQuery, log_recall, recall
 from memories.recall.query import MAX_QUERY_LENGTH, Item, Recalled
@@ -39,12 +39,15 @@ class ContextRequest:
     filters: MemoryFilter | None = None
     rewrite_query: bool = False
     include_query: bool = False
+    log: bool = True
 
 
 def build_context(caller: Caller, request: ContextRequest) -> Context:
     """With no query, the session's last user message is the query. Outside any transaction: it may call models."""
     started = time.perf_counter()
-    session = _find_session(caller, request)
+    session = (
+        find_session(caller, request.user_id, request.session_id, request.agent_id) if request.session_id else None
+    )
     recent = read_recent(caller, session, request.max_tokens) if session else Recent()
     query = request.query or next((turn.text for turn in reversed(recent.turns) if turn.role == "user"), "")
     steps = group_steps(_with_query(recent.turns, query) if request.include_query else recent.turns)
@@ -55,15 +58,9 @@ def build_context(caller: Caller, request: ContextRequest) -> Context:
     notes = [*standing, *recent.notes, *recalled_notes(items, query)]
     context = lay_out(notes, steps, request.max_tokens)
     took, best = (time.perf_counter() - started) * 1000, items[0].score if items else 0
-    log_recall(caller.actor, owner_id, "context", context.memory_ids, context.message_ids, took, best)
+    if request.log:
+        log_recall(caller.actor, owner_id, "context", context.memory_ids, context.message_ids, took, best)
     return context
-
-
-def _find_session(caller: Caller, request: ContextRequest) -> Session | None:
-    if request.session_id is None:
-        return None
-    sessions = named_sessions(caller, request.user_id, request.session_id, request.agent_id)
-    return next(iter(sessions.select_related(None)), None)
 
 
 def _with_query(turns: Sequence[Turn], query: str) -> Sequence[Turn]:

@@ -24,7 +24,8 @@ from memories.text import context_block, message_shapes
 from memories.text.echoes import find_echoes
 
 MAX_TURNS = 60
-MAX_NOTES = 200
+MAX_STATE_NOTES = 200
+MAX_SUMMARY_NOTES = 50
 # Read before the first turn shown, to know whether that turn repeats something that is withheld.
 LOOK_BACK = 4
 # A tool's result or arguments get at most this share of the budget, and never less than the floor.
@@ -89,7 +90,7 @@ def _current_turns(turns: Sequence[Turn], withheld: Withheld) -> Iterator[Turn]:
 def _state_notes(session: Session) -> list[Note]:
     """A note for each member, shortest first, so that one large result can't push out the task and its step."""
     members = [f"{name}: {context_block.quote(value)}" for name, value in read_state(session).state.items()]
-    return [Note(Section.STATE, member) for member in sorted(members, key=len)[:MAX_NOTES]]
+    return [Note(Section.STATE, member) for member in sorted(members, key=len)[:MAX_STATE_NOTES]]
 
 
 def _summary_notes(entries: Sequence[SummaryEntry]) -> list[Note]:
@@ -100,5 +101,5 @@ def _summary_notes(entries: Sequence[SummaryEntry]) -> list[Note]:
             _SUMMARY_LABELS.get(entry.section, ""),
             source_ids=frozenset() if entry.by_model else entry.message_ids,
         )
-        for entry in by_importance(entries)[:MAX_NOTES]
+        for entry in by_importance(entries)[:MAX_SUMMARY_NOTES]
     ]

@@ -10,7 +10,8 @@ from uuid import UUID
 
 from memories.text import context_block
 from memories.text.message_shapes import ToolCall
-from memories.text.token_count import count_tokens, fits, trim_to_tokens
+from memories.text.token_count import could_fit, count_tokens, fits, trim_to_tokens
+from memories.text.tokens import normalise
 
 # What chat formats add around each message and each tool call.
 MESSAGE_TOKENS = 4
@@ -52,7 +53,11 @@ class Turn:
 
     @cached_property
     def tokens(self) -> int:
-        return message_tokens(self.as_chat_message())
+        return _message_tokens(self.as_chat_message())
+
+    @cached_property
+    def gist(self) -> str:
+        return normalise(self.text)
 
     def trimmed(self, max_tokens: int) -> "Turn":
         """The turn with its text, and each call's arguments, within `max_tokens`."""
@@ -67,8 +72,10 @@ class Turn:
 Step = tuple[Turn, ...]
 
 
-def message_tokens(message: dict[str, Any]) -> int:
-    tokens = MESSAGE_TOKENS + sum(count_tokens(message.get(key, "")) for key in ("content", "name", "tool_call_id"))
+def _message_tokens(message: dict[str, Any]) -> int:
+    tokens = MESSAGE_TOKENS + sum(
+        count_tokens(message[key]) for key in ("content", "name", "tool_call_id") if key in message
+    )
     for call in message.get("tool_calls", ()):
         tokens += CALL_TOKENS + sum(map(count_tokens, (call["id"], *call["function"].values())))
     return tokens
@@ -96,7 +103,7 @@ def latest_turns(steps: Sequence[Step], allowance: int) -> list[Turn]:
     """The newest steps that fit `allowance`, oldest first, with no gaps. The oldest of them may be trimmed."""
     chosen: list[Turn] = []
     for step in reversed(steps):
-        whole = all(fits(turn.text, allowance) for turn in step) and _step_tokens(step) <= allowance
+        whole = all(could_fit(turn.text, allowance) for turn in step) and _step_tokens(step) <= allowance
         if not whole:
             return [*_shrunk(step, allowance), *chosen]
         chosen[:0] = step
@@ -117,6 +124,8 @@ class _Draft:
         answered = {call.id: call for call in self.turn.calls if call.id in self.results}
         if not (answered or self.turn.text):
             return ()
+        if not self.turn.calls:
+            return (self.turn,)
         return (replace(self.turn, calls=tuple(answered.values())), *(self.results[call_id] for call_id in answered))
 
 

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from memories.conversations.compaction import compact_session
 from memories.conversations.messages import MAX_MESSAGES, add_messages
 from memories.conversations.policy import LONGEST_STATE_TTL
-from memories.conversations.sessions import get_session, named_sessions, visible_messages, visible_sessions
+from memories.conversations.sessions import find_session, get_session, visible_messages, visible_sessions
 from memories.conversations.state import WorkingState, read_state, write_state
 from memories.models import Session
 from memories.privacy import erase_session
@@ -113,8 +113,8 @@ class Messages(SessionView):
     @operation(Scope.READ, query=MessageQuery, reply=page_of(ShownMessage))
     def get(self, request: Request, session_id: str) -> Response:
         """A session's messages as they were sent, in the order in which they arrived."""
-        session = named_sessions(self.caller, self.named("user_id"), session_id, self.named("agent_id")).only("id")
-        messages = visible_messages(self.caller).filter(session=session.select_related(None).first())
+        session = find_session(self.caller, self.named("user_id"), session_id, self.named("agent_id"))
+        messages = visible_messages(self.caller).filter(session=session)
         order, raw = ["position" if self.query["order"] == "asc" else "-position"], self.query["raw"]
         rows = messages.select_related("agent").defer("text")
         return Response(paged(rows, self.query, lambda page: [show_message(one, raw=raw) for one in page], order))
