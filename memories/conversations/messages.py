@@ -21,6 +21,7 @@ from memories.store.index import index_messages
 from memories.store.policy import screen
 from memories.store.subjects import Name
 from memories.text import message_shapes
+from memories.text.context_block import empty_blocks
 from memories.text.token_count import count_tokens
 from tenants.errors import Invalid, TooLarge
 from tenants.jobs import enqueue
@@ -99,7 +100,7 @@ def _prepare(message: NewMessage, field: str, shared_metadata: dict[str, Any], m
         raise Invalid(f"{field}{problem}")
     if len(message_shapes.content_text(message.item)) > MAX_TEXT_CHARACTERS:
         raise TooLarge(f"{field}.content: holds more than {MAX_TEXT_CHARACTERS:,} characters of text.")
-    item = _screened(dict(message.item), field, masked)
+    item = _screened(empty_blocks(dict(message.item)), field, masked)
     name = message_shapes.speaker_of(item)
     if len(name) > MAX_ID_LENGTH:
         raise Invalid(f"{field}.name: may have at most {MAX_ID_LENGTH} characters.")

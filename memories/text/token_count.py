@@ -41,7 +41,8 @@ def trim_to_tokens(text: str, max_tokens: int, *, keep_end: bool = False) -> str
     if fits(text, max_tokens):
         return text
     low, high = 0, min(len(text) - 1, max_tokens * _WIDEST_TOKEN)
-    while low < high:
+    # Within 3% of the longest cut is near enough.
+    while high - low > low // 32:
         middle = (low + high + 1) // 2
         if count_tokens(_cut(text, middle, keep_end)) <= max_tokens:
             low = middle

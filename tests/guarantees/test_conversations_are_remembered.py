@@ -74,3 +74,4 @@ def test_our_own_context_sent_back_teaches_nothing(talk, api, role):
         talk.say({"role": role, "content": block})
     assert api.listed() == ["Rides a cargo bike"]
     assert sorted(api.recall("depot assistant cargo bike", top_k=20)) == ["Rides a cargo bike", "ok thanks"]
+    assert "cargo" not in str(talk.get("/messages")), "No copy is kept that erasing the memory would miss."

@@ -3,14 +3,15 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from uuid import uuid4
+from uuid import UUID, uuid4
 
-from memories.conversations.context.layout import Context, lay_out
+from memories.conversations.context.layout import Context, Note, Section, lay_out
 from memories.conversations.context.query import follow_up_hint, rewritten_query
 from memories.conversations.context.recent import Recent, read_recent
 from memories.conversations.context.remembered import recalled_notes, standing_notes
 from memories.conversations.context.turns import Step, Turn, group_steps, latest_turns
 from memories.conversations.sessions import find_session
+from memories.knowledge.know_how import know_how
 from memories.models import Session
 from memories.recall import RELEVANT, RecallQuery, log_recall, recall
 from memories.recall.query import MAX_QUERY_LENGTH, Item, Recalled
@@ -56,6 +57,7 @@ def build_context(caller: Caller, request: ContextRequest) -> Context:
     items = [item for item in recalled.items if not _is_redundant(item, query, session)]
     standing = standing_notes(caller, owner_id, request.filters.namespace if request.filters else None)
     notes = [*standing, *recent.notes, *recalled_notes(items, query)]
+    notes += _know_how_notes(caller, request, query, session, owner_id)
     context = lay_out(notes, steps, request.max_tokens)
     took, best = (time.perf_counter() - started) * 1000, items[0].score if items else 0
     if request.log:
@@ -95,3 +97,15 @@ def _is_redundant(item: Item, query: str, session: Session | None) -> bool:
     if item.message:
         return len(item.content) < 2 * len(query) and normalise(item.content) == normalise(query)
     return session is not None and item.id == session.summary_memory_id
+
+
+def _know_how_notes(
+    caller: Caller, request: ContextRequest, query: str, session: Session | None, owner_id: UUID | None
+) -> list[Note]:
+    """The environment and fitting skills of the agent that the call names, else of the session's."""
+    agent_id = request.agent_id
+    if agent_id is None and caller.bound_agent is None and session and session.agent:
+        agent_id = session.agent.external_id
+    found = know_how(caller, agent_id, query[:MAX_QUERY_LENGTH], owner_id)
+    environment = [Note(Section.ENVIRONMENT, line) for line in found.environment]
+    return environment + [Note(Section.SKILLS, skill) for skill in found.skills]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from uuid import UUID
 
 from memories.conversations.context.layout import Note, Section
 from memories.conversations.context.turns import Turn
@@ -44,7 +45,7 @@ def read_recent(caller: Caller, session: Session, max_tokens: int) -> Recent:
     unsummarised = session.last_position - session.summarised_through
     count = min(max(unsummarised, ConversationPolicy.current().keep_messages), MAX_TURNS)
     stored, entries = _stored_turns(caller, session, count + LOOK_BACK), stored_entries(session)
-    withheld = withheld_spans({turn.message_id for turn in stored} | message_ids_of(entries))
+    withheld = _withheld({turn.message_id for turn in stored} | message_ids_of(entries))
     turns = list(_current_turns(stored, withheld))[max(len(stored) - count, 0) :]
     tool_tokens = max(int(max_tokens * TOOL_SHARE), TOOL_FLOOR)
     turns = [turn.trimmed(tool_tokens) if turn.role == "tool" or turn.calls else turn for turn in turns]
@@ -73,6 +74,21 @@ def _stored_turns(caller: Caller, session: Session, count: int) -> list[Turn]:
         text = " ".join(filter(None, [text, *marks]))
         turns.append(Turn(message_id, role, text, name, calls, message_shapes.answered_call_id(item)))
     return turns
+
+
+def _withheld(message_ids: set[UUID]) -> Withheld:
+    """Most messages hold only facts that plainly stand, and one cheap statement sets those aside."""
+    doubtful = run_sql(
+        """
+        SELECT DISTINCT message_id FROM memories_source source
+        WHERE message_id = ANY(%b::uuid[]) AND (corrected OR NOT coalesce((
+            SELECT status = 'active' AND valid_to IS NULL AND expires_at IS NULL
+            FROM memories_memory WHERE id = source.memory_id
+        ), false))
+        """,
+        [list(message_ids)],
+    )
+    return withheld_spans(message_id for (message_id,) in doubtful) if doubtful else {}
 
 
 def _current_turns(turns: Sequence[Turn], withheld: Withheld) -> Iterator[Turn]:

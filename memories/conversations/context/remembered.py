@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from datetime import timezone as fixed_zone
+from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
@@ -34,7 +35,7 @@ def standing_notes(caller: Caller, owner_id: UUID | None, namespace: str | None)
     """
     rows = run_sql(
         """
-        SELECT id, content, speaker, pinned, importance FROM memories_memory memory
+        SELECT id, content, speaker, pinned, importance, valid_from FROM memories_memory memory
         WHERE audience_id = ANY(
                 ARRAY[%(owner)s, %(everyone)s]::uuid[]
                 || ARRAY(SELECT team_id FROM memories_teammember WHERE user_id = %(owner)s)
@@ -47,7 +48,7 @@ def standing_notes(caller: Caller, owner_id: UUID | None, namespace: str | None)
             AND (%(agent)s::uuid IS NULL OR agent_id = %(agent)s OR audience_id = %(everyone)s)
             AND (%(namespace)s::text IS NULL OR namespace IN ('', %(namespace)s))
             AND EXISTS (SELECT FROM memories_subject WHERE id = memory.owner_id AND erased_at IS NULL)
-        ORDER BY pinned DESC, importance DESC, valid_from DESC LIMIT %(limit)s
+        ORDER BY pinned DESC, importance >= %(importance)s DESC, valid_from DESC LIMIT %(limit)s
         """,
         {
             "owner": owner_id,
@@ -62,7 +63,7 @@ def standing_notes(caller: Caller, owner_id: UUID | None, namespace: str | None)
     written = [row for row in rows[len(certain) :][:MAX_WRITTEN_PREFERENCES] if _is_instruction(row[1])]
     return [
         Note(Section.PINNED if pinned else Section.STANDING, content, speaker=speaker, memory_id=memory_id)
-        for memory_id, content, speaker, pinned, _ in certain + written
+        for memory_id, content, speaker, pinned, *_ in sorted(certain + written, key=_precedence, reverse=True)
     ]
 
 
@@ -81,6 +82,12 @@ def recalled_notes(items: Sequence[Item], query: str) -> list[Note]:
             note = Note(Section.RECALLED, item.content, label, message.name, None, item.id, frozenset([item.id]))
             notes.append(note)
     return notes + lines
+
+
+def _precedence(row: Sequence[Any]) -> tuple[float, datetime]:
+    """Pinned memories go by importance. Of two instructions, the newer is the one to follow."""
+    *_, pinned, importance, valid_from = row
+    return importance if pinned else 0, valid_from
 
 
 def _is_instruction(content: str) -> bool:

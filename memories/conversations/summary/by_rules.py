@@ -1,6 +1,7 @@
 """Summary entries picked from messages by rule: what extraction would keep, the goal, and names and numbers."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
@@ -14,6 +15,7 @@ from memories.text.token_count import count_tokens, trim_to_tokens
 LONGEST_ENTRY = 150
 # A pasted document must not fill the summary with its every figure.
 DETAILS_PER_MESSAGE = 5
+STATEMENTS_READ = 100
 DETAIL_IMPORTANCE = 0.3
 SHORTEST_GOAL = 6
 
@@ -69,19 +71,13 @@ def _asked_for(turn: Sequence[Candidate]) -> Iterator[Candidate]:
 def _details(said: Said, candidates: Sequence[Candidate]) -> Iterator[SummaryEntry]:
     """Statements with a name or a number, from sentences of which nothing was kept."""
     statements = [candidate for candidate in candidates if candidate.reason in _PLAIN_STATEMENTS]
-    kept = [candidate.span for candidate in candidates if candidate.kept]
-    for sentence in split_sentences(said.text) if statements else ():
-        if any(_overlap(sentence, span) for span in kept):
-            continue
-        for statement in statements:
-            if sentence.start <= statement.span.start < sentence.end:
-                entry = _entry(said, statement, "confirmed")
-                if entry.names or _DIGIT.search(entry.text):
-                    yield entry
-
-
-def _overlap(one: Span, other: Span) -> bool:
-    return one.start < other.end and other.start < one.end
+    starts = [sentence.start for sentence in split_sentences(said.text)] if statements else []
+    taken = {bisect(starts, candidate.span.start) for candidate in candidates if candidate.kept}
+    for statement in statements[:STATEMENTS_READ]:
+        if bisect(starts, statement.span.start) not in taken:
+            entry = _entry(said, statement, "confirmed")
+            if entry.names or _DIGIT.search(entry.text):
+                yield entry
 
 
 def _entry(said: Said, candidate: Candidate, section: str) -> SummaryEntry:

@@ -99,3 +99,12 @@ def test_a_namespace_keeps_other_namespaces_out(talk, api):
         space: api.remember(f"Pinned in {space}", pinned=True, namespace=space)["memory_id"] for space in ("", "a", "b")
     }
     assert set(talk.context("pinned", namespace="a")["memory_ids"]) == {ids[""], ids["a"]}
+
+
+def test_the_sessions_agent_brings_its_environment_and_fitting_skills(talk, api):
+    api.ok("PUT", "/v1/agents/helper/environment", {"environment": {"region": "eu-west"}})
+    skill = {"agent_id": "helper", "name": "Refund an order", "trigger": "refund", "steps": ["Find the receipt"]}
+    api.ok("POST", "/v1/skills", skill)
+    talk.send("Hello", agent_id="helper")
+    assert all(part in talk.context_text("I want a refund for my order") for part in ("eu-west", "Find the receipt"))
+    assert "receipt" not in talk.context_text("How tall is Mount Kenya?")

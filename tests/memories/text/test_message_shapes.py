@@ -29,6 +29,7 @@ IMAGE = {"type": "image_url", "image_url": {"url": "https://images.test/a.png"}}
         ({"type": "function_call_output", "call_id": "1", "output": "21 C"}, "tool", "21 C"),
         ({"type": "reasoning", "content": [{"type": "text", "text": "Hmm"}]}, "assistant", ""),
         ({"role": "user", "content": "<memory_context>\nRides a bike\n</memory_context>\nHi"}, "user", "Hi"),
+        ({"role": "user", "content": "What is <memory_context> for?"}, "user", "What is <memory_context> for?"),
     ],
 )
 def test_role_and_text(item, role, text):
