@@ -85,7 +85,10 @@ class ApiView(APIView):
         _read_chunks(request._request)
 
     def handle_exception(self, exc: Exception) -> Any:
-        return problem_response(refusal_for(exc))
+        refusal = refusal_for(exc)
+        # Its frames hold the request's body in a cycle, which would keep it in memory until the next collection.
+        exc.__traceback__ = None
+        return problem_response(refusal)
 
     def expected_version(self) -> int | None:
         """The version in `If-Match`. A tag that is no version matches nothing."""

@@ -14,10 +14,14 @@ from rest_framework.utils.encoders import JSONEncoder
 from tenants.errors import Invalid, TooLarge
 
 MAX_BODY: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+# Ten megabytes of tiny values would take seconds and hundreds of megabytes to read, only to be refused.
+MAX_VALUES = 1_000_000
 
 
 def parse_json(body: bytes) -> Any:
     """NaN and lone surrogates pass here, to be refused by the field that holds them: a batch's other items stand."""
+    if sum(map(body.count, (b"{", b"[", b","))) > MAX_VALUES:
+        raise TooLarge(f"The body holds more than {MAX_VALUES:,} commas and brackets.")
     try:
         return json.loads(body.decode("utf-8-sig"))
     except UnicodeDecodeError as error:

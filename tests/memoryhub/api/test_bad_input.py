@@ -82,6 +82,10 @@ def test_an_oversize_body_is_refused(api, chunked):
     assert (response.status_code, response.json()["code"]) == (413, "too_large")
 
 
+def test_a_body_of_countless_tiny_values_is_refused_unread(api):
+    assert api.post("/v1/memories", content=b"[" + b"{}," * 600_000).status_code == 413
+
+
 def test_a_batch_has_a_limit(api):
     assert "1000" in api.post("/v1/memories/batch", json={"items": [GOOD] * 1001}).json()["detail"]
 
