@@ -23,6 +23,7 @@ from memories.store.edit import edit_memory
 from memories.store.feedback import give_feedback
 from memories.store.keys import issue_key
 from memories.store.lifecycle import archive_memories
+from memories.store.reviews import flag_contradiction
 from memoryhub.console.lookups import people
 from tenants.errors import Conflict
 from tenants.jobs.worker import run_here
@@ -84,10 +85,13 @@ def _talk(agent: Caller, ids: Entry, conversation: Entry) -> None:
 
 def _write(agent: Caller, ids: Entry, fields: Entry) -> None:
     correction, wrong, archived = (fields.pop(name, None) for name in ("correction", "wrong", "archived"))
-    party = agent.party(**ids)
+    disputed_by, party = fields.pop("disputed_by", None), agent.party(**ids)
     memory = create_memory(agent, Draft(owner=party.owner, agent=party.agent, **fields)).memory
     if correction:
         edit_memory(STAFF, memory.id, {"content": correction["content"]}, correction["reason"])
+    if disputed_by:
+        later = create_memory(agent, Draft(owner=party.owner, agent=party.agent, **fields | {"content": disputed_by}))
+        flag_contradiction(STAFF, later.memory.id, memory.id)
     if wrong:
         give_feedback(agent, memory.id, "wrong")
     if archived:

@@ -16,7 +16,7 @@ people:
         state: {step: 起草报价, warehouses: 2}
         lines:
           - 帮我准备华东区项目的报价。项目必须在明年三月底之前上线。
-          - 按80万的预算，我建议先做两个仓库的分拣线，第三个仓库放到二期。
+          - 我建议先做两个仓库的分拣线，第三个仓库放到二期。
           - 我的手机号是13800138000，有急事直接打给我。
           - 收到。报价初稿今天下班前发给您。
     memories:
@@ -111,6 +111,9 @@ people:
       - content: Send the freezer-rated scanner quote by Thursday.
         memory_type: task
         importance: 0.9
+      - content: Deliveries go to the north gate.
+        memory_type: fact
+        disputed_by: Deliveries go to loading bay 3, at the south gate.
     questions:
       - What is the pilot's budget?
       - How should quotes be laid out?

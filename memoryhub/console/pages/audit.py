@@ -33,7 +33,7 @@ KEYS_OFFERED = 100
 class EventFilters(forms.Form):
     actor = forms.CharField(label=_("Who"), required=False, widget=forms.Select)
     action = forms.CharField(label=_("Did what"), required=False, widget=forms.Select)
-    object = forms.UUIDField(label=_("Id of a memory, person or key"), required=False)
+    object = forms.UUIDField(label=_("About (an id)"), required=False)
     since = DayField(label=_("First day"), required=False)
     until = DayField(label=_("Last day"), required=False)
 

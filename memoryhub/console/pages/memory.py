@@ -13,6 +13,8 @@ from django.utils import timezone
 from memories.models import AccessScope, Memory, Message, Version
 from memories.models.recalls import Recall
 from memories.store.access import get_memory, owned_memories
+from memories.upkeep.policy import UpkeepPolicy
+from memories.upkeep.strength import strength
 from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.actors import name_actors
 from memoryhub.console.labels import FIELDS
@@ -57,6 +59,7 @@ def memory(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
         "successor": found.superseded_by_id and related.filter(id=found.superseded_by_id).first(),
         "page": versions,
         "history": _history(found, versions.rows),
+        "strength": strength(found, UpkeepPolicy.current(), timezone.now()),
         "recalls": latest_recalls,
         "recall_count": bounded_count(recalls),
     }

@@ -22,8 +22,6 @@ from memoryhub.console.lookups import get_person
 from memoryhub.console.navigation import Entry, Group
 from tenants.models import Role
 
-SIGNALS_SHOWN = 8
-
 
 class TrialForm(forms.Form):
     user_id = forms.CharField(label=_("User id"), required=False, max_length=MAX_ID_LENGTH)
@@ -85,7 +83,7 @@ def _shares(item: Item) -> list[Share]:
     """Each signal's part in the item's rank, the largest first, whether it counted for the item or against it."""
     total = sum(map(abs, item.signals.values())) or 1
     shares = [Share(name, round(100 * abs(value) / total), value < 0) for name, value in item.signals.items()]
-    return sorted((share for share in shares if share.percent), key=lambda share: -share.percent)[:SIGNALS_SHOWN]
+    return sorted((share for share in shares if share.percent), key=lambda share: -share.percent)
 
 
 urlpatterns = [path("playground/", playground, name="playground")]

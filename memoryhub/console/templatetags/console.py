@@ -57,7 +57,7 @@ def can(request: Any, role: str) -> bool:
 @register.filter
 def chip(value: str) -> SafeString:
     tone = f" tone-{labels.TONES[value]}" if value in labels.TONES else ""
-    return format_html('<span class="chip{}">{}</span>', tone, mask(labels.label(value)))
+    return format_html('<span class="chip{}">{}</span>', tone, labels.label(mask(value)))
 
 
 @register.filter

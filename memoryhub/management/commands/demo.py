@@ -29,12 +29,11 @@ class Command(HubCommand):
             tenant = create_tenant(COMMAND, slug)
             for operator in User.objects.filter(is_superuser=True):
                 set_role(COMMAND, tenant, operator, Role.OWNER)
+            email = f"{slug}@demo.invalid"
+            password = create_staff(COMMAND, tenant, email, Role.OWNER)[1]
         get_embedder(wait=True)
         with tenant_scope(tenant):
             played = play_story()
-        if not tenant.memberships.filter(user__is_superuser=False).exists() and played:
-            account, password = create_staff(COMMAND, tenant, f"{slug}@demo.invalid", Role.OWNER)
-            email = account.email
         lines = [f"The story is {'now' if played else 'already'} in {slug}. Open /console/{slug}/ on the server."]
         if password:
             lines.append(f"Sign in as {email}. The password, shown only now:\n{password}")
