@@ -243,7 +243,11 @@ def _ago(match: Match, today: Today) -> Days:
     return _away(today.day, _ZH_UNITS.get(match["unit"], match["unit"]), match["count"], -1)
 
 
-@rule(_HAS_UNIT, rf"{L}in {COUNT} {UNIT}{R}(?! ago)", rf"{L}{COUNT} {UNIT} from (?:now|today){R}")
+@rule(
+    _HAS_UNIT,
+    rf"{L}(?<!hours )(?<!days )(?<!times )in {COUNT} {UNIT}{R}(?! ago)",
+    rf"{L}{COUNT} {UNIT} from (?:now|today){R}",
+)
 @rule("[后过]", rf"{ZH_COUNT}{ZH_UNIT}[以之]?后", rf"再过{ZH_COUNT}{ZH_UNIT}")
 def _hence(match: Match, today: Today) -> Days:
     return _away(today.day, _ZH_UNITS.get(match["unit"], match["unit"]), match["count"], 1)

@@ -219,7 +219,7 @@ def _other_place(pair: _Pair) -> Conflict | None:
 def _other_of_a_sort(pair: _Pair) -> Conflict | None:
     """The speaker has taken up another of the same sort: "I take soy milk now", "we switched to Postgres"."""
     old, new = pair.old, pair.new
-    if not (pair.signalled and old.stances and old.topic and new.topic) or (
+    if not (pair.signalled and (old.stances or old.topic[:1] == new.topic[:1]) and old.topic and new.topic) or (
         new.stances and not new.stances & old.stances
     ):
         return None

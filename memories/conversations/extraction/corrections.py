@@ -7,7 +7,7 @@ from memories.conversations.extraction.cues import cues_for
 from memories.text.folding import fold
 
 _APOLOGY = re.compile("(?:sorry|no|不好意思|抱歉|不是?),")
-_JOINT = re.compile(r"(?:from|instead of|从|由)(?:原来的|之前的)? ?$")
+_JOINT = re.compile(r"(?:from|instead of|rather than|从|由)(?:原来的|之前的)? ?$")
 
 
 @dataclass(frozen=True, slots=True)

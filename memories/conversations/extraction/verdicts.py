@@ -4,24 +4,37 @@ import re
 
 from memories.conversations.extraction.candidates import Reason
 from memories.conversations.extraction.corrections import without_denial
-from memories.conversations.extraction.cues import Cues, is_chinese
+from memories.conversations.extraction.cues import Cues, meanings
 from memories.conversations.extraction.statements import Statement
 from memories.text.dates import has_time_expression
 from memories.text.folding import fold
+from memories.text.patterns import HAN
 
 MAX_STATEMENT_LENGTH = 600
 
 _LETTERS = re.compile(r"[^\W_]")
-_VALUE = re.compile(r"\d|\w@\w|(?<!\w)[/~][\w.]|[\u3400-\u9fff]/[a-z]|https?://|[一二两三四五六七八九十][万千百岁楼层]")
+_VALUE = re.compile(
+    r"\d|\w@\w|(?<!\w)[/~][\w.]|[\u3400-\u9fff]/[a-z]|https?://|[一二两三四五六七八九十][万千百岁楼层]|午.{1,2}点"
+)
 _NAME = re.compile(
     r"(?<=[a-z] )(?!I\b)[A-Z]\w|^[A-Z]\w+(?:'s| [A-Z])|[老小][王李张刘陈杨黄赵周吴]|[总姐哥工](?=[是负说])"
 )
 _NAMED_SUBJECT = re.compile(
-    r"(?:[A-Z][a-z]+\.? ){1,3}(?:is (?:the|in charge|on leave)|(?:work|live|lead|manage|own|handle|report|run)s) "
-    r"|.{2,4}(?:负责|担任|分管|离职|入职)"
+    r"(?:[A-Z][a-z]+\.? ){1,3}"
+    r"(?:(?:in|from) [a-z]+ [a-z]+s|is (?:the|in charge|on leave)|(?:work|live|lead|manage|own|handle|report|run)s) "
+    r"|.{2,4}(?:负责|担任|分管|离职|入职)|.{2,12}(?:对接|在管|归.{2,3}管)"
     r"|[老小]?[王李张刘陈杨黄赵周吴徐孙马朱胡郭何林罗郑](?:[总工姐哥]|经理|老师|医生|主任)"
 )
-_TODAY = re.compile("today|recently|lately|今天|最近|刚才")
+_TODAY = re.compile("today|tonight|this (?:morning|afternoon|evening)|recently|lately|今天|最近|刚才")
+_WORD = re.compile(r"[^\W\u3400-\u9fff]+(?:['./@-][^\W\u3400-\u9fff]+)*")
+_WHEREABOUTS = re.compile(
+    r"the (?:[\w-]+ ){1,3}(?:is|are|lives?|goes|go) (?:kept |stored |out )?(?:in|on|under|behind|at|inside|next to) "
+    r"|.{2,10}(?:放在|存在|存放在|位于)"
+)
+# This many concrete words make a statement about the speaker worth keeping, whatever its grammar.
+_TELLING = 3
+# Kinds whose cues also occur in talk about the world at large, and of those, the ones that seldom do.
+_SELF_EVIDENT = {Reason.ERROR, Reason.HEALTH, Reason.PREFERENCE}
 _DOUBTFUL = {Reason.ERROR, Reason.PROJECT, Reason.RESULT, Reason.HEALTH, Reason.PREFERENCE, Reason.GOAL}
 
 
@@ -93,29 +106,29 @@ def _junk(folded: str, kind: Reason | None, cues: Cues) -> Reason | None:
     return None
 
 
-def _is_empty_talk(folded: str, kind: Reason | None, cues: Cues) -> bool:
-    """Whether it is all feelings and abstractions, or is a mere aside with nothing in it about work or people."""
-    concrete = _LETTERS.findall(cues.chatter.sub("", cues.vague.sub("", folded)))
-    if len(concrete) < (1 if kind else 2):
-        return True
-    return not kind and bool(cues.aside.search(folded)) and not cues.work.search(folded)
-
-
 def _worth(text: str, folded: str, kind: Reason | None, cues: Cues) -> Reason:
-    personal, work = cues.personal.search(folded), cues.work.search(folded)
-    words = len(folded) / 2 if is_chinese(folded) else len(folded.split())
-    if not has_detail(_TODAY.sub("", text)) and _is_empty_talk(folded, kind, cues):
+    """The verdict on a plain statement, which needs something concrete in it and something to tie it to the speaker."""
+    detail, concrete = has_detail(_TODAY.sub("", text)), _length(cues.chatter.sub(" ", cues.vague.sub(" ", folded)))
+    work, personal = bool(cues.work.search(folded)), bool(cues.personal.search(folded))
+    if not detail and (not concrete or (not kind and not work and cues.aside.search(folded))):
         return Reason.SMALL_TALK
-    if kind and (kind not in _DOUBTFUL or personal or (words > 2 and (work or has_detail(text)))):
+    words = _length(folded)
+    if kind and (kind not in _DOUBTFUL or personal or (words > 2 and (work or detail or kind in _SELF_EVIDENT))):
         return kind
-    if kind in (Reason.ERROR, Reason.HEALTH) and words > 2:
-        return kind
-    if cues.pronoun.match(folded) and not personal:
-        return Reason.IMPERSONAL
-    if personal and words >= 2:
+    if personal:
+        changes = (meanings.ENDED, meanings.ENDED_BY_PARTICLE, meanings.CHANGED)
+        lasting = any(pattern.search(folded) for pattern in (cues.lasting, *changes))
+        if words < 1.5 or not (detail or work or lasting or concrete >= _TELLING):
+            return Reason.SMALL_TALK
         return Reason.EVENT if cues.past.search(folded) else Reason.FACT
-    particular = (work or folded.startswith("the ")) and has_detail(text)
-    anchored = _VALUE.search(text) or _NAMED_SUBJECT.match(text) or particular or (work and words > 4)
-    if anchored and words > 2 and cues.predicate.search(folded):
+    if words <= 2 or cues.pronoun.match(folded) or cues.generic.match(folded):
+        return Reason.IMPERSONAL
+    if _NAMED_SUBJECT.match(text) or _WHEREABOUTS.match(folded):
         return Reason.FACT
-    return Reason.IMPERSONAL
+    anchored = _VALUE.search(text) or (detail and (work or folded.startswith("the "))) or (work and words > 4)
+    return Reason.FACT if anchored and cues.predicate.search(folded) else Reason.IMPERSONAL
+
+
+def _length(folded: str) -> float:
+    """In words, of which a Chinese one has two characters on average."""
+    return len(HAN.findall(folded)) / 2 + len(_WORD.findall(folded))

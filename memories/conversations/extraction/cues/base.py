@@ -49,6 +49,10 @@ class Cues:
     personal: Pattern[str]
     work: Pattern[str]
     predicate: Pattern[str]
+    # The grammar of a habit, a state or a life event, which makes even a short statement worth keeping.
+    lasting: Pattern[str]
+    # The opening of a general truth, or of a pick among options just offered.
+    generic: Pattern[str]
     past: Pattern[str]
     future: Pattern[str]
     fix: Pattern[str]

@@ -28,9 +28,15 @@ _ALWAYS = any_of("""
     each time|whenever|any ?time you|always|never|ever again|anymore|any more|for all|in all|in every|every (?:day|week)
 """)
 _NO = "(?:don't|do not|never|stop|no more|avoid)"
+_TEXTS = (
+    "(?:recipe|joke|story|poem|synonym|word|name|title|idea|plan|outline|draft|answer|explanation|translation|hint)s?"
+)
 _OLD = "(?P<old>(?!sure|yet|really|that|too|very|just|only|at all|bad|much|any ?more)(?:[^,;]|,(?=[0-9]{3})){1,40}?)"
 # People leave "I" out, as in a diary: "Got promoted last week".
-_DIARY = f"{ADV}(?:got|been|bought|started|moved|joined|finished|adopted|booked|signed|switched|passed|quit|sold|born)"
+_DIARY = ADV + any_of("""
+    got|been|bought|started|moved|joined|finished|adopted|booked|signed|switched|passed|quit|sold|born|ran|won|grew up
+    flying|moving|starting|retired|living|working
+""")
 
 _KINDS = {
     Reason.HEALTH: """
@@ -41,10 +47,13 @@ _KINDS = {
     Reason.IDENTITY: f"""
         my (?:full |first |last |sur|nick)?name(?: is|'s)|i go by|{AM} called|my pronouns
         (?:reach|contact|e-?mail) me (?:at|on)
-        my (?:[a-z]+ )?(?:e-?mail|phone|mobile|number|address|birthday|time ?zone)(?: address| number)?(?: is|'s)
+        my (?:[a-z]+ )?(?:e-?mail|mobile|number|address|birthday|time ?zone)(?: address| number)?(?: is|'s)
         i {ADV}(?:live|work (?:at|for|as))|{AM} {ADV}(?:based in|from|\\d\\d(?: years old)?(?=\\W*$))|i was born
     """,
     Reason.ERROR: """
+        (?:was|were|kept|keeps) (?:hanging|freezing|failing|crashing|dropping|running out)
+        (?:sorted|cured|fixed|solved) (?:it|them)
+        ^(?:it )?turn(?:ed|s) out (?:that )?the
         (?<!my )(?:errors?|exceptions?|bugs?|outage|crash(?:es|ed|ing)?|time(?:s|d)? ?outs?|deadlock|segfault|oom|leak)
         root cause|workaround|the fix|(?:fixed|solved|resolved) (?:it |this |that )?(?:by|with)
         [a-z]+(?:error|exception)
@@ -52,13 +61,15 @@ _KINDS = {
         ~|ing)
     """,
     Reason.DECISION: f"""
+        ^(?:change|set|raise|lower|move|push|update) (?:the|our|my) (?:[a-z]+ ){{1,2}}to (?=[$£€]?\\d)[\\w$£€]+
+        ended up (?:choos|pick|go|us)ing
         (?:decided|agreed) (?:to|on|that|against|not)|settled on|opted (?:for|to)
         (?:we|i)(?:'ve| have)? (?:chosen?|picked)
         (?:we'll|we will|i'll|let's|{AM}) (?:go(?:ing)? with|stick(?:ing)? (?:with|to))|let's use|we(?:'ll| will) use
         the decision is|signed off|went with
     """,
     Reason.TODO: f"""
-        remind me (?:to|about|on|at|that|tomorrow)|to-?do|action item|don't let me forget
+        ^{_ASK}remind me (?:to|about|on|at|that|tomorrow)|to-?do|action item|don't let me forget
         (?:i|we) {ADV}(?:need to|have to|must|have got to|gotta)(?! (?:know|understand|say|admit|ask|go\\W*$))
         i've got to
     """,
@@ -72,7 +83,8 @@ _KINDS = {
         can't (?:stand|bear|eat|drink|have)|favou?rites?|go-to|fan of|(?:'d|would) rather|gone off|keen on|fond of
         (?:best|better|works?|easier|ideal) for me|(?:agree with|suits?|bothers?|annoys?) me|not my thing
         for me,? always
-        {AM} {ADV}(?:not )?{ADV}into|vegan|vegetarian|pescatarian|halal|kosher|teetotal|gluten-free|obsessed with
+        {AM} {ADV}(?:not )?{ADV}into|[a-z]+ (?:fan|lover|person)(?=\\W*$)|no-go|vegan|vegetarian|pescatarian|halal
+        kosher|teetotal|gluten-free|obsessed with
         i {ADV}(?:don't |do not |no longer )?(?:eat|drink|take|avoid)|passionate about|hobb(?:y|ies)
     """,
     Reason.RESULT: f"""
@@ -130,7 +142,8 @@ ENGLISH = Cues(
         (re.compile(rf"^not {_OLD}(?:,? but|,) "), ""),
     ),
     replacement=cue(rf"""
-        (?:instead of|(?:switched|changed|moved|gone|went|raised|increased|cut|pushed)(?: [\w']+){{0,4}}? from)
+        (?:instead of|rather than|(?:switched|changed|moved|gone|went|raised|increased|cut
+        ~|pushed)(?: [\w']+){{0,4}}? from)
         ~ {_OLD}(?= to |[.!]?$|;|,(?!\d{{3}})| now| from now)
     """),
     question=cue(f"""
@@ -139,6 +152,7 @@ ENGLISH = Cues(
         i(?: was|'m| am)? (?:wonder(?:ing)?|curious)|(?:want|like|need) to (?:know|ask|understand)
     """),
     hypothetical=cue(f"""
+        ^were (?:i|we)|^(?:i|we)(?:'d| would) (?!like|rather|prefer|better)[a-z]+|in an? (?:perfect|ideal) world
         ^(?:what if|suppose|supposing|imagine|pretend|let's (?:say|pretend|imagine)|say (?:i|we)|assum(?:e|ing)|if
         ~|had i)
         hypothetically|in theory|for the sake of argument|i wish|if only|if (?:i|we) (?:were|had|could|ever|won)
@@ -147,6 +161,7 @@ ENGLISH = Cues(
         some ?day|one day i|just kidding|only joking|jk|not sure (?:if|whether)|haven't decided|toying with
     """),
     request=cue(f"""
+        ^i(?:'d like| would like| want| need|'m looking for| am looking for) (?:an?|some) (?:[a-z]+ )?{_TEXTS}
         ^{_ASK}(?:don't |do not )?{COMMANDS}(?! (?:{VERBS})(?<!ed))|^(?:let's|let me|please)
         ^i(?: need| want|'d like| would like) (?:you to|(?:some |your )?(?:help|advice|ideas)|an? (?:list|summary
         ~|example))
@@ -154,12 +169,17 @@ ENGLISH = Cues(
     payload=cue(f"""
         ^{_ASK}(?:translate|proofread|rewrite|rephrase|summari[sz]e|correct|edit|polish|check|fix|improve|classify)
         ~ ?.{{0,60}}(?::|the following|below)
+        ^{_ASK}(?:translate|proofread|rewrite|rephrase|reword|polish|correct) (?:this|these)(?! (?:code|function|file
+        ~|bug))
         ^(?:let's )?(?:pretend|role-?play|imagine)
         ^(?:here is|here's) (?:an?|the) (?:article|e-?mail|story|text|passage)
     """),
     off_record=cue("(?:don't|do not) (?:remember|save|store|record|memori[sz]e) (?:this|that|it)|off the record"),
     transient=cue(f"""
-        (?:{AM}|i feel|feeling) {ADV}(?:feeling )?{ADV}(?:tired|bored|hungry|sleepy|thirsty|busy|confused|lost|back|here
+        right now|at the moment(?=\\W*$)|(?:is|are|'s) about to|bear with me|hang on|hold on|all ears
+        this evening(?=\\W*$)
+        (?:{AM}|i feel|feeling) {ADV}(?:feeling )?{ADV}(?:tired(?! of)|bored(?! of)|hungry|sleepy|thirsty|busy|confused
+        ~|lost|back|here
         ~|late)
         (?:{AM}|i feel) {ADV}(?:exhausted|excited|stressed|sad|annoyed|cold|hot|stuck|nervous|happy|good|fine)(?=\\W*$
         ~| today)
@@ -189,7 +209,9 @@ ENGLISH = Cues(
         ^i {ADV}(?:feel|felt|know|think|believe|reali[sz]ed?|remember|guess|mean)
     """),
     instruction=cue(f"""
-        ^{_ASK}(?:always|never) (?!mind|{PAST} |been|seen|heard|thought)[a-z]+
+        ^{STYLES}(?: [a-z]+)? only|^(?:quit|stop) (?:saying|using|adding|repeating|asking|calling|[a-z]+[sz]ing)
+        ^[a-z]+ .{{0,60}} (?:in|for|on) (?:every|all|each) (?:[a-z]+ )?(?:{REPLIES}|report|reply|answer|message|e-?mail)
+        ^{_ASK}(?:always|never) (?!mind|{PAST} |full|good|nice|great|a |here|there|been|seen|heard|thought)[a-z]+
         ^(?:{_ALWAYS}|when(?:ever)? (?:you|i ask|i say|i send|writing|replying|answering)|if (?:i ask|i say|you))
         ~(?:[^,]{{0,80}},)? {_ASK}(?:always |only |{_NO} )?{COMMANDS}
         ^{_ASK}(?:{_NO} )?{COMMANDS}(?:ing)? .{{0,120}}{_ALWAYS}
@@ -225,12 +247,32 @@ ENGLISH = Cues(
     ),
     work=cue(WORK),
     predicate=cue(f"{VERBS}|[a-z]+'s|due|(?<=[a-z]): "),
+    lasting=cue(f"""
+        ^(?:i|we) {ADV}(?:don't |do not |can't |cannot |can |no longer )?(?!{PAST} |am |did|just|need|want|stand
+        ~|owe)[a-z]+
+        {AM} {ADV}(?:not )?(?:an?|the|from|in|on|off|married|single|retired|divorced|deaf|blind|self-employed
+        ~|[a-z]+-[a-z]+)
+        {AM} {ADV}(?:learning|studying|building|writing|reading|working|living|renting|raising|expecting|afraid|scared
+        ~|good|bad)
+        (?:i've|we've|i have|we have) {ADV}(?:been|got|never|[a-z]+ed|given|gone|taken|quit)|^{_DIARY}|{PEOPLE}
+        ^(?:my|our) (?!brain|head|mind|bad|point|question|pleasure|turn)[\\w' -]+ (?:is|are|has|have|[a-z]+s) [\\w$£€]+
+        usually|always|never|every|often|rarely|used to|graduated|married|adopted|bought|sold|hired|broke|lost|won|quit
+        promoted|fired|engaged|finished|started
+        (?:for|to|gives?|makes?) me|upsets? my
+    """),
+    generic=cue(r"""
+        ^(?:an?|one|there (?:is|are)|\d+|number|option|step|the (?:earth|sun|moon|world|first|second|third|last))
+    """),
     past=cue(f"(?:i|we|he|she|they|{PEOPLE})(?:'ve| have| has)? {ADV}(?!used to){PAST}|^{_DIARY}"),
     future=cue(
         "will|[a-z]+'ll|going to|due|deadline|upcoming|scheduled|remind|need to|have to|plan(?:ning)?|booked|until|by"
     ),
     fix=cue("fix(?:ed|es)?|solved|resolved|workaround|solution|root cause|caused by|turn(?:ed|s) out|did the trick"),
     report=cue("""
+        ^(?:i|we)(?:'ve| have)? (?:just )?(?:updated|changed|renamed|installed|restarted|restored|transferred
+        ~|paid) the .*\\d.*
+        (?:has|have) been (?:successfully )?(?:escalated|issued|created|updated|processed|approved|shipped|restored
+        ~|placed)
         ^(?:done\\W+)?(?:i|we)(?:'ve| have)? (?:now |just |successfully )?(?:deployed|fixed|booked|created|sent|merged
         ~|filed)
         ^(?:done\\W+)?(?:i|we)(?:'ve| have)? (?:now |just |successfully )?(?:migrated|scheduled|cancell?ed|submitted

@@ -33,6 +33,7 @@ COMMANDS = any_of("""
     write|tell|show|give|explain|describe|list|find|search|look|check|help|make|create|generate|draft|translate|send
     summari[sz]e|rewrite|proofread|fix|debug|calculate|convert|compare|recommend|suggest|book|order|play|open|close|run
     set|turn|add|remove|delete|try|continue|go|stop|start|read|review|print|get|put|change|update|plan|draw|define|say
+    compose|brainstorm|multiply|divide|solve|name|outline|invent|rate|rank|count|simplify|elaborate|estimate
     repeat|shorten|expand|pick|choose|sort|analy[sz]e|build|implement|refactor|take|teach|walk|cancel|schedule|do|edit
     use|keep|reply|respond|answer|format|include|avoid|call|address|ask|be|speak|talk|cite|skip|leave|stick|limit|sign
     mention|refer|quote|round|cc|copy|save|default|assume|confirm|end|begin|provide|spell|flag|warn|e-?mail|text|contact

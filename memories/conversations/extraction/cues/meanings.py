@@ -15,8 +15,9 @@ NEGATED = cue("""
 """)
 ALLERGIC = cue("allergic|allergy|intolerant|过敏|不耐受")
 ENDED = cue("""
-    no longer|any ?more|(?:gone|went|going) off|(?:gave|given|giving) up(?: on)?|quit|stop(?:ped|s)?(?= [a-z]+ing)|sold
-    cut out|got rid of|(?:sick|tired) of|done with|(?<!'m )(?<!am )(?<!get )used to|left|resigned from|dropped
+    no longer|any ?more|any longer|(?:gone|went|going) (?:right |completely )?off|(?:gave|given|giving) up(?: on)?|quit
+    stop(?:ped|s)?(?= [a-z]+ing)|sold
+    cut out|got rid of|(?:sick|tired|bored) of|done with|(?<!'m )(?<!am )(?<!get )used to|left|resigned from|dropped
     cancell?ed
     ditched|lost interest in|不再|再也不|戒[掉了]?|放弃|卖[掉了]|辞[职掉去]|离职|离开(?!了?$)|退出|取消|[吃喝玩]腻|腻了
     曾经
@@ -32,7 +33,7 @@ CHANGED = cue("""
     (?:switch|chang|mov|relocat|rais|increas|reduc|lower|push|postpon|reschedul|bump|renam|start|turn)(?:ed|ing)
     (?:switch|change|move)(?= .{0,30}to )|(?:gone|went) (?:up|down)|cut to|gr(?:own|ew) to|taken up|joined|became
     promoted
-    现在|如今|目前|以后|今后|改|换|变[成为更]|搬|涨|降|调[整到]|增加|减少|追加|推迟|提前|延期|跳槽|入职|转行|升职
+    现在|如今|目前|以后|今后|改|换|变[成为更]|搬|涨|降|调[整到]|增加|减少|追加|推迟|提前|延[期后]|跳槽|入职|转行|升职
     开始|又(?=.*了)|重新|新的?(?=邮箱|地址|号码|手机|电话|密码)
     应该是
 """)
@@ -61,11 +62,12 @@ STANCES = {
 
 # Words that carry no part of what a statement is about.
 FILLER = cue(f"""
-    {en.ADVERBS}|about|around|roughly|approximately|total|altogether|overall|comes?|back|grown|grew|set|big|huge|longer
+    {en.ADVERBS}|about|around|roughly|approximately|total|altogether|overall|comes?|back
+    (?:last|this) (?:week|month|year)|yesterday|lately|grown|grew|set|big|huge|longer
     please|daily
     every (?:day|morning|week)|a lot|at all|these days|any|let's|will|'ll|got|called|named|right|though|after all
     current
-    {zh.ADVERBS}|大约|大概|左右|总共|一共|总计|合计|应该|能|可以|一点|一下|[一这那][个只辆台条]|定[在于为]
+    {zh.ADVERBS}|大约|大概|左右|总共|一共|总计|合计|应该|想|住|能|可以|一点|一下|[一这那][个只辆台条]|定[在于为]
     [的了啦是为在约共到成把从对请吧啊呀哦着得总]
 """)
 # The same statement may be made with or without these.
@@ -117,7 +119,7 @@ PERSON_SLOTS = {
         cue(f"^我(?:叫|的?名字[是叫]){_ZH_TO_END}"),
     ),
     "home": (
-        cue(f"(?:lives?|living|based|resides?|settled) in {_TO_END}"),
+        cue(f"(?:lives?|living|based|resides?|settled|home is) in {_TO_END}"),
         cue(f"(?:moved|relocated)(?: house| back)?(?: from [^,;]{{1,30}}?)? to (?P<named>){_TO_END}"),
         cue(f"(?:住在|家住|家在|定居在?|(?<![记抓])住(?![院宿酒址房])|搬家?[到去来回]了?){_ZH_TO_END}"),
     ),
@@ -163,7 +165,7 @@ REPLY_SLOTS = {
 # Words by which to look up the memories that may fill the same slot.
 SLOT_WORDS = {
     "name": "name|called|叫|名字",
-    "home": "live|living|based|reside|settled|moved|relocated|住|家在|定居|搬",
+    "home": "home|live|living|based|reside|settled|moved|relocated|住|家在|定居|搬",
     "employer": "work|employed|job|joined|started at|工作|上班|任职|跳槽|入职|做|当",
     "job": _JOBS[3:-1] + "|" + _ZH_JOBS[3:-1],
     "age": "old|turned|i'm|i am|岁",

@@ -115,7 +115,7 @@ def test_a_correction_or_change_of_mind_replaces(first, then, now):
         ("The review is on Tuesday.", "The review is in room 4."),
         ("I ran 5 miles yesterday.", "I ran 8 miles today."),
         ("I have 2 cats.", "I have 3 kids now."),
-        ("I run a bakery.", "I haven't given up the bakery."),
+        ("I play the cello.", "I haven't given up the cello."),
         ("My salary is 80k.", "The budget is 100k, not 80k."),
         ("I have a meeting on Monday.", "I have a meeting on Friday."),
         ("我住在北京", "我出差住在希尔顿"),
