@@ -8,7 +8,7 @@ from uuid import UUID
 
 from audit.actor import Actor
 from audit.log import Log, audited
-from memories.models import Memory, Message, Subject
+from memories.models import Memory, Message, Origin, Subject
 from memories.models.privacy import SoughtText
 from memories.privacy import ledger
 from memories.privacy.copies import Copy, count_rows, find_copies, rewrite_copies
@@ -152,7 +152,8 @@ def replace_copies(log: Log, copies: Sequence[Copy], find: Finder) -> None:
     """With their owners locked. Summaries and reflections may put the text in other words, so they are made anew."""
     rewrite_copies(log, copies, find)
     memory_ids = [copy.row_id for copy in copies if copy.model is Memory and copy.field == "content"]
-    remove_memories(log, descendants(memory_ids))
+    reworded = Memory.objects.filter(id__in=descendants(memory_ids), origin=Origin.DERIVED)
+    remove_memories(log, list(reworded.values_list("id", flat=True)))
     message_ids = [copy.row_id for copy in copies if copy.model is Message and copy.field == "text"]
     remove_summaries(log, set(Message.objects.filter(id__in=message_ids).values_list("session_id", flat=True)))
     owner_ids = {copy.owner_id for copy in copies}
