@@ -88,9 +88,15 @@ def open_export(actor: Actor, export: Export) -> IO[bytes]:
 
 def withdraw_exports(subject_ids: Collection[UUID]) -> Counter[str]:
     """Inside a transaction: drop these subjects' exports and the tenant's, finished or not."""
-    removed = delete_rows(Export.objects.filter(Q(subject__in=subject_ids) | Q(subject=None)))
-    if removed:
-        transaction.on_commit(sweep_export_files, robust=True)
+    exports = Export.objects.filter(Q(subject__in=subject_ids) | Q(subject=None))
+    removed = delete_rows(exports)
+
+    def finish() -> None:
+        # One that started while this transaction was open can have read what it removes.
+        if delete_rows(exports) or removed:
+            sweep_export_files()
+
+    transaction.on_commit(finish, robust=True)
     return removed
 
 

@@ -26,6 +26,7 @@ from memories.store.fields import check_json
 from memories.store.subjects import Name, find_subject, lock_subjects
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.jobs import enqueue
+from tenants.models import Job
 from tenants.scope import current_tenant
 from tenants.webhooks.handover import hand_over_user_id
 
@@ -46,7 +47,7 @@ def erase_person(actor: Actor, person: Person, reference: str = "") -> Erasure:
         subject, user_id = _lock(person)
         retry_key = _retry_key(user_id, reference)
         if retry_key and (earlier := Erasure.objects.filter(retry_key=retry_key).first()):
-            return earlier
+            return _with_job(actor, earlier)
         if subject is None or not subject.hold:
             return _start(log, subject, user_id, Erasure(reference=reference, retry_key=retry_key))
     pause_if_held(actor, person)
@@ -95,11 +96,18 @@ def _start(log: Log, subject: Subject | None, user_id: str, erasure: Erasure) ->
         subject_ids = with_former_ids([subject.id])
         hide(log, subject, erasure)
         ledger.record("person", subjects=subject_ids, retry_key=erasure.retry_key)
-    # The job belongs to no subject, so that it is not erased with them; and receipts come in the order of requests.
-    erasure.job_id = enqueue("erase_person", {"erasure_id": erasure.id}, actor=log.actor, serial="erasures").id
     event = log.add("user.erased", erasure.subject_id or "", erasure.subject_id, erasure_id=erasure.id)
     erasure.webhooks = hand_over_user_id(event, user_id)
     erasure.save()
+    return _with_job(log.actor, erasure)
+
+
+def _with_job(actor: Actor, erasure: Erasure) -> Erasure:
+    """A retry may come after the first job's row has lapsed. A new job then gives the same receipt."""
+    if erasure.job_id is None or not Job.objects.filter(id=erasure.job_id).exists():
+        # The job belongs to no subject, so that it is not erased with them. Receipts come in the order of requests.
+        erasure.job_id = enqueue("erase_person", {"erasure_id": erasure.id}, actor=actor, serial="erasures").id
+        erasure.save(update_fields=["job_id"])
     return erasure
 
 

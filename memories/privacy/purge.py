@@ -24,8 +24,8 @@ LOCK_ATTEMPTS = 5
 
 _OLDER = """
     SELECT count(*) FROM pg_stat_activity
-    WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type IS DISTINCT FROM 'autovacuum worker'
-        AND greatest(age(backend_xmin), age(backend_xid)) > age(%s::text::xid8::xid)
+    WHERE pid <> pg_backend_pid() AND backend_type IS DISTINCT FROM 'autovacuum worker' AND age(%s::text::xid8::xid)
+        < greatest(age(backend_xid), CASE WHEN datname = current_database() THEN age(backend_xmin) END)
 """
 _TABLES = """
     SELECT format('%%I.%%I', schemaname, tablename) FROM pg_tables

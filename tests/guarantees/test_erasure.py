@@ -31,7 +31,7 @@ def echo_model(request):
     text = f"The shed code is {MARK}-1."
     if request.schema == "Extraction":
         return {"memories": [{"content": text, "quote": text}] if text in request.prompt else []}
-    return {"entries": [{"section": "confirmed", "text": text, "sources": ["m1"]}] if MARK in request.prompt else []}
+    return {"confirmed": [{"text": text, "sources": ["t1"]}] if MARK in request.prompt else []}
 
 
 def plant_memories(api):

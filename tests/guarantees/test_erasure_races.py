@@ -33,7 +33,7 @@ def test_a_request_that_arrives_while_the_model_is_answering(api, talk, chat_mod
             made.append(len(chat_model.requests))
         if extracting:
             return {"memories": [{"content": SAID, "quote": SAID}] if holds_it else []}
-        return {"entries": [{"section": "confirmed", "text": SAID, "sources": ["m1"]}] if holds_it else []}
+        return {"confirmed": [{"text": SAID, "sources": ["t1"]}] if holds_it else []}
 
     chat_model.reply(answer, always=True)
     (message_id,) = talk.send(SAID)["message_ids"]

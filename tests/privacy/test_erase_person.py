@@ -7,6 +7,7 @@ from audit.models import Event
 from memories.models import Memory, Subject
 from memories.privacy import person
 from memories.privacy.inventory import personal_tables, rows_of
+from tenants.models import Job
 from tests.fixtures.api import run_jobs
 from tests.fixtures.racing import at_once
 from tests.fixtures.traces import tables_with
@@ -84,6 +85,12 @@ def test_a_late_retry_does_not_erase_the_new_start(api, retry):
     assert api.listed(user_id="alice") == ["New life"]
     api.finish(erase(api, reference="T-2"))
     assert api.listed(user_id="alice") == []
+
+
+def test_a_retry_after_the_job_has_lapsed_gives_the_same_receipt(api):
+    receipt = api.finish(erase(api, reference="T-1"))["result"]
+    Job.objects.all().delete()
+    assert api.finish(erase(api, reference="T-1"))["result"] == receipt
 
 
 def test_one_reference_can_cover_many_users(api):
