@@ -42,7 +42,14 @@ class Header:
             return Failed("The row has more cells than the header. Put text that holds the separator in quotes.")
         if len(filled) >= self.known and all(_label(cell) == self.names[index] for index, cell in filled):
             return None
-        return Cells((name, row[index] if index < len(row) else None) for index, name in enumerate(self.names))
+        return Cells(
+            (name, _unguarded(row[index]) if index < len(row) else None) for index, name in enumerate(self.names)
+        )
+
+
+def _unguarded(cell: Any) -> Any:
+    """Exports, the console's too, put an apostrophe before text that a spreadsheet would run as a formula."""
+    return cell[1:] if isinstance(cell, str) and cell.startswith(("'=", "'+", "'-", "'@")) else cell
 
 
 def _is_number(cell: Any) -> bool:

@@ -1,0 +1,65 @@
+"""An import's report in the reader's language. It is stored in English, as the API gives it."""
+
+import re
+
+from django.utils.translation import get_language
+from django.utils.translation import gettext_lazy as _
+
+KINDS = {
+    "memories": _("Memories"),
+    "messages": _("Messages"),
+    "versions": _("Versions"),
+    "sessions": _("Conversations"),
+}
+SKIP_REASONS = {
+    "already_imported": _("Already there"),
+    "do_not_remember": _("Marked as not to be remembered"),
+    "empty": _("Nothing was said"),
+    "deleted": _("Deleted in the file"),
+    "user_erased": _("The person was erased meanwhile"),
+    "sheet_without_header": _("A sheet with no header"),
+}
+_PLACES = {
+    r"line (\d+)": _("line %s"),
+    r"row (\d+)": _("row %s"),
+    r"item (\d+)": _("item %s"),
+    r"sheet (\d+)": _("sheet %s"),
+    r"the rest of the file": _("the rest of the file"),
+    r"the whole file": _("the whole file"),
+}
+_REASONS = {
+    r"([\d/. -]+) is ambiguous": _("The date %s is ambiguous. Upload the file again and choose how to read it."),
+    r"(\w+): .* is not a date": _("%s is not a date. Write it like 2024-03-01."),
+    r"(\w+): a number from 0 to 1": _("%s must be a number from 0 to 1."),
+    r"(\w+): a spreadsheet has rounded": _("A spreadsheet has rounded %s. Format the column as text."),
+    r"not valid at line (\d+)": _("The JSON is not valid at line %s."),
+    r"not valid JSON": _("The line is not valid JSON."),
+    r"content: it is empty|No text was found": _("The row has no text."),
+    r"does not say whose|give a user_id": _("Say whose it is: give a user id or an agent id."),
+    r"role: user, assistant": _("The role must be user, assistant, system or tool."),
+    r"more cells than the header": _("The row has more cells than the header."),
+    r"quotation mark is not closed": _("A quotation mark is not closed."),
+    r"not valid in the file's encoding|encoding can't be": _(
+        "The encoding is unclear. Choose it, or save the file as UTF-8."
+    ),
+    r"No header was found": _("No header was found. The table needs a column named content, 内容 or 记忆."),
+    r"is damaged": _("The file is damaged or cut short."),
+    r"The file is empty": _("The file is empty."),
+    r"Remembering is paused": _("Remembering is paused for this person."),
+}
+
+
+def word_place(place: str) -> str:
+    for pattern, words in _PLACES.items():
+        if found := re.search(pattern, place):
+            place = place.replace(found[0], str(words) % found.groups())
+    return place
+
+
+def explain_reason(reason: str) -> str:
+    """The rarer reasons, which have no translation, stay in English."""
+    if not (get_language() or "en").startswith("en"):
+        for pattern, words in _REASONS.items():
+            if found := re.search(pattern, reason):
+                return str(words) % tuple(group.strip() for group in found.groups())
+    return reason
