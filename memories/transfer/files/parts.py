@@ -110,13 +110,20 @@ def _unpack(outer: Part) -> list[Part]:
     parts: list[Part] = []
     for entry in _wanted(entries):
         _check_entry(entry)
-        part = Part(_entry_name(entry), entry.file_size, partial(archive.open, entry), in_archive=True)
+        part = Part(_entry_name(entry), entry.file_size, partial(_open_member, archive, entry), in_archive=True)
         if part.suffix in (".zip", ".xlsx") and outer.in_archive:
             raise UnreadableFile("Archives are nested more than two deep. Unpack the outer one first.")
         parts += _unpack(part) if part.suffix in (".zip", ".xlsx") else [part]
         if len(parts) > limits.ARCHIVE_ENTRIES:
             raise TooBig(f"The archive holds more than the limit of {limits.ARCHIVE_ENTRIES:,} files.")
     return parts
+
+
+def _open_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    try:
+        return archive.open(entry)
+    except (ValueError, OSError):  # Its header lies outside the file, or holds no name.
+        raise zipfile.BadZipFile from None
 
 
 def _workbook(part: Part, entries: list[zipfile.ZipInfo], unpacked: int) -> Part:

@@ -13,6 +13,8 @@ from tenants.encryption import encrypt
 FAILURES_IN_RESULT = 100
 REPEAT = "already_imported"
 ERASED = "user_erased"
+# A cover sheet is reported, but it holds no rows to count as skipped.
+NO_ROWS = "sheet_without_header"
 
 
 @dataclass
@@ -55,7 +57,7 @@ def counts_of(upload: Import) -> dict[str, Any]:
         "dry_run": upload.dry_run,
         "formats": sorted(upload.tally.get("formats", {})),
         "imported": sum(imported.values()),
-        "skipped": sum(skipped.values()),
+        "skipped": sum(count for reason, count in skipped.items() if reason != NO_ROWS),
         "failed": upload.tally.get("failed", 0),
         "imported_by_kind": imported,
         "skipped_by_reason": skipped,
