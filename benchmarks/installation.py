@@ -23,7 +23,7 @@ def wait_until(condition: Callable[[], T], seconds: float = 90) -> T:
     while not (found := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Still waiting after {seconds} s")
-        time.sleep(0.05)
+        time.sleep(0.1)
     return found
 
 

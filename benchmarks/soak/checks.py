@@ -20,14 +20,14 @@ def check_crowd(work: Workload) -> None:
 
 
 def check_jobs(work: Workload) -> Counter[str]:
-    """Every job ends. Only a conversation's may fail, for its model; an erased user's may be gone."""
+    """Every job ends. Only a conversation's may fail, for its model, or an erased user's, which may also be gone."""
     outcomes: Counter[str] = Counter()
     deadline = time.monotonic() + JOBS_SECONDS
     for job_id, purpose in work.jobs.items():
         while (status := _status(work, job_id)) in ("queued", "running") and time.monotonic() < deadline:
             time.sleep(0.3)
-        outcomes[f"{purpose} {status}"] += 1
-        allowed = ("succeeded",) if purpose == "erasure" else ("succeeded", "failed", "gone")
+        outcomes[f"{purpose}: {status}"] += 1
+        allowed = ("succeeded",) if purpose in ("erasure", "import") else ("succeeded", "failed", "gone")
         work.expect(status in allowed, f"the {purpose} job {job_id} is {status}")
     return outcomes
 

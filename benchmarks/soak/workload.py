@@ -66,7 +66,7 @@ class Workload:
         marks = [self._mark(user) for _ in range(10)]
         lines = "".join(json.dumps({"content": f"Imported {mark}"}) + "\n" for mark in marks)
         reply = self.call("POST", "/v1/imports", data={"user_id": user}, files={"file": ("notes.jsonl", lines)})
-        self.jobs[reply["job_id"]] = "import"
+        self.jobs[reply["job_id"]] = "import" if user in USERS else "import for an erased user"
         self.memories[user] += marks
 
     def erase(self, _: str) -> None:
