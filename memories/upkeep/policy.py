@@ -52,5 +52,8 @@ class UpkeepPolicy(Section):
     def _with_default_retention(cls, given: dict[str, int]) -> dict[str, int]:
         return RETENTION_DAYS | given
 
+    def retention(self, memory_type: str) -> int:
+        return self.retention_days.get(memory_type, 0)
+
     def half_life(self, memory_type: str) -> float:
         return self.half_life_days.get(memory_type, self.half_life_days[GENERAL])

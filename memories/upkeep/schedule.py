@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from memories.models import Memory, Origin, Status
 from memories.models.upkeep import Bookmark
-from memories.upkeep.policy import GENERAL, UpkeepPolicy
+from memories.upkeep.policy import UpkeepPolicy
 from memories.upkeep.strength import falls_below, is_exempt
 
 PAGE = 2000
@@ -42,7 +42,7 @@ def ends_at(memory: Memory, policy: UpkeepPolicy) -> datetime | None:
     if memory.pinned or memory.status == Status.DELETED:
         return None
     ends = [memory.expires_at] if memory.expires_at else []
-    days = policy.retention_days.get(memory.memory_type, policy.retention_days.get(GENERAL))
+    days = policy.retention(memory.memory_type)
     if days and memory.status == Status.ARCHIVED:
         ends.append(memory.updated_at + timedelta(days=days))
     return min(ends, default=None)

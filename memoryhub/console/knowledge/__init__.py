@@ -1,0 +1,1 @@
+"""What the pages on upkeep, teams, entities and skills share."""
