@@ -1,0 +1,1 @@
+"""A year of one busy user, with and without upkeep."""
