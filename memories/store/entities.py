@@ -11,6 +11,7 @@ from django.db import connection
 from memories.models import Memory, Origin
 from memories.models.entity import Mention, Relation
 from memories.text.entities import ALIAS, MAX_NAME_LENGTH, Found, Kind, find_entities, keys_in, name_key
+from memories.text.personal_data import find_personal_data
 
 MAX_TEXT = 8000
 MAX_MENTIONS = 64
@@ -57,6 +58,9 @@ def link_entities(memories: Sequence[Memory], *, new: bool = False) -> None:
 
 def _read(memory: Memory, guesses: int) -> _Reading:
     text = memory.content[:MAX_TEXT]
+    # Part of a password or an address can look like a name, and alone it could no longer be told for what it is.
+    for private in find_personal_data(text):
+        text = text[: private.start] + " " * (private.end - private.start) + text[private.end :]
     found = find_entities(text)
     names: dict[str, tuple[str, str]] = {name_key(name.text): (name.text, name.kind) for name in found.names}
     given = {name_key(name): (name[:MAX_NAME_LENGTH], str(Kind.THING)) for name in memory.entities}
