@@ -2,13 +2,17 @@
 
 import argparse
 from contextlib import closing
+from statistics import fmean
 from typing import Any
 
-from benchmarks.harness.client import labels_found
+from benchmarks.harness.client import Client, labels_found
 from benchmarks.harness.hub import Hub, running_hub
 from benchmarks.harness.peer import Mem0, require_mem0
 from benchmarks.harness.report import say, show
 from benchmarks.harness.trials import Trial, add_set_arguments, load_trial, read_trials
+from benchmarks.sets import Person, Question
+from benchmarks.sets.everyday import off_topic_questions
+from memories.text.tokens import is_unspaced, terms
 
 
 def main() -> None:
@@ -30,13 +34,36 @@ def main() -> None:
 
 
 def measure_hub(hub: Hub, trial: Trial, rerank: bool) -> dict[str, float]:
+    from memories.recall import RELEVANT
+
     labels, client = load_trial(hub, trial), hub.client(trial.name)
     say(f"Asking {trial.name}")
     if rerank:
         client.wait_for_reranker(trial.people[0].name)
-    return trial.score(
-        lambda person, question: labels_found(client.recall(person.name, question.text, trial.k, rerank=rerank), labels)
-    )
+    found = {
+        (person.name, question.text): client.recall(person.name, question.text, trial.k, rerank=rerank)
+        for person in trial.people
+        for question in person.questions
+    }
+
+    def score(least: float) -> dict[str, float]:
+        def find(person: Person, question: Question) -> list[str]:
+            return labels_found((item for item in found[person.name, question.text] if item["score"] >= least), labels)
+
+        return trial.score(find)
+
+    above = score(RELEVANT)[f"recall_at_{trial.k}"]
+    return score(0) | {"with_min_score": above, "off_topic_left_empty": quiet_share(client, trial, RELEVANT)}
+
+
+def quiet_share(client: Client, trial: Trial, least: float) -> float:
+    """The share of off-topic questions for which nothing reaches this score."""
+    quiet = [
+        not client.recall(person.name, question, min_score=least)
+        for person in trial.people[:8]
+        for question in off_topic_questions(chinese=any(map(is_unspaced, terms(person.questions[0].text))))
+    ]
+    return round(fmean(quiet), 3)
 
 
 def measure_mem0(hub: Hub, trial: Trial) -> dict[str, Any]:

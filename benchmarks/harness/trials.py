@@ -13,6 +13,7 @@ from benchmarks.harness.hub import Hub
 from benchmarks.harness.report import say
 from benchmarks.sets import Fact, Person, Question, Turn, recall_at
 from benchmarks.sets.chinese_facts import generate_chinese_facts
+from benchmarks.sets.everyday import generate_everyday
 from benchmarks.sets.public import read_locomo, read_memorybank
 from benchmarks.sets.technical_chats import generate_technical_chats
 
@@ -64,6 +65,8 @@ def read_trials(options: argparse.Namespace) -> list[Trial]:
     chinese = generate_chinese_facts(options.seed)
     trials += [Trial("chinese-said", chinese), Trial("chinese-facts", chinese, turns=False, facts=True)]
     trials.append(Trial("technical-chats", generate_technical_chats(options.seed)))
+    everyday = generate_everyday(options.seed)
+    trials += [Trial("everyday-said", everyday, k=1), Trial("everyday-facts", everyday, turns=False, facts=True, k=1)]
     if unknown := set(options.only or ()) - {trial.name for trial in trials}:
         raise SystemExit(f"No set {min(unknown)!r}. With these files there are: {', '.join(t.name for t in trials)}.")
     return [trial for trial in trials if not options.only or trial.name in options.only]

@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 
 from memories.providers.embedder import EmbedderUnavailable
 from memories.providers.embedder.local import THREADS, LocalEmbedder, ensure_prepared
-from memories.providers.embedder.manifest import is_prepared
+from memories.providers.embedder.manifest import HEAD_FILE, is_prepared
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 OFF = "none"
-HEAD_FILE = "classifier.npz"
 QUERY_TOKENS, TEXT_TOKENS = 64, 192
 RETRY_SECONDS = 300
 

@@ -5,9 +5,11 @@ import numpy as np
 from memories.recall.keywords import Postings
 from memories.recall.meaning import Meaning
 from memories.recall.pool import Pool, Rows
-from memories.recall.question import Question
+from memories.recall.query import RecallQuery
+from memories.recall.question import Question, abridge
 from memories.recall.reach import Reach
 from memories.recall.signals import Signals
+from memories.store.related import related_memories
 from memories.store.sql import id_array, run_sql
 from memories.store.traits import Flag, hash64
 from memories.store.vectors import Floats
@@ -79,3 +81,17 @@ def _links(reach: Reach, pool: Pool, question: Question, seeds: Rows, weights: F
     np.add.at(shared, target, worth / np.sqrt((pool.length[origin] + 1) * (pool.length[target] + 3)))
     np.maximum.at(rarest, target, worth / np.float32(np.log(pool.size + 1)))
     return shared, rarest
+
+
+def entity_signals(query: RecallQuery, reach: Reach, pool: Pool, question: Question) -> Signals:
+    """Memories that the entity graph leads to. The walk takes several statements, so only some queries get it."""
+    if not (question.follows_links and reach.whole_audiences and pool.has(Flag.MEMORY).any()):
+        return {}
+    related = related_memories(abridge(query.query), reach.audiences, as_of=query.as_of)
+    if not related:
+        return {}
+    found = run_sql("SELECT id, memory_id FROM memories_entry WHERE memory_id = ANY(%s)", [list(related)])
+    values = np.zeros(pool.size + 1, np.float32)
+    values[pool.rows_of(np.array([entry for entry, _ in found], np.int64))] = [related[memory] for _, memory in found]
+    np.maximum.at(values, pool.source, values[:-1].copy())
+    return {"entities": values[:-1]}

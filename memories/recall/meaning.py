@@ -20,7 +20,10 @@ QUERY_BITS = 3
 
 
 class Meaning:
-    """`similarity` is the cosine after the pool's mean vector is taken from both sides; `cosine` is the plain one."""
+    """`similarity` is the cosine after the pool's mean vector is taken from both sides, and serves for ranking.
+
+    `topical` is the product with the query's topic, which does not depend on the pool, and serves for scores.
+    """
 
     def __init__(self, pool: Pool, embedder: Embedder) -> None:
         self.pool, self.model, self.dimensions = pool, embedder.model_id, embedder.dimensions
@@ -29,7 +32,7 @@ class Meaning:
         self.embedded: Mask = np.zeros(pool.size, bool)
         self.embedded[self._sketch_rows] = True
         self.exact = len(records) * self.dimensions <= EXACT_NUMBERS
-        self.cosine: Floats = np.zeros(pool.size, np.float32)
+        self.topical: Floats = np.zeros(pool.size, np.float32)
         self.similarity: Floats = np.zeros(pool.size, np.float32)
         self._read: Mask = np.zeros(pool.size, bool)
         rows = np.flatnonzero(self.embedded)
@@ -39,8 +42,8 @@ class Meaning:
         self._mean = self._vectors.sum(axis=0) / np.float32(len(self._vectors) + CENTRE_PRIOR)
         self._lengths = self._centred_lengths(self._vectors)
 
-    def compare(self, query: Floats) -> None:
-        self._query = query
+    def compare(self, query: Floats, topic: Floats) -> None:
+        self._topic = topic
         self._centred = (query - self._mean) / self._centred_lengths(query)
         self._measure(self._rows, self._vectors, self._lengths)
         if not self.exact:
@@ -74,7 +77,7 @@ class Meaning:
         return np.sqrt(np.maximum(1 - 2 * (units @ self._mean) + self._mean @ self._mean, np.float32(1e-4)))
 
     def _measure(self, rows: Rows, vectors: Floats, lengths: Floats) -> None:
-        _keep_best(self.cosine, rows, vectors @ self._query)
+        _keep_best(self.topical, rows, vectors @ self._topic)
         _keep_best(self.similarity, rows, (vectors @ self._centred - self._mean @ self._centred) / lengths)
 
     def _estimate(self) -> None:

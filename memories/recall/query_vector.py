@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from memories.providers.embedder import Embedder, EmbedderUnavailable
+from memories.recall.background import topic_of
 from memories.recall.question import HINT_WEIGHT, abridge
 from memories.store.vectors import Floats
 
@@ -17,6 +18,7 @@ _threads = ThreadPoolExecutor(32, "query")
 class QueryVector:
     vector: Floats | None
     """None if the embedder failed: the recall then goes on by keywords."""
+    topic: Floats | None
     milliseconds: float
 
 
@@ -33,6 +35,7 @@ def embed_query(embedder: Embedder, query: str, hint: str = "") -> QueryVector:
     try:
         mixed = np.array(list(weights.values()), np.float32) @ embedder.embed(list(weights), query=True)
         vector = mixed / np.maximum(np.linalg.norm(mixed), np.float32(1e-9))
+        topic = topic_of(embedder, vector)
     except EmbedderUnavailable:
-        vector = None
-    return QueryVector(vector, (time.perf_counter() - started) * 1000)
+        vector = topic = None
+    return QueryVector(vector, topic, (time.perf_counter() - started) * 1000)

@@ -23,6 +23,10 @@ _ASKS_AMOUNT = re.compile(
 _ADDRESSES_ASSISTANT = re.compile(
     r"\b(?:you|your|assistant|suggest\w*|recommend\w*|advi[cs]e\w*)\b|[你您]|助手|建议|推荐"
 )
+_ABOUT_SELF = re.compile(r"\b(?:i|my|mine|we|our)\b|(?<![帮给诉])我|咱")
+_FOLLOWS_LINKS = re.compile(
+    r"\bwho(?:m|se)?\b|\w (?:that|which|where) \w|['’]s \w+['’]s|\bof (?:the|my|our) \w+ (?:of|at|for)\b|谁|的.{1,12}的"
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,9 @@ class Question:
     asks_when: bool
     asks_amount: bool
     addresses_assistant: bool
+    about_self: bool
+    follows_links: bool
+    """It asks who, or names something by way of something else."""
 
 
 def read_question(query: str, hint: str, now: datetime) -> Question:
@@ -48,6 +55,8 @@ def read_question(query: str, hint: str, now: datetime) -> Question:
         asks_when=is_when_question(text),
         asks_amount=_ASKS_AMOUNT.search(plain) is not None,
         addresses_assistant=_ADDRESSES_ASSISTANT.search(plain) is not None,
+        about_self=_ABOUT_SELF.search(plain) is not None,
+        follows_links=_FOLLOWS_LINKS.search(plain) is not None,
     )
 
 

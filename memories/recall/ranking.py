@@ -9,13 +9,13 @@ import numpy as np
 from memories.providers.embedder import Embedder, get_embedder
 from memories.recall import signals as found
 from memories.recall.drawn import Drawn
-from memories.recall.hops import best_rows, hop_signals
+from memories.recall.hops import best_rows, entity_signals, hop_signals
 from memories.recall.keywords import Match, load_postings
 from memories.recall.meaning import Meaning
 from memories.recall.pool import Pool
 from memories.recall.query import RecallQuery
 from memories.recall.query_vector import QueryVector, start_embedding
-from memories.recall.question import read_question
+from memories.recall.question import Question, read_question
 from memories.recall.reach import Reach
 from memories.recall.signals import Signals, standardise
 from memories.recall.stopwatch import Stopwatch
@@ -33,6 +33,7 @@ MEANING_FROM_KEYWORDS = 0.5
 @dataclass(frozen=True)
 class Ranking:
     pool: Pool
+    question: Question
     signals: Signals
     total: Floats
     match: Match
@@ -77,6 +78,7 @@ def rank(
     match = postings.match(pool.length)
     signals = found.keyword_signals(pool, postings, match) | found.wording_signals(pool, question, names)
     signals |= found.date_signals(pool, question) | found.standing_signals(pool, local_day(now))
+    signals |= entity_signals(query, reach, pool, question)
     base = weights.total(pool, signals)
     watch.lap("keywords")
 
@@ -96,7 +98,7 @@ def rank(
     later = drawn.signals() | hop_signals(reach, pool, question, postings, meaning, drawn.hidden(total))
     total += weights.total(pool, later)
     watch.lap("hops")
-    return Ranking(pool, signals | later, drawn.place(total), match, meaning, weights)
+    return Ranking(pool, question, signals | later, drawn.place(total), match, meaning, weights)
 
 
 def _compare(pool: Pool, embedding: Embedding | None, watch: Stopwatch) -> Meaning | None:
@@ -107,9 +109,9 @@ def _compare(pool: Pool, embedding: Embedding | None, watch: Stopwatch) -> Meani
     embedded = embedding.pending.result()
     watch.lap("embed_wait")
     watch.timings["embed"] = embedded.milliseconds
-    if embedded.vector is None:
+    if embedded.vector is None or embedded.topic is None:
         return None
-    meaning.compare(embedded.vector)
+    meaning.compare(embedded.vector, embedded.topic)
     return meaning
 
 

@@ -39,6 +39,8 @@ class Reach:
     """SQL on `memories_entry`, with its values written in."""
     posted: str
     """The like on `memories_posting`. It may be wider, since postings of entries outside the pool are dropped."""
+    whole_audiences: bool = False
+    """Whether the caller may see all that these audiences may."""
 
 
 def find_reach(caller: Caller, query: RecallQuery, now: datetime) -> Reach:
@@ -61,7 +63,7 @@ def find_reach(caller: Caller, query: RecallQuery, now: datetime) -> Reach:
             column for kind, column in zip(KINDS, ("memory_id", "message_id"), strict=True) if kind not in query.include
         ]
         conditions += [f"{column} IS NULL" for column in unwanted]
-    return Reach(subject_id, audiences, " AND ".join(conditions), conditions[0])
+    return Reach(subject_id, audiences, " AND ".join(conditions), conditions[0], caller.bound_agent is None)
 
 
 def _reach_among(memories: QuerySet[Memory]) -> Reach:
@@ -96,9 +98,13 @@ def _memories(caller: Caller, query: RecallQuery, audiences: list[UUID], now: da
     memories = visible_memories(caller, audiences).filter((query.filters or MemoryFilter()).condition())
     if query.as_of is None:
         return memories
-    ended_later = Q(valid_to__gt=query.as_of, status__in=[Status.ACTIVE, Status.SUPERSEDED])
-    held_then = Q(valid_from__lte=query.as_of) & (ended_later | Q(valid_to=None, status=Status.ACTIVE))
-    return memories.filter(held_then, unexpired(now), stale=False)
+    return memories.filter(held_at(query.as_of), unexpired(now), stale=False)
+
+
+def held_at(as_of: datetime) -> Q:
+    """The memories that were true at this time, by what is known now."""
+    ended_later = Q(valid_to__gt=as_of, status__in=[Status.ACTIVE, Status.SUPERSEDED])
+    return Q(valid_from__lte=as_of) & (ended_later | Q(valid_to=None, status=Status.ACTIVE))
 
 
 def _messages(caller: Caller, query: RecallQuery, subject_id: UUID | None) -> QuerySet[Message] | None:

@@ -70,7 +70,9 @@ class Selection:
         """Loading can drop or demote an entry, which changes the others' scores, so it goes on until all is settled."""
         while (places := np.flatnonzero(~self._dropped)).size:
             places = places[np.argsort(-self._totals[places], kind="stable")]
-            scores = calibrate(self._totals[places], self._evidence[places]).round(4)
+            scores = calibrate(self._totals[places], self._evidence[places], self.ranking.pool.size)
+            order = np.argsort(-scores, kind="stable")
+            places, scores = places[order], scores[order]
             reaching = wanted if self.query.explain else min(wanted, int((scores >= self.query.min_score).sum()))
             best = places[:reaching].tolist()
             if missing := [place for place in best if place not in self._items]:

@@ -11,8 +11,8 @@ from memories.recall.signals import Signals
 from memories.store.vectors import Floats
 
 FITTED_FILE = Path(__file__).with_name("weights.json")
-# These tip a close call and never outweigh a better match.
-SET_BY_DESIGN = {"importance": 1.0, "trust": 0.8, "recency": 0.3, "entities": 1.5}
+# The first three tip a close call and never outweigh a better match. No labelled set has enough of the last.
+SET_BY_DESIGN = {"importance": 1.0, "trust": 0.8, "recency": 0.3, "entities": 3.0}
 
 
 @dataclass(frozen=True)

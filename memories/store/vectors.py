@@ -110,4 +110,4 @@ def _halfvec(row: Floats) -> str:
 
 
 def _sketches(entry: int, rows: Floats) -> bytes:
-    return np.column_stack([np.full(len(rows), entry, "<u8"), signs(rows > 0)]).tobytes()
+    return np.column_stack([np.full(len(rows), entry, "<u8"), signs(rows > rows.mean(axis=1, keepdims=True))]).tobytes()

@@ -1,0 +1,100 @@
+"""How recall treats what was said: neighbours, speakers and dates, folding, and facts that no longer hold."""
+
+from memories.recall import RELEVANT
+from tests.fixtures.api import run_jobs
+
+CHATTER = ["The weather has been grim.", "It has, all week.", "The match was dull.", "I fell asleep in it."]
+
+
+def send(api, turns, session="s1", at=None, user_id="alice", wait=True, **fields):
+    """Turns alternate between user and assistant. A turn may be a whole message."""
+    messages = [
+        {"role": ("user", "assistant")[number % 2], **({"created_at": at} if at else {})}
+        | (turn if isinstance(turn, dict) else {"content": turn})
+        for number, turn in enumerate(turns)
+    ]
+    reply = api.ok("POST", f"/v1/sessions/{session}/messages", {"user_id": user_id, "messages": messages, **fields})
+    if wait:
+        run_jobs()
+    return reply["message_ids"]
+
+
+def retrieve(api, query, **fields):
+    return api.ok("POST", "/v1/memories/retrieve", {"query": query, "user_id": "alice", **fields})
+
+
+def test_a_message_is_found_by_keyword_before_its_job_runs(api):
+    ids = send(api, [*CHATTER, "打印机型号是XK-220"], wait=False, agent_id="desk", metadata={"channel": "web"})
+    item = retrieve(api, "xk-220")["items"][0]
+    assert item["source_message_ids"] == [item["message_id"]] == ids[-1:]
+    shown = {name: item[name] for name in ("kind", "role", "session_id", "agent_id", "metadata")}
+    assert shown == {
+        "kind": "message",
+        "role": "user",
+        "session_id": "s1",
+        "agent_id": "desk",
+        "metadata": {"channel": "web"},
+    }
+
+
+def test_system_text_and_other_users_are_never_recalled(api):
+    send(api, [{"role": "system", "content": "You are the depot assistant."}, "Welcome to the depot."])
+    send(api, ["Where is the depot?"], user_id="bob")
+    assert api.recall("depot assistant") == ["Welcome to the depot."]
+
+
+def test_an_answer_is_found_through_its_question(api):
+    send(api, CHATTER, "s0")
+    send(api, ["Morning.", "What did you name the new puppy?", "Pretzel, in the end.", "Lovely.", *CHATTER])
+    assert "Pretzel, in the end." in api.recall("name of the puppy", include=["messages"], top_k=2, min_score=RELEVANT)
+
+
+def test_a_speaker_or_a_date_in_the_query_picks_the_turn(api):
+    def outing(ana, ben):
+        return [
+            {"name": "Ana", "content": f"I went to the {ana}."},
+            {"name": "李明", "content": f"I went to the {ben}."},
+        ]
+
+    send(api, outing("museum", "beach"), "s1", "2024-03-10T12:00:00Z")
+    send(api, outing("market", "theatre"), "s2", "2024-07-02T12:00:00Z")
+    for query, place in [
+        ("Where did Ana go in March 2024?", "museum"),
+        ("Where did ana go in July 2024?", "market"),
+        ("李明2024年7月2日去了哪里？", "theatre"),
+    ]:
+        assert place in api.recall(query, include=["messages"])[0]
+    assert len(api.recall("outing", include=["messages"], as_of="2024-04-01")) == 2
+    assert len(api.recall("outing", include=["messages"], filters={"session_id": "s2"})) == 2
+    assert api.recall("outing", include=["messages"], filters={"memory_type": "event"}) == []
+
+
+def test_a_message_that_only_repeats_a_memory_is_folded_into_it(api):
+    ids = send(api, ["I am allergic to peanuts.", "Understood."])
+    reply = retrieve(api, "allergies", explain=True)
+    assert [item["kind"] for item in reply["items"] if "peanuts" in item["content"]] == ["memory"]
+    assert reply["items"][0]["source_message_ids"] == ids[:1]
+    assert {each["id"]: each["reason"] for each in reply["left_out"]} == {ids[0]: "folded"}
+    assert api.recall("allergies", include=["messages"])[0] == "I am allergic to peanuts."
+
+
+def test_a_deleted_fact_is_withheld_from_its_message_and_the_reply_to_it(api):
+    send(api, ["My locker is 114. My manager is Priya Nair.", "Noted, locker 114. Anything else?"])
+    [locker] = [item for item in api.ok("GET", "/v1/memories")["items"] if "114" in item["content"]]
+    assert sum("114" in text for text in api.recall("locker", include=["messages"])) == 2
+    api.ok("DELETE", f"/v1/memories/{locker['memory_id']}")
+    assert "114" not in str(retrieve(api, "locker", explain=True)["items"][0]["content"]) + str(api.recall("locker"))
+    assert "Priya Nair" in api.recall("manager", include=["messages"])[0]
+
+
+def test_a_superseded_fact_comes_back_only_as_of_its_time(api):
+    send(api, ["I live in Leeds."], "s1", "2024-03-01T09:00:00Z")
+    send(api, ["I moved to Porto."], "s2", "2024-06-01T09:00:00Z")
+    assert api.recall("Where do I live? Leeds?") == ["I moved to Porto."]
+    assert api.recall("Where do I live?", as_of="2024-04-01") == ["I live in Leeds."]
+
+
+def test_a_relevant_leader_does_not_lift_small_talk(api):
+    send(api, ["Hi there", "Hello!", "Let's go with Hotel Avenida then.", "OK.", *CHATTER])
+    assert api.recall("Which hotel did we pick?", min_score=RELEVANT) == ["Let's go with Hotel Avenida then."]
+    assert api.recall("Explain quicksort", min_score=RELEVANT) == []
