@@ -20,6 +20,7 @@ from memories.recall.reach import Reach
 from memories.recall.signals import Signals, standardise
 from memories.recall.stopwatch import Stopwatch
 from memories.recall.weights import FITTED, Weights
+from memories.store.policy import screen
 from memories.store.traits import local_day
 from memories.store.vectors import Floats
 
@@ -58,8 +59,11 @@ class Embedding:
 
 
 def begin_embedding(query: RecallQuery) -> Embedding | None:
+    """The embedder may be another company's, so it gets the query only as the tenant's policy would store it."""
     embedder = get_embedder()
-    return Embedding(embedder, start_embedding(embedder, query.query, query.hint)) if embedder else None
+    if embedder is None:
+        return None
+    return Embedding(embedder, start_embedding(embedder, *screen([query.query, query.hint], reject=False).value))
 
 
 def rank(

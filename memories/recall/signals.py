@@ -82,7 +82,6 @@ def wording_signals(pool: Pool, question: Question, names: dict[int, str]) -> Si
         "states_change": pool.has(Flag.CHANGE),
         "opens_session": (pool.previous[pool.previous[:-1]] == pool.size) & (pool.session > 0),
         "stands_alone": ~pool.is_turn,
-        "session_summary": pool.has(Flag.SUMMARY),
     }
     if not question.addresses_assistant:
         signals["unnamed_assistant"] = pool.has(Flag.ASSISTANT | Flag.TOOL) & (pool.speaker == 0)
@@ -117,5 +116,6 @@ def standing_signals(pool: Pool, today: float) -> Signals:
     return {
         "importance": (pool.traits["importance"].astype(np.float32) - 50) / 100,
         "trust": np.log((pool.traits["trust"].astype(np.float32) + 10) / 110),
+        "summary": pool.has(Flag.SUMMARY),
         "recency": (RECENT_DAYS / (RECENT_DAYS + np.abs(today - pool.day))).astype(np.float32),
     }

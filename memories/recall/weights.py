@@ -11,8 +11,18 @@ from memories.recall.signals import Signals
 from memories.store.vectors import Floats
 
 FITTED_FILE = Path(__file__).with_name("weights.json")
-# The first three tip a close call and never outweigh a better match. No labelled set has enough of the last.
-SET_BY_DESIGN = {"importance": 1.0, "trust": 0.8, "recency": 0.3, "entities": 3.0}
+SET_BY_DESIGN = {
+    # These tip a close call, and never outweigh a better match.
+    "importance": 1.0,
+    "trust": 0.8,
+    "recency": 0.3,
+    # A summary touches many topics, and says less about each than its sources do.
+    "summary": -1.5,
+    # The labelled sets seldom ask what the assistant said, and a fit would bury it.
+    "unnamed_assistant": -2.2,
+    # They have too few chains of named things for this one.
+    "entities": 3.0,
+}
 
 
 @dataclass(frozen=True)

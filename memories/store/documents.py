@@ -83,7 +83,7 @@ def _memory_document(memory: Memory, source: int, whole: bool) -> Document:
         memory.content,
         counts.total(),
         _local(memory.valid_from, zone),
-        Flag.MEMORY | Flag.SUMMARY * (memory.origin == Origin.SUMMARY) | Flag.WHOLE * whole,
+        Flag.MEMORY | Flag.SUMMARY * (memory.origin in (Origin.SUMMARY, Origin.DERIVED)) | Flag.WHOLE * whole,
         source=source,
         speaker=memory.speaker,
         event_at=memory.event_at and _local(memory.event_at, zone),
