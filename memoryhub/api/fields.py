@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django.http import QueryDict
@@ -112,6 +112,8 @@ class Time(serializers.DateTimeField):
             time = datetime.fromisoformat(re.sub(r"(T[\d:.]+) (\d\d:?\d\d)$", r"\1+\2", value).upper())
         except (TypeError, ValueError):
             raise serializers.ValidationError("Must be an ISO 8601 time, such as 2025-03-01T09:30:00Z.") from None
+        if abs(time.utcoffset() or timedelta()) >= timedelta(hours=16):
+            raise serializers.ValidationError("No time zone is 16 hours or more from UTC.")
         if not 1 < time.year < 9999:
             time = min(max(time.replace(tzinfo=UTC), EARLIEST), LATEST)
         return time if time.tzinfo else time.replace(tzinfo=timezone.get_current_timezone())

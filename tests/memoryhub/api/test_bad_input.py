@@ -39,6 +39,7 @@ BAD_FIELDS = {
     "scope": ({"access_scope": ["public"]}, "access_scope"),
     "team without id": ({"access_scope": "team"}, "team_id"),
     "time": ({"valid_from": "yesterday"}, "valid_from"),
+    "offset": ({"valid_from": "2024-01-01T00:00+23:59"}, "valid_from"),
     "time as number": ({"expires_at": 5}, "expires_at"),
     "ends first": ({"valid_from": "2025-02-01", "valid_to": "2025-01-01"}, "valid_to"),
     "unknown source": ({"source_message_ids": ["3f0c7a52-4f0e-4d55-9f6b-0a3c1d2e4b5f"]}, "source_message_ids"),
