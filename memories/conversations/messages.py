@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -29,6 +29,8 @@ from tenants.models import Job
 
 MAX_MESSAGES = 500
 MAX_TEXT_CHARACTERS = 1_000_000
+# Dates near the calendar's ends overflow when they are moved between zones.
+EARLIEST, LATEST = datetime(1, 1, 3, tzinfo=UTC), datetime(9999, 12, 29, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ def _prepare(message: NewMessage, field: str, shared_metadata: dict[str, Any], m
         raise Invalid(f"{field}.name: may have at most {MAX_ID_LENGTH} characters.")
     said_at = message.created_at or timezone.localtime()
     said_at = said_at if timezone.is_aware(said_at) else timezone.make_aware(said_at)
+    if not EARLIEST <= said_at <= LATEST:
+        raise Invalid(f"{field}.created_at: must be between the years {EARLIEST.year} and {LATEST.year}.")
     own_metadata = _screened(dict(message.metadata), f"{field}.metadata", masked) if message.metadata else {}
     check_metadata(shared_metadata | own_metadata)
     text = message_shapes.spoken_text(item)
@@ -116,7 +120,7 @@ def _prepare(message: NewMessage, field: str, shared_metadata: dict[str, Any], m
         token_count=count_tokens(text),
         payload=item,
         metadata=shared_metadata | own_metadata,
-        created_at=said_at,
+        created_at=said_at.astimezone(UTC),
         utc_offset=(said_at.utcoffset() or timedelta()) // timedelta(minutes=1),
         source_key=hashlib.sha256(message.source_id.encode()).hexdigest() if message.source_id else "",
     )

@@ -47,8 +47,8 @@ ROUNDS: tuple[tuple[Section | None, float], ...] = (
     *((section, 1.0) for section in (Section.SUMMARY, Section.ENVIRONMENT, Section.SKILLS)),
     (TURNS, 1.0),
 )
-# The newest step is served before all of them, up to this share.
-NEWEST_STEP_SHARE = 0.3
+# The newest step is served before all of them, up to this share. The user's own latest words get more.
+NEWEST_STEP_SHARE, NEWEST_USER_SHARE = 0.3, 0.6
 
 _FRAME_TOKENS = MESSAGE_TOKENS + count_tokens(f"{OPEN}\n{PREAMBLE}\n{CLOSE}")
 _HEADING_TOKENS = {section: count_tokens(section.value) + 1 for section in Section}
@@ -119,7 +119,8 @@ class _Page:
         self.budget = budget
         # Each chosen note, and the form in which it is shown: itself, or trimmed.
         self.placed: dict[Note, Note] = {}
-        self._show_turns(latest_turns(steps[-1:], int(budget * NEWEST_STEP_SHARE)))
+        share = NEWEST_USER_SHARE if steps and steps[-1][0].role == "user" else NEWEST_STEP_SHARE
+        self._show_turns(latest_turns(steps[-1:], int(budget * share)))
 
     @property
     def free(self) -> int:

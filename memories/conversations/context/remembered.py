@@ -16,6 +16,7 @@ from memories.models.subject import EVERYONE
 from memories.recall.query import Item
 from memories.store.access import Caller
 from memories.store.sql import run_sql
+from memories.text.excerpts import excerpt
 from memories.text.tokens import terms
 
 # A preference at least this important is a standing one: it is in every context, whatever the query.
@@ -25,6 +26,7 @@ MAX_STANDING = 100
 MAX_WRITTEN_PREFERENCES = 10
 LONGEST_WRITTEN_PREFERENCE = 300
 SUMMARY_LINES = 4
+EXCERPT_TOKENS = 250
 LONGEST_PLEASANTRY = 60
 
 
@@ -79,8 +81,8 @@ def recalled_notes(items: Sequence[Item], query: str) -> list[Note]:
         elif (message := item.message) and not _says_nothing(item.content, message.role):
             day = _day(message.created_at, fixed_zone(timedelta(minutes=message.utc_offset)))
             label = day if message.name else f"{day} {message.role}"
-            note = Note(Section.RECALLED, item.content, label, message.name, None, item.id, frozenset([item.id]))
-            notes.append(note)
+            text = excerpt(item.content, query, EXCERPT_TOKENS)
+            notes.append(Note(Section.RECALLED, text, label, message.name, None, item.id, frozenset([item.id])))
     return notes + lines
 
 

@@ -108,3 +108,11 @@ def test_the_sessions_agent_brings_its_environment_and_fitting_skills(talk, api)
     talk.send("Hello", agent_id="helper")
     assert all(part in talk.context_text("I want a refund for my order") for part in ("eu-west", "Find the receipt"))
     assert "receipt" not in talk.context_text("How tall is Mount Kenya?")
+
+
+def test_a_long_recalled_message_is_quoted_where_it_matches(talk, api):
+    filler = "The rest of this guide is about other things entirely. " * 60
+    Talk(api, session_id="old").say(reply(f"{filler}The boiler's reset switch is behind the flap. {filler}"))
+    context = talk.context("Where is the boiler reset switch?")
+    assert "reset switch is behind the flap" in context["messages"][0]["content"]
+    assert context["token_count"] < 400
