@@ -74,7 +74,7 @@ def _extract(message_ids: Sequence[UUID]) -> None:
 
 def _memory_ids(message_ids: Sequence[str]) -> list[str]:
     """The memories that these messages made or reinforced."""
-    sources = Source.objects.filter(message__in=message_ids, memory__isnull=False)
+    sources = Source.objects.filter(message__in=list(map(UUID, message_ids)), memory__isnull=False)
     ordered = sources.order_by("message__position", "start").values_list("memory_id", flat=True)
     return list(dict.fromkeys(map(str, ordered)))
 

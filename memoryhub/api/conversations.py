@@ -97,7 +97,7 @@ def _new_message(item: Any, field: str) -> NewMessage:
     if not isinstance(item, Mapping):
         raise Invalid(f'{field}: must be an object, such as {{"role": "user", "content": "Hello"}}.')
     sent = item.get("created_at")
-    if type(sent) in (int, float) and 0 <= sent < _LATEST_TIMESTAMP:
+    if isinstance(sent, int | float) and not isinstance(sent, bool) and 0 <= sent < _LATEST_TIMESTAMP:
         return NewMessage(item, datetime.fromtimestamp(sent, timezone.get_current_timezone()))
     try:
         return NewMessage(item, None if sent is None else Time().to_internal_value(sent))

@@ -71,7 +71,8 @@ def standing_notes(caller: Caller, owner_id: UUID | None, namespace: str | None)
 
 def recalled_notes(items: Sequence[Item], query: str) -> list[Note]:
     """Best first, each with its date. Other sessions' summaries come last, and only their lines nearest the query."""
-    notes, lines = [], []
+    notes: list[Note] = []
+    lines: list[Note] = []
     for item in items:
         if item.memory and item.memory.origin == Origin.SUMMARY:
             lines += _summary_lines(item.memory, query)
