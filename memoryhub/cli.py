@@ -23,6 +23,7 @@ from tenants.errors import Refusal
 
 PROGRAM = "memoryhub"
 CHECKOUT = Path(__file__).resolve().parents[1]
+IN_PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile")
 DJANGO_COMMANDS_WITHOUT_DATABASE = ("check", "collectstatic", "compilemessages", "diffsettings", "makemessages")
 
 
@@ -91,7 +92,7 @@ def _run_tests(arguments: tuple[str, ...]) -> None:
         raise StartupError("The tests need a checkout and its test packages: run `./run test` in one.")
     os.chdir(CHECKOUT)
     del os.environ["DJANGO_SETTINGS_MODULE"]  # the tests choose their own
-    os.execv(sys.executable, [sys.executable, "-m", "pytest", *arguments])
+    os.execv(sys.executable, [sys.executable, "-m", "pytest", *(arguments or IN_PARALLEL)])
 
 
 def _overview() -> str:

@@ -4,8 +4,11 @@ import hashlib
 import secrets
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
 from uuid import UUID
 
+from django.db import connection
 from django.utils import timezone
 
 from audit.actor import Actor
@@ -86,10 +89,9 @@ def rotate_key(actor: Actor, tenant: Tenant, key_id: UUID, overlap: timedelta) -
 
 def authenticate(secret: str) -> ApiKey:
     """The usable key with this secret, with its tenant loaded."""
-    try:
-        key = ApiKey.objects.select_related("tenant").get(digest=_digest(secret))
-    except ApiKey.DoesNotExist:
-        raise Unauthenticated("The API key is not valid.") from None
+    key = _find(_digest(secret))
+    if key is None:
+        raise Unauthenticated("The API key is not valid.")
     if not key.usable:
         raise Unauthenticated("The API key was revoked." if key.revoked_at else "The API key has expired.")
     if key.tenant.suspended:
@@ -98,3 +100,30 @@ def authenticate(secret: str) -> ApiKey:
     if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:
         ApiKey.objects.filter(id=key.id).update(last_used_at=now)
     return key
+
+
+def _find(digest: str) -> ApiKey | None:
+    """Every request asks this, and the ORM takes longer to compile the join than PostgreSQL does to run it."""
+    with connection.cursor() as cursor:
+        cursor.execute(_find_sql(), [digest])
+        row = cursor.fetchone()
+    if row is None:
+        return None
+    split = len(ApiKey._meta.concrete_fields)
+    key = _instance(ApiKey, row[:split])
+    key.tenant = _instance(Tenant, row[split:])
+    return key
+
+
+@cache
+def _find_sql() -> str:
+    return ApiKey.objects.select_related("tenant").filter(digest="").query.sql_with_params()[0]
+
+
+def _instance(model: Any, row: tuple[Any, ...]) -> Any:
+    fields = model._meta.concrete_fields
+    values = [
+        field.from_db_value(value, None, connection) if hasattr(field, "from_db_value") else value
+        for field, value in zip(fields, row, strict=True)
+    ]
+    return model.from_db(connection.alias, [field.attname for field in fields], values)

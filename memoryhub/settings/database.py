@@ -1,5 +1,6 @@
 """PostgreSQL, its schemas, and the queue that lives in it."""
 
+import hmac
 from typing import Any
 
 from memoryhub.runtime.external import url_parts
@@ -38,7 +39,25 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TENANT_MODEL = "tenants.Tenant"
 TENANT_LIMIT_SET_CALLS = True
 
+
+def _cache_key(key: str, prefix: str, version: int) -> str:
+    """A key can name a client's address, so only a keyed hash of it is stored."""
+    return hmac.new(SECRET_KEY.encode(), f"{version}:{key}".encode(errors="replace"), "sha256").hexdigest()
+
+
+CACHES = {
+    # Shared by all nodes. It holds counts only: erasure does not look here.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "memoryhub_cache",
+        "KEY_FUNCTION": _cache_key,
+        "OPTIONS": {"MAX_ENTRIES": 20_000},
+    },
+    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+}
+
 Q_CLUSTER = {
+    "cache": "process",
     "name": "memoryhub",
     "orm": "default",
     "poll": 0.05,
