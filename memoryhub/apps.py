@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from django.apps import AppConfig, apps
-from django.db.models.signals import post_migrate
+from django.db.models.signals import post_delete, post_migrate
 
 # Modules with these names register job handlers and policy sections as they are imported.
 REGISTERING = ("jobs", "policy")
@@ -15,10 +15,13 @@ class MemoryhubConfig(AppConfig):
 
     def ready(self) -> None:
         from django_q.signals import post_spawn
+        from django_tenants.signals import tenant_delete_callback
 
         from memories.store.statistics import stop_sampling
         from tenants.jobs.worker import start_dispatcher
 
+        # It listens to every model, which makes Django load each row before deleting it. We drop schemas ourselves.
+        post_delete.disconnect(tenant_delete_callback)
         post_spawn.connect(start_dispatcher)
         post_migrate.connect(stop_sampling, sender=apps.get_app_config("memories"))
         for label in ("tenants", "memories"):

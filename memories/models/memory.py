@@ -122,6 +122,10 @@ class Memory(models.Model):
             models.Index(fields=["upkeep_at"], condition=Q(upkeep_at__isnull=False), name="memory_by_upkeep"),
         ]
 
+    @property
+    def user_id(self) -> str | None:
+        return self.owner.external_id if self.owner.kind == Subject.Kind.USER else None
+
 
 class Version(models.Model):
     """A memory as one change left it. Only redaction ever rewrites a version."""

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from rest_framework import serializers
 
-from memories.models import AccessScope, Memory, Status, Subject
+from memories.models import AccessScope, Memory, Status
 from memories.privacy import erase_memory
 from memories.store import subjects
 from memories.store.access import Caller, get_owned_memory
@@ -20,6 +20,10 @@ from tenants.models import Scope
 
 # Stored as empty text, and shown as null.
 OPTIONAL_TEXT = ("session_id", "namespace", "key", "summary")
+SHOWN_AS_STORED = (
+    *("content", "entities", "memory_type", "importance", "confidence", "access_scope", "pinned", "metadata", "status"),
+    *("version", "event_at", "valid_from", "valid_to", "expires_at", "created_at", "updated_at"),
+)
 
 
 def _optional_text(name: str) -> Text:
@@ -76,11 +80,11 @@ class MemoryFilters(Strict):
 
 
 class ShownMemory(serializers.Serializer[Any]):
-    memory_id = serializers.UUIDField(source="id")
-    user_id = serializers.SerializerMethodField()
-    agent_id = serializers.CharField(source="agent.external_id", allow_null=True)
+    memory_id = serializers.UUIDField()
+    user_id = serializers.CharField(allow_null=True)
+    agent_id = serializers.CharField(allow_null=True)
     session_id = serializers.CharField(allow_null=True)
-    team_id = serializers.SerializerMethodField()
+    team_id = serializers.CharField(allow_null=True)
     content = serializers.CharField()
     summary = serializers.CharField(allow_null=True)
     entities = serializers.ListField(child=serializers.CharField())
@@ -94,8 +98,8 @@ class ShownMemory(serializers.Serializer[Any]):
     metadata = JsonObject()
     status = serializers.ChoiceField(Status.values)
     version = serializers.IntegerField()
-    superseded_by = serializers.UUIDField(source="superseded_by_id", allow_null=True)
-    source_message_ids = serializers.ListField(child=serializers.UUIDField(), default=list)
+    superseded_by = serializers.UUIDField(allow_null=True)
+    source_message_ids = serializers.ListField(child=serializers.UUIDField())
     event_at = Time(allow_null=True)
     valid_from = Time()
     valid_to = Time(allow_null=True)
@@ -103,26 +107,23 @@ class ShownMemory(serializers.Serializer[Any]):
     created_at = Time()
     updated_at = Time()
 
-    def get_user_id(self, memory: Memory) -> str | None:
-        return memory.owner.external_id if memory.owner.kind == Subject.Kind.USER else None
-
-    def get_team_id(self, memory: Memory) -> str | None:
-        return memory.audience.external_id if memory.access_scope == AccessScope.TEAM else None
-
 
 class WrittenMemory(ShownMemory):
     masked = serializers.ListField(child=serializers.CharField(), help_text="The kinds of personal data masked.")
 
 
-# Building a serializer's fields costs more than showing a page of memories, and showing changes nothing in it.
-_shown = ShownMemory()
-_shown.fields  # noqa: B018
-
-
 def show_memory(memory: Memory, message_ids: Sequence[Any]) -> dict[str, Any]:
-    """The memory's `owner`, `agent` and `audience` should be loaded with it."""
-    shown = _shown.to_representation(memory)
-    return shown | {name: shown[name] or None for name in OPTIONAL_TEXT} | {"source_message_ids": list(message_ids)}
+    """A `ShownMemory`, built by hand because recall shows many. Load its `owner`, `agent` and `audience` too."""
+    return {
+        "memory_id": memory.id,
+        "user_id": memory.user_id,
+        "agent_id": memory.agent.external_id if memory.agent else None,
+        "team_id": memory.audience.external_id if memory.access_scope == AccessScope.TEAM else None,
+        **{name: getattr(memory, name) for name in SHOWN_AS_STORED},
+        **{name: getattr(memory, name) or None for name in OPTIONAL_TEXT},
+        "superseded_by": memory.superseded_by_id,
+        "source_message_ids": list(message_ids),
+    }
 
 
 def show_memories(memories: Sequence[Memory]) -> list[dict[str, Any]]:

@@ -99,10 +99,8 @@ class OneMemory(MemoryView):
     @operation(Scope.WRITE, body=MemoryChange, reply=WrittenMemory)
     def patch(self, request: Request, memory_id: UUID) -> Response:
         """Change the fields given, as a new version. The owner can't be changed."""
-        if "user_id" in self.body:
-            shown = show_memories([get_owned_memory(self.caller, memory_id)])[0]
-            if self.body["user_id"] != shown["user_id"]:
-                raise Invalid("user_id: a memory's owner can't be changed.")
+        if "user_id" in self.body and self.body["user_id"] != get_owned_memory(self.caller, memory_id).user_id:
+            raise Invalid("user_id: a memory's owner can't be changed.")
         changes, reason = changes_of(self.caller, self.body), self.body.get("reason") or ""
         edited = edit_memory(self.caller, memory_id, changes, reason, expected_version=self.expected_version())
         return self.reply(edited.memory, masked=edited.masked)

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from rest_framework.exceptions import ValidationError
 
-from memories.models import Memory, Origin, Status, Subject, Version
+from memories.models import Memory, Origin, Status, Version
 from memories.models.memory import current
 from memories.store.access import Caller, owned_memories
 from memoryhub.api.fields import Time
@@ -53,15 +53,11 @@ def _named(name: str | None) -> str | None:
     return None if name in ("", UNNAMED) else name
 
 
-def _user_id(memory: Memory) -> str | None:
-    return memory.owner.external_id if memory.owner.kind == Subject.Kind.USER else None
-
-
 def show(memory: Memory) -> dict[str, Any]:
     return {
         "id": memory.id,
         "memory": memory.content,
-        "user_id": _user_id(memory),
+        "user_id": memory.user_id,
         "agent_id": _named(memory.agent.external_id if memory.agent else None),
         "app_id": _named(memory.namespace),
         "run_id": _named(memory.session_id),
@@ -95,7 +91,7 @@ def _change(memory: Memory, before: Version | None, after: Version) -> dict[str,
         "old_memory": before.content if before and event != "ADD" else None,
         "new_memory": None if event == "DELETE" else after.content,
         "event": event,
-        "user_id": _user_id(memory),
+        "user_id": memory.user_id,
         "metadata": after.snapshot["metadata"],
         "created_at": after.created_at,
         "updated_at": after.created_at,

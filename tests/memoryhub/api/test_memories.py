@@ -159,9 +159,10 @@ def test_what_is_not_there_is_a_problem(api):
         assert response.headers["Content-Type"] == "application/problem+json"
 
 
-def test_the_docs_are_served_from_here(client_for):
+def test_the_docs_are_served_from_here(api, client_for):
     anyone = client_for()
-    assert "/v1/memories/{memory_id}" in anyone.ok("GET", "/openapi.json")["paths"]
+    described = anyone.ok("GET", "/openapi.json")["components"]["schemas"]["WrittenMemory"]["properties"]
+    assert described.keys() == api.remember("Note").keys()
     page = anyone.get("/docs")
     assert page.status_code == 200
     assert "https://" not in page.text
