@@ -24,7 +24,7 @@ CANDIDATES = 150
 # Generated sets repeat their patterns, so each of their questions teaches less than a real one.
 SET_WEIGHTS = {"chinese-said": 0.5, "chinese-facts": 0.5, "technical-chats": 0.7, "locomo-both": 0.5}
 # Signals that only a dialogue has.
-TURN_ONLY = ("nearby_", "question_", "session_keywords", "session_best", "session_meaning", "own_previous")
+TURN_ONLY = ("nearby_", "question_", "session_keywords", "session_meaning", "own_previous")
 
 
 @dataclass(frozen=True)

@@ -32,10 +32,9 @@ class Drawn:
     def signals(self) -> Signals:
         if not len(self.memories):
             return {}
-        remembered, gain = np.zeros(self.size, bool), np.zeros(self.size, np.float32)
-        remembered[self.messages] = True
+        gain = np.zeros(self.size, np.float32)
         np.maximum.at(gain, self.messages, self.gain)
-        return {"remembered": remembered, "memory_fits_better": gain}
+        return {"memory_fits_better": gain}
 
     def hidden(self, total: Floats) -> Floats:
         """The totals with these memories out of the running."""

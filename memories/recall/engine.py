@@ -12,6 +12,7 @@ from memories.recall.reach import find_reach
 from memories.recall.selection import Selection
 from memories.recall.stopwatch import Stopwatch
 from memories.store.access import Caller
+from memories.store.sql import index_plans
 from tenants.errors import Invalid
 
 
@@ -20,26 +21,28 @@ def recall(caller: Caller, query: RecallQuery) -> Recalled:
     watch, now = Stopwatch(), timezone.localtime()
     _check(query)
     embedding = begin_embedding(query)
-    reach = find_reach(caller, query, now)
-    pool = load_pool(reach, embedding and embedding.embedder.model_id)
-    watch.lap("scan")
-
-    recalled = Recalled(timings=watch.timings, subject_id=reach.subject_id)
-    if pool:
-        ranking = rank(query, reach, pool, embedding, now, watch)
-        selection = Selection(query, reach, ranking, now)
-        if query.rerank and (reranker := get_reranker()):
-            selection.rerank(reranker)
-            recalled.reranked = True
-            watch.lap("rerank")
-        recalled.items, recalled.by_meaning = selection.choose(query.top_k), ranking.meaning is not None
-        recalled.left_out = selection.left_out
-        watch.lap("fetch")
+    with index_plans():
+        reach = find_reach(caller, query, now)
+        pool = load_pool(reach, embedding.embedder.model_id if embedding else None)
+        watch.lap("scan")
+        recalled = Recalled(timings=watch.timings, subject_id=reach.subject_id)
+        if pool:
+            _select(recalled, Selection(query, reach, rank(query, reach, pool, embedding, now, watch), now), watch)
     if query.explain and query.among is None:
-        recalled.left_out += explain_absences(caller, query, reach, now)
+        recalled.left_out += explain_absences(caller, query, reach, pool, now)
         watch.lap("explain")
     _finish(caller, query, recalled, watch.stop())
     return recalled
+
+
+def _select(recalled: Recalled, selection: Selection, watch: Stopwatch) -> None:
+    if selection.query.rerank and (reranker := get_reranker()):
+        selection.rerank(reranker)
+        recalled.reranked = True
+        watch.lap("rerank")
+    recalled.items = selection.choose(selection.query.top_k)
+    recalled.left_out, recalled.by_meaning = selection.left_out, selection.ranking.meaning is not None
+    watch.lap("fetch")
 
 
 def _check(query: RecallQuery) -> None:

@@ -5,20 +5,25 @@ from datetime import datetime
 from django.db.models.expressions import RawSQL
 
 from memories.models import Memory, Status
+from memories.recall.pool import Pool
 from memories.recall.query import LeftOut, Reason, RecallQuery
 from memories.recall.reach import Reach, visible_memories
 from memories.recall.search import score_memories
 from memories.store.access import Caller
+from memories.store.sql import id_array
+from memories.store.traits import Flag
 
 SHOWN = 10
 
 
-def explain_absences(caller: Caller, query: RecallQuery, reach: Reach, now: datetime) -> list[LeftOut]:
+def explain_absences(
+    caller: Caller, query: RecallQuery, reach: Reach, pool: Pool | None, now: datetime
+) -> list[LeftOut]:
     """Only the subject's own memories are named, and their text is not given."""
-    if reach.subject_id is None or "memories" not in query.include:
+    if reach.subject_id is None or reach.audiences is None or "memories" not in query.include:
         return []
     own = visible_memories(caller, reach.audiences).filter(owner=reach.subject_id)
-    pooled = RawSQL(f"SELECT id FROM memories_entry WHERE {reach.condition}", ())
+    pooled = RawSQL("SELECT unnest(%s::bigint[])", [id_array(pool.ids[pool.has(Flag.MEMORY)].tolist() if pool else ())])
     scores = score_memories(own.exclude(entry__id__in=pooled), query.query, SHOWN)
     memories = Memory.objects.defer("content").in_bulk(list(scores))
     return [

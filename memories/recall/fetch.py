@@ -41,11 +41,14 @@ def fetch_memories(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, n
         WHERE entry.id = ANY(%s::bigint[])
         """,
         [id_array(entry_ids)],
+        prepare=True,
     )
     items = {}
     for entry_id, owner_kind, owner_name, audience, agent_name, sources, *values in rows:
         memory = _instance(Memory, values)
-        if memory.audience_id in reach.audiences and (query.among is not None or _holds(memory, query.as_of, now)):
+        if memory.audience_id in (reach.audiences or ()) and (
+            query.among is not None or _holds(memory, query.as_of, now)
+        ):
             memory.owner = _subject(memory.owner_id, owner_kind, owner_name)
             memory.audience = _subject(memory.audience_id, *audience)
             memory.agent = memory.agent_id and _subject(memory.agent_id, Subject.Kind.AGENT, agent_name)
@@ -83,6 +86,7 @@ def fetch_messages(reach: Reach, entry_ids: Sequence[int], as_of: datetime | Non
         WHERE entry.id = ANY(%s::bigint[]) AND item.owner_id = %s
         """,
         [id_array(entry_ids), reach.subject_id],
+        prepare=True,
     )
     items, doubtful = {}, []
     for entry_id, session_name, agent_name, uses, prompt_id, may_be_withheld, *values in rows:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from memories.recall.keywords import Postings
-from memories.recall.meaning import Meaning
 from memories.recall.pool import Pool, Rows
 from memories.recall.query import RecallQuery
 from memories.recall.question import Question, abridge
@@ -27,9 +26,7 @@ def best_rows(values: Floats, count: int) -> Rows:
     return rows[np.lexsort((-rows, -values[rows]))]
 
 
-def hop_signals(
-    reach: Reach, pool: Pool, question: Question, postings: Postings, meaning: Meaning | None, first: Floats
-) -> Signals:
+def hop_signals(reach: Reach, pool: Pool, question: Question, postings: Postings, first: Floats) -> Signals:
     seeds = best_rows(first, SEEDS)
     weights = np.zeros(pool.size, np.float32)
     weights[seeds] = np.exp((first[seeds] - first[seeds[0]]) / SEED_TEMPERATURE)
@@ -39,19 +36,14 @@ def hop_signals(
     unmet[postings.term[postings.row == seeds[0]]] = False
     rest = postings.only(unmet).match(pool.length).bm25
     rest /= max(float(rest.max()), 1.0)
-    earlier = sum(weights[seed] * (pool.day > pool.day[seed]) for seed in seeds)
-    signals: Signals = {
+    return {
         "leads": weights,
         "beside_leader": pool.before(weights) + pool.after(weights),
         "shares_terms": shared,
         "shares_rare_term": rarest,
         "other_keywords": rest,
         "bridges": rarest * rest,
-        "later_change": earlier * pool.has(Flag.CHANGE),
     }
-    if meaning:
-        signals["like_leaders"] = meaning.likeness(weights)
-    return signals
 
 
 def _links(reach: Reach, pool: Pool, question: Question, seeds: Rows, weights: Floats) -> tuple[Floats, Floats]:
@@ -66,9 +58,11 @@ def _links(reach: Reach, pool: Pool, question: Question, seeds: Rows, weights: F
                 SELECT entry_id FROM memories_posting WHERE term = seed.term AND {reach.posted} LIMIT {RARE + 1}
             ) few
         ) others
-        WHERE seed.entry_id = ANY(%s::bigint[]) AND seed.term <> ALL(%s::bigint[]) AND others.count BETWEEN 2 AND {RARE}
+        WHERE seed.entry_id = ANY(%(seeds)s::bigint[]) AND seed.term <> ALL(%(asked)s::bigint[])
+            AND others.count BETWEEN 2 AND {RARE}
         """,
-        [id_array(pool.ids[seeds].tolist()), id_array(map(hash64, question.terms))],
+        reach.values | {"seeds": id_array(pool.ids[seeds].tolist()), "asked": id_array(map(hash64, question.terms))},
+        prepare=True,
     )
     if not found:
         return shared, rarest
@@ -85,7 +79,7 @@ def _links(reach: Reach, pool: Pool, question: Question, seeds: Rows, weights: F
 
 def entity_signals(query: RecallQuery, reach: Reach, pool: Pool, question: Question) -> Signals:
     """Memories that the entity graph leads to. The walk takes several statements, so only some queries get it."""
-    if not (question.follows_links and reach.whole_audiences and pool.has(Flag.MEMORY).any()):
+    if not (question.follows_links and reach.audiences and reach.whole_audiences and pool.has(Flag.MEMORY).any()):
         return {}
     related = related_memories(abridge(query.query), reach.audiences, as_of=query.as_of)
     if not related:

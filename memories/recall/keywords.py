@@ -1,5 +1,6 @@
 """BM25 over a pool: for each entry alone, with the turns around it, and with its whole session."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +24,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Postings:
-    """Where the query's terms occur: term number `term[i]` is in row `row[i]`, `count[i]` times."""
+    """Where the query's terms occur: term number `term[i]` is in row `row[i]`, `count[i]` times. Terms are in order."""
 
     weights: Floats
     term: Rows
@@ -44,26 +45,18 @@ class Postings:
         coverage = np.bincount(self.row, worth, size) / max(rarity.sum(), 1e-9)
         return Match(bm25.astype(np.float32), coverage.astype(np.float32))
 
-    def regroup(self, groups: Rows, size: int) -> "Postings":
-        """Count each posting in the groups that its column of `groups` names. Group `size` stands for none."""
-        keys = (self.term * (size + 1) + groups).ravel()
-        distinct, inverse = np.unique(keys, return_inverse=True)
-        counts = np.bincount(inverse, np.broadcast_to(self.count, groups.shape).ravel()).astype(np.float32)
-        term, row = np.divmod(distinct, size + 1)
-        real = row < size
-        return Postings(self.weights, term[real], row[real], counts[real])
-
 
 def load_postings(reach: Reach, pool: Pool, weights: dict[str, float]) -> Postings:
     found = run_sql(
         f"""
-        SELECT wanted.number - 1, found.* FROM unnest(%s::bigint[]) WITH ORDINALITY AS wanted (term, number),
+        SELECT wanted.number - 1, found.* FROM unnest(%(terms)s::bigint[]) WITH ORDINALITY AS wanted (term, number),
         LATERAL (
             SELECT string_agg(int8send(entry_id * 32768 + count), '') AS packed FROM memories_posting
             WHERE term = wanted.term AND {reach.posted}
-        ) found WHERE packed IS NOT NULL
+        ) found WHERE packed IS NOT NULL ORDER BY 1
         """,
-        [id_array(map(hash64, weights))],
+        reach.values | {"terms": id_array(map(hash64, weights))},
+        prepare=True,
     )
     packed: NDArray[np.int64] = np.frombuffer(b"".join(each for _, each in found), ">i8").astype(np.int64)
     term = np.repeat([number for number, _ in found], [len(each) // 8 for _, each in found]).astype(np.intp)
@@ -73,14 +66,24 @@ def load_postings(reach: Reach, pool: Pool, weights: dict[str, float]) -> Postin
     return Postings(np.array(list(weights.values()), np.float32), term[kept], row[kept], counts)
 
 
-def match_windows(postings: Postings, pool: Pool) -> Match:
-    near = pool.before(pool.length), pool.after(pool.length)
-    lengths = pool.length + near[0] + near[1] + pool.before(near[0]) + pool.after(near[1])
-    return postings.regroup(pool.around(postings.row), pool.size).match(lengths)
+def nearby_coverage(postings: Postings, pool: Pool) -> Floats:
+    """The share of the query's terms, weighted by rarity, that is within two turns of each row."""
+    covered, whole = np.zeros(pool.size + 1, np.float32), 1e-9
+    windows, ends = pool.around(postings.row), np.searchsorted(postings.term, np.arange(len(postings.weights) + 1))
+    for term in np.flatnonzero(postings.weights):
+        present = np.zeros(pool.size + 1, bool)
+        present[windows[:, ends[term] : ends[term + 1]]] = True
+        worth = float(postings.weights[term]) * math.log((pool.size + 1) / (np.count_nonzero(present[:-1]) + 0.5))
+        covered += present * np.float32(worth)
+        whole += worth
+    return covered[:-1] / whole
 
 
 def match_sessions(postings: Postings, pool: Pool) -> Floats:
     """The BM25 of each session, by its number."""
     lengths = np.bincount(pool.session, pool.length * pool.is_turn).astype(np.float32)
-    groups = np.where(pool.is_turn[postings.row], pool.session[postings.row], len(lengths))
-    return postings.regroup(groups, len(lengths)).match(lengths).bm25
+    in_turn = pool.is_turn[postings.row]
+    cells = np.bincount((postings.term * len(lengths) + pool.session[postings.row])[in_turn], postings.count[in_turn])
+    filled = np.flatnonzero(cells)
+    term, session = np.divmod(filled, len(lengths))
+    return Postings(postings.weights, term, session, cells[filled].astype(np.float32)).match(lengths).bm25

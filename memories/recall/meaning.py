@@ -1,7 +1,7 @@
 """How near in meaning each entry is to the query.
 
-A small pool's vectors are all read. A large pool is first estimated from the signs of its vectors, and only the
-entries that might then win are read and measured exactly.
+In a small pool pgvector measures every entry. A large pool is first estimated from the signs of its vectors, and only
+the entries that might then win are measured.
 """
 
 import numpy as np
@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from memories.providers.embedder import Embedder
 from memories.recall.pool import Mask, Pool, Rows
-from memories.store.vectors import Floats, load_vectors, signs
+from memories.store.vectors import Floats, inner_products, signs, sum_vectors
 
-# A pool is read whole up to this many numbers: about a thousand vectors of the default model.
-EXACT_NUMBERS = 400_000
-SAMPLE = 128
+# A pool is measured whole up to this many numbers: about 1,500 vectors of the default model.
+EXACT_NUMBERS = 600_000
+# This many entries, evenly spread, stand for the pool: they give its mean vector, and the scale of the estimates.
+SAMPLE = 96
 # The mean of a handful of vectors is no background to subtract: it counts for half at this many.
 CENTRE_PRIOR = 20
-QUERY_BITS = 3
+QUERY_BITS = 2
 
 
 class Meaning:
@@ -26,85 +27,65 @@ class Meaning:
     """
 
     def __init__(self, pool: Pool, embedder: Embedder) -> None:
-        self.pool, self.model, self.dimensions = pool, embedder.model_id, embedder.dimensions
-        records = np.frombuffer(pool.sketches, "<u8").reshape(-1, 1 + -(-self.dimensions // 64))
+        self.pool, self.model, dimensions = pool, embedder.model_id, embedder.dimensions
+        records = np.frombuffer(pool.sketches, "<u8").reshape(-1, 1 + -(-dimensions // 64))
         self._sketch_rows, self._sketches = pool.rows_of(records[:, 0].astype(np.int64)), records[:, 1:]
         self.embedded: Mask = np.zeros(pool.size, bool)
         self.embedded[self._sketch_rows] = True
-        self.exact = len(records) * self.dimensions <= EXACT_NUMBERS
+        self.exact = len(records) * dimensions <= EXACT_NUMBERS
         self.topical: Floats = np.zeros(pool.size, np.float32)
         self.similarity: Floats = np.zeros(pool.size, np.float32)
-        self._read: Mask = np.zeros(pool.size, bool)
+        self._measured: Mask = np.zeros(pool.size, bool)
         rows = np.flatnonzero(self.embedded)
-        if not self.exact:
-            rows = np.unique(np.sort(self._sketch_rows)[np.linspace(0, len(records) - 1, SAMPLE).astype(np.intp)])
-        self._rows, self._vectors = self._load(rows)
-        self._mean = self._vectors.sum(axis=0) / np.float32(len(self._vectors) + CENTRE_PRIOR)
-        self._lengths = self._centred_lengths(self._vectors)
+        self._sample = rows[np.arange(SAMPLE) * len(rows) // SAMPLE] if len(rows) > SAMPLE else rows
+        total, count = sum_vectors(pool.ids[self._sample].tolist(), self.model, dimensions)
+        self._mean = total / np.float32(count + CENTRE_PRIOR * max(1 - len(rows) / (4 * SAMPLE), 0) or 1)
 
     def compare(self, query: Floats, topic: Floats) -> None:
-        self._topic = topic
-        self._centred = (query - self._mean) / self._centred_lengths(query)
-        self._measure(self._rows, self._vectors, self._lengths)
+        self._topic, self._centred = topic, (query - self._mean) / self._centred_length(query @ self._mean)
+        self.measure(np.flatnonzero(self.embedded) if self.exact else self._sample)
         if not self.exact:
             self._estimate()
 
-    def refine(self, rows: Rows) -> None:
-        """Measure these rows exactly."""
-        rows, vectors = self._load(rows[self.embedded[rows] & ~self._read[rows]])
-        lengths = self._centred_lengths(vectors)
-        self._measure(rows, vectors, lengths)
-        self._rows, self._vectors = np.append(self._rows, rows), np.concatenate([self._vectors, vectors])
-        self._lengths = np.append(self._lengths, lengths)
+    def measure(self, rows: Rows) -> None:
+        """Replace the estimates for these rows."""
+        rows = rows[self.embedded[rows] & ~self._measured[rows]]
+        self._measured[rows] = True
+        against = np.stack([self._centred, self._mean, self._topic])
+        entries, (centred, mean, topical) = inner_products(self.pool.ids[rows].tolist(), self.model, against)
+        chunk_rows = self.pool.rows_of(entries)
+        _keep_best(self.topical, chunk_rows, topical)
+        _keep_best(self.similarity, chunk_rows, (centred - self._mean @ self._centred) / self._centred_length(mean))
 
-    def likeness(self, weights: Floats) -> Floats:
-        """How near each row that has been read is to a weighted mix of rows, leaving its own part out."""
-        chunks = np.flatnonzero(weights[self._rows])
-        shares = weights[self._rows[chunks]] / np.bincount(self._rows[chunks])[self._rows[chunks]].astype(np.float32)
-        mix = (shares / self._lengths[chunks]) @ (self._vectors[chunks] - self._mean)
-        near = (self._vectors @ mix - self._mean @ mix) / self._lengths
-        near[chunks] -= shares
-        found = np.zeros(self.pool.size, np.float32)
-        _keep_best(found, self._rows, near)
-        return found
-
-    def _load(self, rows: Rows) -> tuple[Rows, Floats]:
-        self._read[rows] = True
-        entries, vectors = load_vectors(self.pool.ids[rows].tolist(), self.model, self.dimensions)
-        return self.pool.rows_of(entries), vectors
-
-    def _centred_lengths(self, units: Floats) -> Floats:
-        return np.sqrt(np.maximum(1 - 2 * (units @ self._mean) + self._mean @ self._mean, np.float32(1e-4)))
-
-    def _measure(self, rows: Rows, vectors: Floats, lengths: Floats) -> None:
-        _keep_best(self.topical, rows, vectors @ self._topic)
-        _keep_best(self.similarity, rows, (vectors @ self._centred - self._mean @ self._centred) / lengths)
+    def _centred_length(self, product_with_mean: Floats) -> Floats:
+        """The distance of a unit vector from the mean."""
+        return np.sqrt(np.maximum(1 - 2 * product_with_mean + self._mean @ self._mean, np.float32(1e-4)))
 
     def _estimate(self) -> None:
-        """Fill in the rows not read, scaling their sketches' scores as the sample shows."""
+        """Fill in the rows not measured, scaling their sketches' scores as the sample shows."""
         rough = np.zeros(self.pool.size, np.float32)
         _keep_best(rough, self._sketch_rows, _sign_products(self._sketches, self._centred))
-        known, exact = rough[self._read], self.similarity[self._read]
-        slope = np.cov(known, exact, bias=True)[0, 1] / max(known.var(), 1e-9)
-        guess = (rough - known.mean()) * np.float32(slope) + exact.mean()
-        np.copyto(self.similarity, guess, where=self.embedded & ~self._read)
+        known, exact = rough[self._sample], self.similarity[self._sample]
+        # Matching the spread, where a regression would narrow it, keeps z-scores as an exact run would give them.
+        guess = (rough - known.mean()) * (exact.std() / max(known.std(), np.float32(1e-9))) + exact.mean()
+        np.copyto(self.similarity, guess, where=self.embedded & ~self._measured)
 
 
 def _keep_best(target: Floats, rows: Rows, values: Floats) -> None:
     """An entry is as near as its nearest chunk."""
-    target[rows] = -np.inf
+    target[rows] = values
     np.maximum.at(target, rows, values)
 
 
 def _sign_products(sketches: NDArray[np.uint64], query: Floats) -> Floats:
     """The query's inner product with each sketch, up to scale and offset, by counting bits."""
-    sizes = np.abs(query)
-    levels = 2**QUERY_BITS - 1
-    steps = np.minimum(np.rint(sizes * (levels / max(2.5 * np.sqrt(np.mean(sizes**2)), 1e-9))), levels).astype(np.uint8)
+    sizes, levels = np.abs(query), 2**QUERY_BITS - 1
+    step = max(2.2 * np.sqrt(np.mean(sizes**2)), 1e-9) / levels
+    steps = np.minimum(np.rint(sizes / step), levels).astype(np.uint8)
     wanted, *planes = signs(np.stack([query > 0, *(steps >> bit & 1 > 0 for bit in range(QUERY_BITS))]))
-    against = np.zeros(len(sketches), np.uint16)
+    against = np.zeros((QUERY_BITS, len(sketches)), np.uint16)
     for word, column in enumerate(sketches.T):
         differing = column ^ wanted[word]
         for bit, plane in enumerate(planes):
-            against += np.bitwise_count(differing & plane[word]).astype(np.uint16) << bit
-    return -against.astype(np.float32)
+            against[bit] += np.bitwise_count(differing & plane[word])
+    return -(np.exp2(np.arange(QUERY_BITS, dtype=np.float32)) @ against.astype(np.float32))

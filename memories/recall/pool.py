@@ -73,10 +73,11 @@ def load_pool(reach: Reach, model: str | None) -> Pool | None:
     [(ids, traits, sketches)] = run_sql(
         f"""
         SELECT string_agg(int8send(id), ''), string_agg(traits, ''),
-            string_agg(sketches, '') FILTER (WHERE model_key = %s)
+            string_agg(sketches, '') FILTER (WHERE model_key = %(model)s)
         FROM memories_entry WHERE {reach.condition}
         """,
-        [model_key(model or "")],
+        reach.values | {"model": model_key(model or "")},
+        prepare=not reach.narrowing,
     )
     if ids is None:
         return None

@@ -92,14 +92,14 @@ def rank(
     if meaning and not meaning.exact:
         shortlist = best_rows(total, SHORTLIST + query.top_k)
         wanted = np.append(shortlist, pool.around(shortlist[:SHORTLIST_WITH_NEIGHBOURS]))
-        meaning.refine(np.unique(wanted[wanted < pool.size]))
+        meaning.measure(np.unique(wanted[wanted < pool.size]))
         by_meaning = _meaning_signals(pool, meaning, signals)
         total = base + weights.total(pool, by_meaning)
     watch.lap("meaning")
 
     signals |= by_meaning
     drawn = Drawn(pool, signals)
-    later = drawn.signals() | hop_signals(reach, pool, question, postings, meaning, drawn.hidden(total))
+    later = drawn.signals() | hop_signals(reach, pool, question, postings, drawn.hidden(total))
     total += weights.total(pool, later)
     watch.lap("hops")
     return Ranking(pool, question, signals | later, drawn.place(total), match, meaning, weights)

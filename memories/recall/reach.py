@@ -1,6 +1,6 @@
 """Which entries a recall may score. This is settled before any of them is read."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
@@ -17,8 +17,9 @@ from memories.recall.query import KINDS, RecallQuery
 from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.filters import MemoryFilter
-from memories.store.sql import run_sql
+from memories.store.sql import id_array, run_sql
 
+_COLUMNS = {"memories": "memory_id", "messages": "message_id"}
 # The filters that mean something for a message. Any other asks for memories only.
 _MESSAGE_LOOKUPS = {
     "session_id": "session__external_id",
@@ -34,44 +35,49 @@ _TRUE_OF_MESSAGES = {"status": Status.ACTIVE, "access_scope": AccessScope.PRIVAT
 @dataclass(frozen=True)
 class Reach:
     subject_id: UUID | None
-    audiences: list[UUID]
-    condition: str
-    """SQL on `memories_entry`, with its values written in."""
-    posted: str
-    """The like on `memories_posting`. It may be wider, since postings of entries outside the pool are dropped."""
+    audiences: list[UUID] | None
+    """None for all of the tenant's."""
+    current_at: datetime | None = None
+    """Only entries that are current at this time."""
+    include: Collection[str] = KINDS
+    narrowing: str = ""
+    """More SQL on `memories_entry`, with its values written in."""
     whole_audiences: bool = False
     """Whether the caller may see all that these audiences may."""
+
+    @property
+    def posted(self) -> str:
+        """SQL on `memories_posting`. It can be this wide since postings of entries outside the pool are dropped."""
+        return "true" if self.audiences is None else "audience_id = ANY(%(audiences)s::uuid[])"
+
+    @property
+    def condition(self) -> str:
+        """SQL on `memories_entry`."""
+        current = "current_until > %(current_at)s" if self.current_at else ""
+        unwanted = [f"{column} IS NULL" for kind, column in _COLUMNS.items() if kind not in self.include]
+        return " AND ".join(filter(None, [self.posted, current, *unwanted, self.narrowing]))
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {"audiences": id_array(self.audiences or ()), "current_at": self.current_at}
 
 
 def find_reach(caller: Caller, query: RecallQuery, now: datetime) -> Reach:
     if query.among is not None:
         return _reach_among(query.among)
     subject_id, teams = find_audiences(caller.party(query.user_id, query.agent_id).owner)
-    audiences = [subject_id, *teams, EVERYONE] if subject_id else [EVERYONE]
-    conditions = [compose("audience_id = ANY(%s)", [audiences])]
-    if query.as_of is None:
-        conditions.append(compose("current_until > %s", [now]))
+    audiences, narrowing = [subject_id, *teams, EVERYONE] if subject_id else [EVERYONE], ""
     if query.as_of or caller.bound_agent or (query.filters and query.filters != MemoryFilter()):
-        wanted = {
-            "memories": _memories(caller, query, audiences, now),
-            "messages": _messages(caller, query, subject_id),
-        }
-        selects = [entry_ids(rows) for kind, rows in wanted.items() if kind in query.include and rows is not None]
-        conditions.append(f"id IN ({' UNION ALL '.join(selects)})" if selects else "false")
-    else:
-        unwanted = [
-            column for kind, column in zip(KINDS, ("memory_id", "message_id"), strict=True) if kind not in query.include
-        ]
-        conditions += [f"{column} IS NULL" for column in unwanted]
-    return Reach(subject_id, audiences, " AND ".join(conditions), conditions[0], caller.bound_agent is None)
+        wanted = [_memories(caller, query, audiences, now), _messages(caller, query, subject_id)]
+        narrowing = f"id IN ({' UNION ALL '.join(entry_ids(rows) for rows in wanted if rows is not None)})"
+    current_at = None if query.as_of else now
+    return Reach(subject_id, audiences, current_at, query.include, narrowing, caller.bound_agent is None)
 
 
 def _reach_among(memories: QuerySet[Memory]) -> Reach:
     pairs = list(memories.order_by().values_list("owner_id", "audience_id").distinct())
     owners, audiences = {owner for owner, _ in pairs}, list({audience for _, audience in pairs})
-    posted = compose("audience_id = ANY(%s::uuid[])", [audiences])
-    subject_id = owners.pop() if len(owners) == 1 else None
-    return Reach(subject_id, audiences, f"{posted} AND id IN ({entry_ids(memories)})", posted)
+    return Reach(owners.pop() if len(owners) == 1 else None, audiences, narrowing=f"id IN ({entry_ids(memories)})")
 
 
 def find_audiences(owner: subjects.Ref) -> tuple[UUID | None, list[UUID]]:
@@ -84,6 +90,7 @@ def find_audiences(owner: subjects.Ref) -> tuple[UUID | None, list[UUID]]:
         WHERE erased_at IS NULL AND {"id = %s" if by_id else "kind = %s AND external_id = %s"}
         """,
         [owner] if isinstance(owner, UUID) else [owner.kind, owner.external_id],
+        prepare=True,
     )
     return rows[0] if rows else (None, [])
 
@@ -133,11 +140,11 @@ def _messages(caller: Caller, query: RecallQuery, subject_id: UUID | None) -> Qu
 def entry_ids(rows: QuerySet[Memory] | QuerySet[Message]) -> str:
     """SQL that selects the ids of these rows' entries."""
     try:
-        return compose(*rows.order_by().values("entry__id").query.sql_with_params())
+        return _compose(*rows.order_by().values("entry__id").query.sql_with_params())
     except EmptyResultSet:
         return "SELECT 0 WHERE false"
 
 
-def compose(statement: str, values: Sequence[Any]) -> str:
+def _compose(statement: str, values: Sequence[Any]) -> str:
     """The driver quotes the values. The result goes into another statement, so its percent signs are doubled."""
     return connection.ops.compose_sql(statement, values).replace("%", "%%")  # type: ignore[attr-defined]

@@ -32,8 +32,8 @@ def score_memories(memories: QuerySet[Memory], text: str, limit: int) -> dict[UU
         return {}
     query, now = RecallQuery(text, top_k=limit), timezone.localtime()
     embedding = begin_embedding(query)
-    reach = Reach(None, [], _condition(entry_ids(memories), list(read_question(text, "", now).terms)), "true")
-    pool = load_pool(reach, embedding and embedding.embedder.model_id)
+    reach = Reach(None, None, narrowing=_condition(entry_ids(memories), list(read_question(text, "", now).terms)))
+    pool = load_pool(reach, embedding.embedder.model_id if embedding else None)
     if pool is None:
         return {}
     ranking = rank(query, reach, pool, embedding, now, Stopwatch())

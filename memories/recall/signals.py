@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from memories.recall.keywords import Match, Postings, match_sessions, match_windows
+from memories.recall.keywords import Match, Postings, match_sessions, nearby_coverage
 from memories.recall.pool import Pool
 from memories.recall.question import Question
 from memories.store.traits import Flag
@@ -47,13 +47,11 @@ def keyword_signals(pool: Pool, postings: Postings, match: Match) -> Signals:
         "keyword_coverage": match.coverage,
     }
     if pool.is_turn.any():
-        window = match_windows(postings, pool)
+        nearby = nearby_coverage(postings, pool)
         signals |= {
-            "nearby_keywords": standardise(window.bm25, 1),
-            "nearby_coverage": window.coverage / max(float(window.coverage.max()), 0.3),
+            "nearby_coverage": nearby / max(float(nearby.max()), 0.3),
             "question_keywords": pool.before(keywords * pool.has(Flag.ASKS)),
             "session_keywords": standardise(match_sessions(postings, pool), 1)[pool.session],
-            "session_best_keywords": standardise(pool.best_in_session(keywords) * pool.is_turn, 1),
         }
     return signals
 
@@ -79,6 +77,8 @@ def wording_signals(pool: Pool, question: Question, names: dict[int, str]) -> Si
         "ends_asking": pool.has(Flag.ENDS_ASKING),
         "answers": pool.before(pool.has(Flag.ENDS_ASKING)),
         "first_person": pool.has(Flag.FIRST_PERSON),
+        "names_something": pool.has(Flag.NAMES),
+        "tells_time": pool.has(Flag.TIME),
         "states_change": pool.has(Flag.CHANGE),
         "opens_session": (pool.previous[pool.previous[:-1]] == pool.size) & (pool.session > 0),
         "stands_alone": ~pool.is_turn,

@@ -35,6 +35,7 @@ _SCRIPT_RUN = re.compile(r"[a-z0-9À-ԯ]+|[^a-z0-9À-ԯ]+")
 _QUESTION_END = re.compile(r"(?:\?|[吗呢])\W*$")
 _FIRST_PERSON = re.compile(r"(?<![a-z])(?:i|my|me|we|our)(?![a-z])|我")
 _NUMBER = re.compile(r"\d|[二两三四五六七八九十百千万]")
+_NAMES = re.compile(r"(?<![A-Za-z])[a-z]+ [A-Z][a-z]|[\"“《「]")
 _CHANGE = re.compile(
     r"(?<![a-z])(?:now|no longer|any ?more|instead|(?:chang|updat|increas|decreas|reduc|rais|improv|revis|reschedul"
     r"|postpon|upgrad|mov|switch|lower|extend|adjust|dropp|bump)ed)(?![a-z])"
@@ -54,6 +55,7 @@ class Flag(IntFlag):
     CHANGE = 256
     SUMMARY = 512
     WHOLE = 1024  # a memory that was drawn from nearly all of its message
+    NAMES = 2048
 
 
 def hash64(text: str) -> int:
@@ -124,6 +126,7 @@ def _text_flags(text: str) -> int:
         Flag.TIME: has_time_expression(plain),
         Flag.FIRST_PERSON: _FIRST_PERSON.search(plain),
         Flag.NUMBER: _NUMBER.search(plain),
+        Flag.NAMES: _NAMES.search(text, 0, _READ),
         Flag.CHANGE: _CHANGE.search(plain),
     }
     return sum(flag for flag, present in found.items() if present)

@@ -1,17 +1,24 @@
 """Embedding texts, and keeping their vectors with the model that made them."""
 
+import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.db import connection
 from numpy.typing import NDArray
 
 from memories.providers.embedder import EmbedderUnavailable, get_embedder
-from memories.store.sql import id_array, run_sql
+from memories.store.sql import Encoded, id_array, run_sql
 from memories.store.traits import hash64
 
 Floats = NDArray[np.float32]
+
+_CHUNKS = """
+    FROM memories_chunk
+    WHERE entry_id = ANY(%(entries)s::bigint[]) AND model = %(model)s AND vector_dims(vector) = %(dimensions)s
+"""
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,7 @@ def save_vectors(vectors: Mapping[int, Vectors]) -> None:
     """Replace the vectors of these entries, which the caller's transaction has written or locked."""
     if not vectors:
         return
-    chunks = [(entry, made.model, _halfvec(row)) for entry, made in vectors.items() for row in made.rows]
+    chunks = [(entry, made.model, _halfvec_text(row)) for entry, made in vectors.items() for row in made.rows]
     run_sql(
         """
         WITH old AS (DELETE FROM memories_chunk WHERE entry_id = ANY(%(ids)s::bigint[])),
@@ -81,31 +88,34 @@ def save_vectors(vectors: Mapping[int, Vectors]) -> None:
     )
 
 
-def load_vectors(entry_ids: Sequence[int], model: str, dimensions: int) -> tuple[NDArray[np.int64], Floats]:
-    """The chunks that `model` made of these entries: each one's entry, and its vector."""
-    [(entries, packed)] = run_sql(
-        """
-        SELECT string_agg(int8send(entry_id), ''), string_agg(halfvec_send(vector), '') FROM memories_chunk
-        WHERE entry_id = ANY(%s::bigint[]) AND model = %s AND vector_dims(vector) = %s
-        """,
-        [id_array(entry_ids), model, dimensions],
+def sum_vectors(entry_ids: Sequence[int], model: str, dimensions: int) -> tuple[Floats, int]:
+    """The sum and the number of the vectors that `model` made of these entries, up to a few hundred of them."""
+    [(packed, count)] = run_sql(
+        f"SELECT vector_send(sum(vector::vector)), count(*) FROM (SELECT vector {_CHUNKS} LIMIT 400) sample",
+        {"entries": id_array(entry_ids), "model": model, "dimensions": dimensions},
+        prepare=True,
     )
-    # pgvector sends two 16-bit words of header before each vector.
-    halves = np.frombuffer(packed or b"", ">u2").reshape(-1, dimensions + 2)[:, 2:]
-    return np.frombuffer(entries or b"", ">i8").astype(np.int64), _widen(halves)
+    return np.frombuffer(packed, ">f4")[1:].astype(np.float32) if count else np.zeros(dimensions, np.float32), count
 
 
-def _widen(halves: NDArray[np.uint16]) -> Floats:
-    """Finite half floats to single ones by moving their bits, at a fraction of the cost of `astype`."""
-    bits = halves.view(">i2").astype(np.int32)
-    bits <<= 13
-    bits &= np.int32(-0x70002000)
-    floats = bits.view(np.float32)
-    floats *= np.float32(2.0**112)
-    return floats
+def inner_products(entry_ids: Sequence[int], model: str, against: Floats) -> tuple[NDArray[np.int64], Floats]:
+    """For each chunk that `model` made of these entries, its entry; and for each row of `against`, their products."""
+    values: dict[str, Any] = {"entries": id_array(entry_ids), "model": model, "dimensions": against.shape[1]}
+    values |= {f"row{number}": _halfvec(row) for number, row in enumerate(against)}
+    products = [f"string_agg(float8send(vector <#> %(row{number})b::halfvec), '')" for number in range(len(against))]
+    [(entries, *negated)] = run_sql(
+        f"SELECT string_agg(int8send(entry_id), ''), {', '.join(products)} {_CHUNKS}", values, prepare=True
+    )
+    found = np.frombuffer(b"".join(each or b"" for each in negated), ">f8").reshape(len(against), -1)
+    return np.frombuffer(entries or b"", ">i8").astype(np.int64), -found.astype(np.float32)
 
 
-def _halfvec(row: Floats) -> str:
+def _halfvec(row: Floats) -> Encoded:
+    """pgvector's binary form: the length, two spare bytes, and big-endian half floats."""
+    return Encoded(struct.pack(">HH", len(row), 0) + row.astype(">f2").tobytes())
+
+
+def _halfvec_text(row: Floats) -> str:
     return '"[' + ("%.5f," * len(row) % tuple(row.tolist()))[:-1] + ']"'
 
 

@@ -1,6 +1,7 @@
 """A recall as agents ask for it and get it back."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from rest_framework import serializers
@@ -28,6 +29,14 @@ class Retrieve(Strict):
     min_score = Number(required=False, min_value=0, max_value=1, help_text="0.3 keeps off-topic results out.")
     rerank = Flag(required=False, help_text="Blend in a cross-encoder's opinion. Much slower.")
     explain = Flag(required=False, help_text="Add each item's signals, what was left out, and timings.")
+
+    @cached_property
+    def fields(self) -> Any:
+        """Copying the fields for each request costs a tenth of a recall, and checking a body changes none of them."""
+        return super().fields if self is _prototype else _prototype.fields
+
+
+_prototype = Retrieve()
 
 
 class RecalledItem(serializers.Serializer[Any]):

@@ -4,7 +4,6 @@ import io
 import json
 import random
 
-import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 from hypothesis import given
@@ -13,7 +12,6 @@ from hypothesis import strategies as st
 from memories.models import Memory
 from memories.models.index import Chunk, Entry, Posting
 from memories.recall import meaning, ranking, search_memories
-from memories.store.vectors import _widen
 from memories.text.tokens import normalise, terms
 from tenants.jobs import enqueue
 from tests.fixtures.api import run_jobs
@@ -134,9 +132,3 @@ def test_eval_says_what_is_wrong_with_a_file(acme, tmp_path, text, message):
 def test_a_text_and_its_normal_form_have_the_same_terms(text):
     assert normalise(normalise(text)) == normalise(text)
     assert terms(normalise(text)) == terms(text)
-
-
-def test_every_finite_half_float_widens_exactly():
-    bits = np.arange(2**16).astype(">u2")
-    bits = bits[np.isfinite(bits.view(">f2"))]
-    assert np.array_equal(_widen(bits), bits.view(">f2").astype(np.float32))
