@@ -68,7 +68,7 @@ def receive_upload(caller: Caller, file: IO[bytes], request: ImportRequest) -> I
         digest.update(block)
     request_key, size = keyed(digest.hexdigest(), asdict(request), asdict(caller.actor)), file.tell()
     live = _unread().exclude(job_id__in=_failed_jobs())
-    if earlier := live.filter(request_key=request_key).first():
+    if earlier := live.filter(request_key=request_key, job_id__isnull=False).first():
         return earlier
     if live.count() >= MAX_WAITING:
         raise TooMany(f"{MAX_WAITING} imports are under way, which is the limit. Wait for one to end.", retry_after=30)
@@ -86,7 +86,11 @@ def receive_upload(caller: Caller, file: IO[bytes], request: ImportRequest) -> I
     # The row comes first, so that an erasure during a long copy finds it.
     upload.save()
     file.seek(0)
-    default_storage.save(upload_name(upload.id), File(file))
+    try:
+        default_storage.save(upload_name(upload.id), File(file))
+    except BaseException:
+        end_import(caller.actor, upload, "abandoned")
+        raise
     return upload
 
 
@@ -95,6 +99,8 @@ def start_import(actor: Actor, upload: Import) -> Job:
         upload.refresh_from_db(from_queryset=Import.objects.select_for_update())
         if upload.job_id:
             return Job.objects.get(id=upload.job_id)
+        if upload.read_at:  # An erasure ended it while the file was being copied.
+            end_import(actor, upload, "cancelled")
         job = enqueue("import", {"import_id": upload.id}, actor=actor, subject_id=upload.bound_id)
         upload.job_id = job.id
         upload.save(update_fields=["job_id"])

@@ -87,7 +87,7 @@ def _last_answer(delivery: Delivery) -> Any:
     if not delivery.attempts:
         return "—"
     last = delivery.attempts[-1]
-    return ERRORS.get(last["error"]) or f"HTTP {last['status_code']} · {last['duration_ms']} ms"
+    return ERRORS.get(last["error"]) or f"HTTP {last['status_code']} · {last['duration_ms']}\xa0ms"
 
 
 @page(Role.OWNER, FORM)
