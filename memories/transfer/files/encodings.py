@@ -11,7 +11,7 @@ from memories.transfer.records import UnreadableFile
 # Undecodable bytes become this lone surrogate, which no text holds, so that only their row fails.
 UNDECODABLE = "\udfff"
 MARK_ERRORS = "memoryhub-mark"
-codecs.register_error(MARK_ERRORS, lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error(MARK_ERRORS, lambda error: (UNDECODABLE, error.end))
 
 _BLOCK = 256 * 1024
 _MARKS = (
@@ -41,8 +41,8 @@ def detect_encoding(file: IO[bytes]) -> str:
     for mark, encoding in _MARKS:
         if block.startswith(mark):
             return encoding
-    if encoding := _unmarked_utf16(block):
-        return encoding
+    if unmarked := _unmarked_utf16(block):
+        return unmarked
     if len(_CONTROLS.findall(block)) > max(4, len(block) // 50):
         raise UnreadableFile("The file is not text, a ZIP archive or an XLSX workbook.")
     while block and block.isascii():

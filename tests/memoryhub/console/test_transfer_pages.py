@@ -1,0 +1,77 @@
+"""The console's pages for imports and webhooks."""
+
+import re
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from tenants.models import Membership
+from tests.fixtures.api import run_jobs
+from tests.fixtures.transfer import finished
+
+TABLE = "用户,内容,日期\n007,喜欢绿茶,2024-03-01\n007,搬到了上海,03/04/2024\n".encode("gbk")
+
+
+@pytest.fixture
+def member(acme):
+    def sign_in(role, tenant=acme):
+        user = User.objects.create(username=f"{role}@{tenant.slug}.example")
+        Membership.objects.create(tenant=tenant, user=user, role=role)
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return sign_in
+
+
+def send(client, content, name="<b>crm.csv", **fields):
+    return client.post("/console/acme/imports/new/", {"file": SimpleUploadedFile(name, content), **fields})
+
+
+def test_an_editor_uploads_and_reads_the_report(api, member, globex):
+    editor = member("editor")
+    report = send(editor, TABLE).url
+    run_jobs()
+    page = editor.get(report).text
+    assert "03/04/2024 is ambiguous" in page and "&lt;b&gt;crm.csv" in page
+    assert "line 3" in b"".join(editor.get(f"{report}failures.csv")).decode()
+    send(editor, TABLE, date_order="dmy")
+    run_jobs()
+    assert sorted(api.listed(user_id="007")) == ["喜欢绿茶", "搬到了上海"]
+    assert "No header was found" in send(editor, b"a,b\n1,2").text
+    assert send(member("auditor"), TABLE).status_code == 403
+    assert member("owner", globex).get(report.replace("acme", "globex")).status_code == 404
+
+    api.ok("POST", "/v1/erasures", {"user_id": "007"})
+    assert "crm.csv" not in editor.get("/console/acme/imports/").text
+
+
+def test_only_an_owner_restores_a_tenant(api, other_api, member):
+    other_api.remember("Likes tea")
+    archive = other_api.get(finished(other_api, other_api.ok("POST", "/v1/exports", {}))["download_url"]).content
+    assert send(member("editor"), archive, "globex.zip").status_code == 403
+    assert send(member("owner"), archive, "globex.zip").status_code == 302
+    run_jobs()
+    assert api.listed() == ["Likes tea"]
+
+
+def test_an_owner_adds_a_webhook_and_resends_from_its_log(api, member, receiver):
+    owner = member("owner")
+    made = owner.post("/console/acme/settings/webhooks/new/", {"url": receiver.url, "events": "memory.*"}).text
+    assert "whsec_" in made
+    log = re.search(r"/console/acme/settings/webhooks/[0-9a-f-]{36}/", made)[0]
+    api.remember("Likes tea")
+    run_jobs()
+    page = owner.get(log).text
+    assert "HTTP 204" in page and "whsec_" not in page
+    resend = re.search(r'action="([^"]+/resend/)"', page)[1]
+    assert member("editor").post(resend).status_code == 403
+    owner.post(resend)
+    run_jobs()
+    assert [event["type"] for event in receiver.events] == ["memory.created"] * 2
+    owner.post(f"{log}edit/", {"url": receiver.url, "events": "*"})
+    assert "Turned off" in owner.get("/console/acme/settings/webhooks/").text
+    owner.post(f"{log}delete/")
+    assert api.ok("GET", "/v1/webhooks")["items"] == []
