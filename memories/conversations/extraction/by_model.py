@@ -43,7 +43,7 @@ def lookup_claims(said: Sequence[Said], by_rules: Sequence[list[Candidate]]) -> 
 
 def propose(
     model: ChatModel,
-    before: Sequence[Said],
+    question: str,
     said: Sequence[Said],
     by_rules: Sequence[list[Candidate]],
     known: list[Known],
@@ -58,7 +58,7 @@ def propose(
         return found
     active = [one for one in known if one.status == Status.ACTIVE][-MAX_SHOWN:]
     shown = {f"k{number}": one for number, one in enumerate(active, 1)}
-    for fact in model.ask(_prompt(model, before, sent, shown), Extraction).memories[: MAX_KEPT * len(said)]:
+    for fact in model.ask(_prompt(model, question, sent, shown), Extraction).memories[: MAX_KEPT * len(said)]:
         if fact.content.strip():
             position, candidate = _candidate(fact, sent, shown)
             found[position].append(candidate)
@@ -68,9 +68,7 @@ def propose(
     ]
 
 
-def _prompt(
-    model: ChatModel, before: Sequence[Said], sent: Sequence[Said], shown: dict[str, Known]
-) -> list[dict[str, str]]:
+def _prompt(model: ChatModel, question: str, sent: Sequence[Said], shown: dict[str, Known]) -> list[dict[str, str]]:
     known = [
         {
             "id": key,
@@ -91,10 +89,7 @@ def _prompt(
         for number, one in enumerate(sent, 1)
         if one.text.strip()
     ]
-    # Only a closing question is needed, to make sense of a bare answer. The rest might repeat what was since deleted.
-    last = before[-1].text.rstrip() if before else ""
-    earlier = split_statements(last[-300:])[-1:] if last.endswith(("?", "？")) else []
-    return extraction_prompt(known, "".join(one.span.of(last[-300:]) for one in earlier), messages, model.instructions)
+    return extraction_prompt(known, question, messages, model.instructions)
 
 
 def _candidate(fact: Fact, sent: Sequence[Said], shown: dict[str, Known]) -> tuple[int, Candidate]:

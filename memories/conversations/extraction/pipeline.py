@@ -1,11 +1,11 @@
 """Extraction from end to end: propose outside any transaction, then reconcile and write under the owner's lock."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
-from itertools import groupby
+from itertools import groupby, islice
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -17,7 +17,7 @@ from memories.conversations.extraction.candidates import Candidate, Reason, Said
 from memories.conversations.extraction.claims import Claim
 from memories.conversations.extraction.known import load_known
 from memories.conversations.extraction.reconciliation import Outcome, Step, plan
-from memories.conversations.extraction.rules import extract_candidates
+from memories.conversations.extraction.rules import MAX_ANSWER_LENGTH, closing_question, extract_candidates
 from memories.conversations.extraction.writing import carry_out
 from memories.models import Message
 from memories.models.decisions import Decision
@@ -30,6 +30,7 @@ from memories.store.subjects import lock_subjects
 from memories.text.sentences import Span
 
 BATCH_MESSAGES = 20
+# More than one message can take up in a prompt.
 BATCH_CHARACTERS = 24_000
 MAX_QUARANTINED_LENGTH = 2_000
 # A redaction between reading and writing makes a batch start again.
@@ -47,14 +48,17 @@ def extract_messages(actor: Actor, message_ids: Iterable[UUID]) -> None:
 
     A chat model's `ChatError` is passed on; the messages of that batch are then left for a retry.
     """
-    message_ids = list(message_ids)
-    for _ in range(ATTEMPTS):
-        messages = _pending(message_ids).select_related("session").defer("payload", "session__state")
-        batches = list(_batches(messages.order_by("session", "position")))
-        batches.sort(key=lambda batch: batch[0].received_at)
-        if all(_extract(actor, batch) for batch in batches):
+    message_ids, setbacks = list(message_ids), 0
+    # Each batch is read afresh, so that a user who was erased during one is in no later prompt.
+    pending = _pending(message_ids).select_related("session").defer("payload", "session__state", "session__summary")
+    while messages := list(pending.order_by("received_at", "session", "position")[: BATCH_MESSAGES + 1]):
+        batch = _first_batch(messages)
+        if not _extract(actor, batch):
+            setbacks += 1
+        elif len(batch) == len(messages):
             return
-    raise MessagesKeptChanging
+        if setbacks == ATTEMPTS:
+            raise MessagesKeptChanging
 
 
 def _pending(message_ids: Sequence[UUID]) -> QuerySet[Message]:
@@ -63,17 +67,16 @@ def _pending(message_ids: Sequence[UUID]) -> QuerySet[Message]:
     return readable.filter(~Exists(decided), extract=True, owner__erased_at=None, owner__paused=False)
 
 
-def _batches(messages: Iterable[Message]) -> Iterator[list[Message]]:
-    """Runs of one session, namespace and agent, each small enough for one prompt."""
-    for _, run in groupby(messages, lambda message: (message.session_id, message.namespace, message.agent_id)):
-        batch: list[Message] = []
-        for message in run:
-            size = sum(by_model.prompt_length(one.role, one.text) for one in [*batch, message])
-            if batch and (len(batch) == BATCH_MESSAGES or size > BATCH_CHARACTERS):
-                yield batch
-                batch = []
-            batch.append(message)
-        yield batch
+def _first_batch(messages: list[Message]) -> list[Message]:
+    """The leading messages that share a session, namespace and agent, and fit in one prompt."""
+    _, run = next(groupby(messages, lambda message: (message.session_id, message.namespace, message.agent_id)))
+    batch, size = [], 0
+    for message in islice(run, BATCH_MESSAGES):
+        size += by_model.prompt_length(message.role, message.text)
+        if size > BATCH_CHARACTERS:
+            break
+        batch.append(message)
+    return batch
 
 
 def _extract(actor: Actor, messages: list[Message]) -> bool:
@@ -98,18 +101,16 @@ def _extract(actor: Actor, messages: list[Message]) -> bool:
 
 def _propose(messages: list[Message]) -> tuple[str, list[Item]]:
     """Rules always look for injections. They also extract, unless there is a chat model."""
-    before = _turns_before(messages[0])
-    said = [_said(message) for message in messages]
+    model, said = get_chat_model(), [_said(message) for message in messages]
+    question = _question_before(messages[0]) if model or len(said[0].text) <= MAX_ANSWER_LENGTH else ""
+    previous = [question, *(one.text if one.role == "assistant" else "" for one in said[:-1])]
     found = [
-        extract_candidates(
-            one.text, role=one.role, said_at=one.at, previous=last.text if last and last.role == "assistant" else ""
-        )
-        for one, last in zip(said, [before[-1] if before else None, *said], strict=False)
+        extract_candidates(one.text, role=one.role, said_at=one.at, previous=before)
+        for one, before in zip(said, previous, strict=True)
     ]
-    model = get_chat_model()
     if model:
         shown = load_known(messages[0], by_model.lookup_claims(said, found))
-        found = by_model.propose(model, before, said, found, shown)
+        found = by_model.propose(model, question, said, found, shown)
     items = [
         (message, _as_written(candidate))
         for message, candidates in zip(messages, found, strict=True)
@@ -118,12 +119,12 @@ def _propose(messages: list[Message]) -> tuple[str, list[Item]]:
     return (Decision.Method.MODEL if model else Decision.Method.RULES), items
 
 
-def _turns_before(message: Message) -> list[Said]:
-    if message.position <= 1:
-        return []
-    turns = Message.objects.filter(session=message.session_id, position__lt=message.position, extract=True)
-    latest = turns.filter(role__in=["user", "assistant"]).defer("payload").order_by("-position")[:1]
-    return [_said(turn) for turn in latest if turn.role == "assistant"]
+def _question_before(message: Message) -> str:
+    """What the assistant had just asked. The rest of its turn is left out: it might repeat what was since deleted."""
+    if message.position <= 1 or message.role != "user":
+        return ""
+    turn = Message.objects.filter(session=message.session_id, position=message.position - 1, role="assistant")
+    return closing_question(turn.filter(extract=True).values_list("text", flat=True).first() or "")
 
 
 def _said(message: Message) -> Said:
@@ -170,9 +171,10 @@ def _record(log: Log, method: str, items: list[Item], steps: list[Step]) -> None
             )
         )
     Decision.objects.bulk_create(decisions, batch_size=500)
-    first = items[0][0]
-    counts = Counter(str(decision.outcome) for decision in decisions)
-    log.add("session.extracted", first.session_id, first.owner_id, method=str(method), **counts)
+    # Small talk that only the rules read changes no memory, and need not queue for the head of the audit chain.
+    if steps or method == Decision.Method.MODEL:
+        first, counts = items[0][0], Counter(str(decision.outcome) for decision in decisions)
+        log.add("session.extracted", first.session_id, first.owner_id, method=str(method), **counts)
 
 
 def _embed_reworded(steps: list[Step]) -> None:

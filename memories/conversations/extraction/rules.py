@@ -19,7 +19,7 @@ MAX_CHARACTERS = 20_000
 MAX_KEPT = 50
 
 _TRAILING = " ,;，；、"
-_MAX_ANSWER_LENGTH = 60
+MAX_ANSWER_LENGTH = 60
 
 
 def extract_candidates(text: str, *, role: str = "user", said_at: datetime, previous: str = "") -> list[Candidate]:
@@ -101,7 +101,7 @@ def _continues(text: str, before: Statement, before_reason: Reason, statement: S
 def _answer(text: str, previous: str, said_at: datetime) -> Candidate | None:
     """The fact in a bare reply: "Porto", after "Where do you live?"."""
     answer = text.strip().rstrip(".。!！")
-    if not previous or not answer or len(answer) > _MAX_ANSWER_LENGTH or answer.count(" ") > 3:
+    if not previous or not answer or len(answer) > MAX_ANSWER_LENGTH or answer.count(" ") > 3:
         return None
     statements = split_statements(text)
     if len(statements) != 1 or statements[0].cues.personal.search(fold(answer)):
@@ -109,15 +109,19 @@ def _answer(text: str, previous: str, said_at: datetime) -> Candidate | None:
     if judge(statements[0], statements[0].text(text)) is not Reason.IMPERSONAL:
         return None
     answer = statements[0].text(text).rstrip(".。!！")
-    for sentence in split_sentences(previous[-200:])[-1:]:
-        question = fold(sentence.of(previous[-200:]))
-        for pattern, template in cues_for(question).prompts:
-            if match := pattern.search(question):
-                content = template.format(answer=answer, **match.groupdict())
-                [statement, *_] = split_statements(content)
-                reason = judge(statement, content)
-                return _kept(content, statements[0].span, reason, said_at) if reason in KEPT else None
+    question = fold(closing_question(previous))
+    for pattern, template in cues_for(question).prompts:
+        if match := pattern.search(question):
+            content = template.format(answer=answer, **match.groupdict())
+            reason = judge(split_statements(content)[0], content)
+            return _kept(content, statements[0].span, reason, said_at) if reason in KEPT else None
     return None
+
+
+def closing_question(turn: str) -> str:
+    """The last sentence of a turn, if it asks something."""
+    tail = turn.rstrip()[-300:]
+    return split_sentences(tail)[-1].of(tail) if tail.endswith(("?", "？")) else ""
 
 
 def _kept(said: str, span: Span, reason: Reason, said_at: datetime, *, stressed: bool = False) -> Candidate:

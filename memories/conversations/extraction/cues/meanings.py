@@ -65,6 +65,7 @@ FILLER = cue(f"""
     {en.ADVERBS}|about|around|roughly|approximately|total|altogether|overall|comes?|back
     (?:last|this) (?:week|month|year)|yesterday|lately|grown|grew|set|big|huge|longer
     please|daily
+    rather
     every (?:day|morning|week)|a lot|at all|these days|any|let's|will|'ll|got|called|named|right|though|after all
     current
     {zh.ADVERBS}|大约|大概|左右|总共|一共|总计|合计|应该|想|住|能|可以|一点|一下|[一这那][个只辆台条]|定[在于为]
