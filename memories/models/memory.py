@@ -115,6 +115,11 @@ class Memory(models.Model):
             models.Index(fields=["owner", "fingerprint"], name="memory_repeats"),
             models.Index(fields=["owner", "key"], condition=~Q(key=""), name="memory_by_key"),
             models.Index(fields=["audience", "status"], name="memory_by_audience"),
+            models.Index(
+                fields=["audience", "status"],
+                condition=Q(pinned=True) | Q(memory_type="preference"),
+                name="memory_in_every_context",
+            ),
             models.Index(fields=["status", "created_at", "id"], name="memory_by_status"),
             models.Index(fields=["status", "updated_at", "id"], name="memory_by_change"),
             models.Index(fields=["status", "importance", "id"], name="memory_by_importance"),
