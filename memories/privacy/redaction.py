@@ -8,16 +8,18 @@ from uuid import UUID
 
 from audit.actor import Actor
 from audit.log import Log, audited
-from memories.models import Memory, Message, Origin, Subject
+from memories.models import Memory, Message, Origin, Source, Subject
 from memories.models.privacy import SoughtText
 from memories.privacy import ledger
 from memories.privacy.copies import Copy, count_rows, find_copies, rewrite_copies
 from memories.privacy.exports import withdraw_exports
 from memories.privacy.inventory import Table
 from memories.privacy.lineage import descendants, remove_memories, remove_summaries, with_former_ids
+from memories.privacy.paraphrases import paraphrases
 from memories.privacy.restrictions import Person, lock_unheld, ref_of
 from memories.privacy.spans import Cut, Finder, finder_of
 from memories.store.fields import check_json
+from memories.store.lineage import withdrawn
 from memories.store.policy import PersonalDataPolicy, findings_in
 from memories.store.subjects import find_subject, lock_subjects
 from memories.text.personal_data import placeholder
@@ -54,7 +56,10 @@ class Redaction:
 
     @classmethod
     def of(cls, copies: Sequence[Copy], excerpts: Sequence[Excerpt] = ()) -> "Redaction":
-        return cls(count_rows(copies), sum(len(hit.cuts) for copy in copies for hit in copy.hits), excerpts)
+        """Call it before the copies are rewritten."""
+        erased = len(paraphrases(copies))
+        counts = count_rows(copies) | ({"reworded_memories": erased} if erased else {})
+        return cls(counts, sum(len(hit.cuts) for copy in copies for hit in copy.hits), excerpts)
 
 
 def _checked_finder(text: str) -> Finder:
@@ -96,13 +101,14 @@ def redact(actor: Actor, person: Person, text: str) -> Redaction:
     with audited(actor) as log:
         lock_unheld([subject.id])
         copies = list(find_copies([subject.id], find))
+        done = Redaction.of(copies)
         if copies:
             ledger.record("redaction", subjects=with_former_ids([subject.id]), places=places_of(copies))
             replace_copies(log, copies, find)
         else:
             # An export can be older than the last copy's deletion.
             withdraw_exports([subject.id])
-    return Redaction.of(copies)
+    return done
 
 
 def redact_everywhere(actor: Actor, text: str) -> Job:
@@ -143,17 +149,20 @@ def redact_page(job: Job, subject_ids: Collection[UUID], find: Finder) -> Counte
                     ledger.record("policy", subjects=with_former_ids([owner_id]), kinds=job.args["kinds"])
                 else:
                     ledger.record("redaction", subjects=None, request=job.id, places=places_of(copies))
+                counts.update(Redaction.of(copies).counts)
                 replace_copies(log, copies, find)
-                counts.update(count_rows(copies))
     return counts
 
 
 def replace_copies(log: Log, copies: Sequence[Copy], find: Finder) -> None:
     """With their owners locked. Summaries and reflections may put the text in other words, so they are made anew."""
+    reworded = paraphrases(copies)
     rewrite_copies(log, copies, find)
-    memory_ids = [copy.row_id for copy in copies if copy.model is Memory and copy.field == "content"]
-    reworded = Memory.objects.filter(id__in=descendants(memory_ids), origin=Origin.DERIVED)
-    remove_memories(log, list(reworded.values_list("id", flat=True)))
+    # Left behind, these would keep the rest of their passages out of recall.
+    Source.objects.filter(memory__in=reworded).exclude(withdrawn()).delete()
+    changed = [copy.row_id for copy in copies if copy.model is Memory and copy.field == "content"]
+    derived = Memory.objects.filter(id__in=descendants(changed), origin=Origin.DERIVED)
+    remove_memories(log, reworded | set(derived.values_list("id", flat=True)))
     message_ids = [copy.row_id for copy in copies if copy.model is Message and copy.field == "text"]
     remove_summaries(log, set(Message.objects.filter(id__in=message_ids).values_list("session_id", flat=True)))
     owner_ids = {copy.owner_id for copy in copies}

@@ -93,6 +93,12 @@ def test_a_retry_after_the_job_has_lapsed_gives_the_same_receipt(api):
     assert api.finish(erase(api, reference="T-1"))["result"] == receipt
 
 
+def test_the_receipt_says_when_a_webhook_is_given_the_users_id(api, receiver):
+    assert "webhook" not in api.finish(erase(api, "bob"))["result"]["limits"]
+    api.ok("POST", "/v1/webhooks", {"url": receiver.url, "events": ["user.erased"]})
+    assert "webhook" in api.finish(erase(api))["result"]["limits"]
+
+
 def test_one_reference_can_cover_many_users(api):
     for user_id in ("alice", "bob"):
         api.remember("I keep bees", user_id)

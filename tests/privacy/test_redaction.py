@@ -56,7 +56,20 @@ def test_text_that_runs_across_a_messages_parts(api, talk):
     parts = [{"type": "text", "text": "I live at 12 Mill"}, {"type": "text", "text": "Lane with a cat"}]
     talk.say({"role": "user", "content": parts})
     redact(api, "12 Mill Lane")
-    assert "memories_message" not in tables_with("12 Mill")
+    assert not tables_with("12 Mill")
+
+
+def test_a_memory_that_rewords_the_text_is_erased_and_its_neighbour_is_not(api, talk, chat_model):
+    said = f"My locker code is {TOKEN} and I live in Leeds."
+    facts = ["The locker opens with 5521", "Lives in Leeds"]
+    chat_model.reply({"memories": [{"content": fact, "quote": said} for fact in facts]})
+    talk.say(said)
+    assert (
+        redact(api, dry_run=True)["counts"]
+        == redact(api)["counts"]
+        == {"memories": 0, "versions": 0, "messages": 1, "reworded_memories": 1}
+    )
+    assert api.listed() == ["Lives in Leeds"]
 
 
 def test_only_the_named_user_is_touched(api, other_api):
