@@ -60,7 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="memoryhub bench scale", description=__doc__)
     parser.add_argument("what", choices=GROWTH, help="what grows")
     parser.add_argument("--locomo", type=Path, required=True, metavar="FILE", help="the source of texts and questions")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the installation in this new folder")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the loaded data here, for the next run")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     people = read_locomo(options.locomo)[:3]

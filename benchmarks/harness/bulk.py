@@ -8,6 +8,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
+from functools import cached_property
 from itertools import count, islice
 
 import numpy as np
@@ -19,7 +20,7 @@ from memories.models.index import Entry
 from memories.models.subject import EVERYONE
 from memories.providers.embedder import get_embedder
 from memories.store.index import index_memories, index_messages
-from memories.store.vectors import Vectors, save_vectors
+from memories.store.vectors import Floats, Vectors, save_vectors
 
 SESSION_TURNS = 20
 BATCH = 2000
@@ -28,13 +29,16 @@ BATCH = 2000
 class Filler:
     def __init__(self, people: list[Person]) -> None:
         self.turns = [turn for person in people for turn in person.turns]
-        embedder = get_embedder(wait=True)
-        assert embedder, "The default embedder could not be loaded."
-        self.model, self.vectors = embedder.model_id, embedder.embed([f"{t.name}: {t.text}" for t in self.turns])
-        self.rng = random.Random(1)
+        self.embedder, self.rng = get_embedder(wait=True), random.Random(1)
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return self.embedder.embed([f"{turn.name}: {turn.text}" for turn in self.turns])
 
     def add_messages(self, user: str, total: int) -> None:
-        owner, made = Subject.objects.create(kind=Subject.Kind.USER, external_id=user), islice(self._blends(), total)
+        """A kept installation that has this user already is left as it is."""
+        owner, new = Subject.objects.get_or_create(kind=Subject.Kind.USER, external_id=user)
+        made = islice(self._blends(), total if new else 0)
         while batch := list(islice(made, BATCH)):
             sessions = {turn.session: Session(owner=owner, external_id=turn.session) for turn, _ in batch}
             messages = [
@@ -57,12 +61,10 @@ class Filler:
                 save_vectors({entries[each.id]: vectors for each, (_, vectors) in zip(messages, batch, strict=True)})
 
     def add_global_memories(self, total: int) -> None:
-        owner = Subject.objects.create(kind=Subject.Kind.AGENT, external_id="librarian")
+        owner, new = Subject.objects.get_or_create(kind=Subject.Kind.AGENT, external_id="librarian")
         Subject.objects.get_or_create(id=EVERYONE, kind=Subject.Kind.TENANT)
-        shared, made = (
-            {"owner": owner, "audience_id": EVERYONE, "access_scope": AccessScope.GLOBAL},
-            islice(self._blends(), total),
-        )
+        shared = {"owner": owner, "audience_id": EVERYONE, "access_scope": AccessScope.GLOBAL}
+        made = islice(self._blends(), total if new else 0)
         while batch := list(islice(made, BATCH)):
             memories = [Memory(content=turn.text, valid_from=turn.at, **shared) for turn, _ in batch]
             with transaction.atomic():
@@ -79,4 +81,4 @@ class Filler:
                 vector = self.vectors[first] + np.float32(0.8) * self.vectors[second]
                 at = self.turns[start].at + shift
                 turn = replace(self.turns[first], label=str(position), session=f"s{session}", text=text, at=at)
-                yield turn, Vectors(self.model, (vector / np.linalg.norm(vector))[None])
+                yield turn, Vectors(self.embedder.model_id, (vector / np.linalg.norm(vector))[None])
