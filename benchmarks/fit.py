@@ -21,8 +21,8 @@ from benchmarks.sets import Person, Question
 
 FOLDS = 5
 CANDIDATES = 150
-# Generated sets repeat their patterns, so each of their questions teaches less than a real one.
-SET_WEIGHTS = {"chinese-said": 0.5, "chinese-facts": 0.5, "technical-chats": 0.7, "locomo-both": 0.5}
+# Generated sets repeat their patterns, so their questions teach less; the technical chats have very few.
+SET_WEIGHTS = {"locomo": 2, "locomo-both": 0.5, "chinese-said": 0.4, "chinese-facts": 0.4, "technical-chats": 1.5}
 # Signals that only a dialogue has.
 TURN_ONLY = ("nearby_", "question_", "session_keywords", "session_meaning", "own_previous")
 
@@ -91,7 +91,9 @@ class Ranker:
                 rows = rows[np.argsort(-(total + 1000 * right)[rows])[:CANDIDATES]]
                 if right[rows].any():
                     signals = {name: values[rows].astype(np.float32) for name, values in ranking.signals.items()}
-                    yield Example(signals, pool.is_turn[rows], right[rows], SET_WEIGHTS.get(trial.name, 1), asked.fold)
+                    # A question with several pieces of evidence has more to teach.
+                    weight = SET_WEIGHTS.get(trial.name, 1) * float(right[rows].sum()) ** 0.5
+                    yield Example(signals, pool.is_turn[rows], right[rows], weight, asked.fold)
 
     def score(self, trial: Trial, weights_by_fold: list[Any]) -> dict[str, float]:
         def find(person: Person, question: Question) -> list[str]:

@@ -37,7 +37,7 @@ def hop_signals(reach: Reach, pool: Pool, question: Question, postings: Postings
     rest = postings.only(unmet).match(pool.length).bm25
     rest /= max(float(rest.max()), 1.0)
     return {
-        "leads": weights,
+        "leads": weights * ~pool.is_turn,
         "beside_leader": pool.before(weights) + pool.after(weights),
         "shares_terms": shared,
         "shares_rare_term": rarest,

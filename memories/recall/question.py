@@ -25,7 +25,8 @@ _ADDRESSES_ASSISTANT = re.compile(
 )
 _ABOUT_SELF = re.compile(r"\b(?:i|my|mine|we|our)\b|(?<![帮给诉])我|咱")
 _FOLLOWS_LINKS = re.compile(
-    r"\bwho(?:m|se)?\b|\w (?:that|which|where) \w|['’]s \w+['’]s|\bof (?:the|my|our) \w+ (?:of|at|for)\b|谁|的.{1,12}的"
+    r"\w (?:that|which|where|who|whom|whose) \w|['’]s \w+['’]s|\bwho\b.{0,60}(?:['’]s| of) \w"
+    r"|\bof (?:the|my|our) \w+ (?:of|at|for)\b|的.{1,12}[的谁]|谁.{1,12}的"
 )
 
 
@@ -41,7 +42,7 @@ class Question:
     addresses_assistant: bool
     about_self: bool
     follows_links: bool
-    """It asks who, or names something by way of something else."""
+    """It names something by way of something else: "the project that Lin depends on"."""
 
 
 def read_question(query: str, hint: str, now: datetime) -> Question:

@@ -16,6 +16,8 @@ SET_BY_DESIGN = {
     "importance": 1.0,
     "trust": 0.8,
     "recency": 0.3,
+    # Of two statements of one fact, the one that announces a change is the likelier to hold.
+    "states_change": 0.3,
     # A summary touches many topics, and says less about each than its sources do.
     "summary": -1.5,
     # The labelled sets seldom ask what the assistant said, and a fit would bury it.
