@@ -17,10 +17,12 @@ from django.views.decorators.http import require_http_methods
 
 from audit.actor import Actor
 from memories.store.access import Caller
+from memoryhub.console.accounts import send_to
 from memoryhub.console.refusals import explain
 from tenants.errors import Forbidden, NotFound, Refusal
 from tenants.models import Membership, Role, Tenant
 from tenants.scope import tenant_scope
+from tenants.sign_in.policy import Step, missing_step, refreshing_step
 
 View = Callable[..., HttpResponseBase]
 READ = ("GET", "HEAD")
@@ -65,6 +67,8 @@ def page(role: Role, methods: tuple[str, ...] = READ) -> Callable[[View], View]:
         def as_member(request: ConsoleRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
             _admit(request, slug, role)
             with tenant_scope(request.tenant):
+                if step := missing_step(request, request.user):
+                    return _require(request, step)
                 return view(request, **kwargs)
 
         return _guarded(as_member, role, methods)
@@ -85,6 +89,23 @@ def operator_page(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
         return _guarded(as_operator, OPERATOR, methods)
 
     return decorate
+
+
+def freshly_signed_in(view: View) -> View:
+    """For a form that erases or makes a key. Put it below `page`, so that the role is checked first."""
+
+    @wraps(view)
+    def if_fresh(request: ConsoleRequest, **kwargs: Any) -> HttpResponseBase:
+        step = refreshing_step(request, request.user)
+        return send_to(step, request.path) if step else view(request, **kwargs)
+
+    return if_fresh
+
+
+def _require(request: ConsoleRequest, step: Step) -> HttpResponse:
+    if step is Step.ENROL and "X-Live-Update" not in request.headers:
+        messages.info(request, _("This tenant requires two-step sign-in. Set it up to go on."))
+    return send_to(step, request.path if request.method == "GET" else url_for(request, "overview"))
 
 
 def _admit(request: ConsoleRequest, slug: str, role: Role) -> None:

@@ -1,9 +1,70 @@
 """How django-allauth is fitted to staff accounts, which are made by invitation or by command only."""
 
+from typing import Any
+
+from allauth.account import views
 from allauth.account.adapter import DefaultAccountAdapter
-from django.http import HttpRequest
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from django.conf import settings
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+from django.utils.translation import gettext as _
+
+from tenants.sign_in.policy import Step, refreshing_step
+
+_STEP_PAGES = {
+    Step.ENROL: "mfa_activate_totp",
+    Step.CODE: "mfa_reauthenticate",
+    Step.PASSWORD: "account_reauthenticate",
+}
 
 
 class AccountAdapter(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
+        """A sign-in of a moment ago will do, also one through the provider by someone who has no password."""
+        stale = refreshing_step(self.request, self.request.user) is not None
+        return stale and super().is_reauthentication_required(app=app, **kwargs)
+
+    def get_reset_password_from_key_url(self, key: str) -> str:
+        """Never from the request's Host header, which the one who asks for the reset controls."""
+        user_part, _hyphen, token = key.partition("-")
+        return settings.MEMORYHUB_PUBLIC_URL + reverse("account_reset_password_from_key", args=[user_part, token])
+
+
+class ProviderAdapter(DefaultSocialAccountAdapter):
+    def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
+        """The provider proves an address. It neither makes an account nor attaches a stranger's identity to one."""
+        if not sociallogin.is_existing or sociallogin.state.get("process", "login") != "login":
+            messages.error(
+                request, _("No account has the verified address that the provider gave. Ask for an invitation.")
+            )
+            raise ImmediateHttpResponse(redirect("account_login"))
+
+
+def send_to(step: Step, then: str) -> HttpResponse:
+    """Redirect to the page for a step of signing in, which leads on to `then`."""
+    if step is Step.SINGLE_SIGN_ON:
+        query = {"next": then, "auth_params": "prompt=login"}
+        return redirect(reverse("openid_connect_login", args=[settings.OIDC_PROVIDER_ID], query=query))
+    return redirect(reverse(_STEP_PAGES[step], query={"next": then}))
+
+
+def password_reset(request: HttpRequest) -> HttpResponseBase:
+    if settings.MEMORYHUB_EMAIL_URL and settings.MEMORYHUB_PUBLIC_URL:
+        return views.password_reset(request)
+    return render(request, "account/no_mail.html", {"command": "./run staff reset-password you@example.com"})
+
+
+def closed(request: HttpRequest) -> HttpResponse:
+    """Roles and invitations go by an account's address, so its holder may not change it."""
+    raise Http404
+
+
+# These come before django-allauth's own.
+urlpatterns = [path("password/reset/", password_reset), path("email/", closed), path("3rdparty/", closed)]

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils.translation import gettext_lazy as _
 
-from memoryhub.console.access import ACTION, FORM, ConsoleRequest, operator_page
+from memoryhub.console.access import ACTION, FORM, ConsoleRequest, freshly_signed_in, operator_page
 from memoryhub.console.forms import form_page, posted, refusals_on
 from tenants.models import Role, Tenant
 from tenants.provision import create_tenant, delete_tenant, get_tenant, suspend_tenant
@@ -53,6 +53,7 @@ def suspend(request: ConsoleRequest, slug: str) -> HttpResponse:
 
 
 @operator_page(FORM)
+@freshly_signed_in
 def delete(request: ConsoleRequest, slug: str) -> HttpResponse:
     tenant, form = get_tenant(slug), DeletionForm(posted(request))
     if form.is_valid() and form.cleaned_data["slug"] != slug:

@@ -14,6 +14,10 @@ _EXPLANATIONS = {
     "duplicate": _("An active memory says this already."),
     "user_paused": _("Remembering is paused for this person. Resume it first."),
     "stale_version": _("Someone changed this memory after you opened it. Look at it again."),
+    "legal_hold": _("This person is under a legal hold, so nothing was erased or redacted."),
+    "review_settled": _("Someone has settled this already."),
+    "memory_deleted": _("This memory is deleted. Restore it first."),
+    "owner_required": _("Give a user id, or an agent id for an agent's own memory."),
     "job_not_failed": _("Only a failed job can be retried."),
 }
 

@@ -4,7 +4,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
-from memoryhub.console import entrance, operator, pages
+from memoryhub.console import accounts, entrance, operator, pages
 
 console = [
     path("console/", entrance.home, name="home"),
@@ -17,5 +17,6 @@ console = [
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="console:home")),
     path("accounts/language/", set_language, name="set_language"),
+    path("accounts/", include(accounts.urlpatterns)),
     path("", include((console, "console"))),
 ]

@@ -42,6 +42,8 @@ JOBS = {
     "word_lesson": _("Word a lesson"),
     "deliver_webhook": _("Deliver a webhook"),
     "prune_webhooks": _("Prune webhook deliveries"),
+    "retry_webhooks": _("Retry webhooks"),
+    "sweep_uploads": _("Remove old uploads"),
     "tidy": _("Remove old records"),
 }
 ROWS = {
@@ -55,6 +57,9 @@ ROWS = {
     "reviews": _("Reviews"),
     "entities": _("Entities"),
     "entity_mentions": _("Mentions of entities"),
+    "entity_relations": _("Relations between entities"),
+    "upkeep_steps": _("Steps of upkeep"),
+    "team_memberships": _("Team memberships"),
     "index_entries": _("Index entries"),
     "index_terms": _("Index terms"),
     "index_vectors": _("Vectors"),

@@ -13,6 +13,8 @@ from django.http import HttpRequest
 from tenants.errors import Forbidden, Unauthenticated
 from tenants.keys import authenticate
 from tenants.models import Membership, Scope, Tenant
+from tenants.scope import tenant_scope
+from tenants.sign_in.policy import missing_step
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,12 @@ def _by_session(session_key: str | None, slug: str | None) -> Audience:
     # The session is loaded afresh, so that signing out or changing the password ends the socket too.
     request = HttpRequest()
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
-    memberships = Membership.objects.filter(user_id=get_user(request).pk, tenant__suspended=False)
+    user = get_user(request)
+    memberships = Membership.objects.filter(user_id=user.pk, tenant__suspended=False)
     matching = [each for each in memberships.select_related("tenant") if slug in (None, each.tenant.slug)]
     if len(matching) != 1:
         raise Forbidden("Name one of your tenants with ?tenant=SLUG.")
+    with tenant_scope(matching[0].tenant):
+        if missing_step(request, user):
+            raise Forbidden("This session has not signed in as the tenant requires.")
     return Audience(matching[0].tenant)

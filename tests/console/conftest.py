@@ -7,18 +7,24 @@ from django.urls import reverse
 
 from audit.actor import COMMAND
 from memories.models import Memory, Review, Session, Subject
+from memories.models.imports import Import
+from memories.models.know_how import Skill
 from memories.models.privacy import Erasure, Export
+from memories.models.upkeep import Step
 from memories.recall import flush_recalls
 from memories.store.keys import issue_key
 from memoryhub.console import pages
 from tenants.invitations import invite
 from tenants.models import Job, Tenant
+from tenants.models.webhook import Delivery, Webhook
 from tenants.scope import tenant_scope
 from tests.fixtures.api import run_jobs
 from tests.fixtures.console import Staff
 from tests.fixtures.conversations import Talk
+from tests.fixtures.transfer import upload
 
 MARKUP = "\"'><img data-planted src=x>"
+AGENTS_PAGES = ("know_how", "environment_edit")
 
 
 @dataclass
@@ -30,11 +36,13 @@ class Furnished:
         """Each route's name, address and view."""
         for route in pages.collect("urlpatterns"):
             arguments = {name: self.ids[name] for name in route.pattern.converters}
+            if route.name in AGENTS_PAGES:
+                arguments["subject_id"] = self.ids["agent"]
             yield route.name, reverse(f"console:{route.name}", kwargs={"slug": slug, **arguments}), route.callback
 
 
 @pytest.fixture
-def furnished(api, acme):
+def furnished(api, acme, receiver, settings):
     Tenant.objects.filter(id=acme.id).update(name=MARKUP)
     colleague = Staff(acme, "editor", "colleague@acme.test")
     api.remember("Leaving soon", "leaver")
@@ -47,7 +55,14 @@ def furnished(api, acme):
     memory = api.remember(f"Tea {MARKUP}", MARKUP, entities=[MARKUP], metadata={MARKUP: MARKUP}, **labels)
     path = f"/v1/memories/{memory['memory_id']}"
     api.ok("PATCH", path, {"content": f"Green tea {MARKUP}{MARKUP}", "summary": MARKUP * 2, "reason": MARKUP})
+    settings.MEMORYHUB_OUTBOUND_ALLOW = ["127.0.0.1"]
+    api.ok("POST", "/v1/webhooks", {"url": receiver.url, "events": ["memory.feedback"]})
     api.ok("POST", f"{path}/feedback", {"signal": "wrong"})
+    api.ok("PUT", f"/v1/teams/{MARKUP}/members", {"user_ids": [MARKUP]})
+    api.ok("POST", "/v1/skills", {"agent_id": f"a{MARKUP}", "name": MARKUP, "steps": [MARKUP]})
+    upload(api, "content\nI like tea\nI love tea!\n", user_id="importer")
+    run_jobs()
+    api.ok("POST", "/v1/memories/archive", {})
     api.recall("tea", MARKUP)
     api.ok("POST", "/v1/exports", {"user_id": MARKUP})
     run_jobs()
@@ -56,7 +71,15 @@ def furnished(api, acme):
     with tenant_scope(acme):
         ids = {
             "memory_id": Memory.objects.get(id=memory["memory_id"]).id,
-            "subject_id": Subject.objects.get(external_id=MARKUP).id,
+            "subject_id": Subject.objects.get(kind="user", external_id=MARKUP).id,
+            "team_id": Subject.objects.get(kind="team").id,
+            "agent": Subject.objects.get(kind="agent").id,
+            "entity_id": api.ok("GET", "/v1/entities", params={"user_id": MARKUP})["items"][0]["entity_id"],
+            "skill_id": Skill.objects.get().id,
+            "step_id": Step.objects.earliest("id").id,
+            "import_id": Import.objects.get().id,
+            "webhook_id": Webhook.objects.get().id,
+            "delivery_id": Delivery.objects.get().id,
             "session_id": Session.objects.get().id,
             "review_id": Review.objects.get().id,
             "erasure_id": Erasure.objects.get().id,

@@ -11,19 +11,19 @@ from django.test.utils import CaptureQueriesContext
 
 # More rows on a page never add to these.
 QUERIES = {
-    "": 0,
-    "memories/": 0,
-    "memories/?sort=importance&memory_type=fact": 0,
-    "people/": 0,
-    "review/": 0,
-    "audit/": 0,
-    "privacy/": 0,
-    "jobs/": 0,
-    "settings/members/": 0,
-    "settings/keys/": 0,
-    "PERSON": 0,
-    "PERSONsessions/": 0,
-    "MEMORY": 0,
+    "": 14,
+    "memories/": 5,
+    "memories/?sort=importance&memory_type=fact": 5,
+    "people/": 5,
+    "review/": 6,
+    "audit/": 10,
+    "privacy/": 5,
+    "jobs/": 4,
+    "settings/members/": 5,
+    "settings/keys/": 4,
+    "PERSON": 8,
+    "PERSONsessions/": 10,
+    "MEMORY": 12,
 }
 
 

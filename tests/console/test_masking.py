@@ -1,3 +1,4 @@
+import re
 import time
 
 from django.contrib.sessions.models import Session
@@ -17,8 +18,14 @@ def test_no_page_shows_personal_data_unasked(furnished, owner, api):
     memory = api.remember(f"手机号是{PHONE}", EMAIL, entities=[EMAIL], metadata={"phone": PHONE}, summary=EMAIL)
     api.ok("PATCH", f"/v1/memories/{memory['memory_id']}", {"content": f"新手机号是{PHONE}。", "reason": EMAIL})
     person = owner.person(EMAIL).split("/")[1]
-    session = owner.get(owner.address(f"people/{person}/sessions/")).text.split(f"{person}/sessions/")[2][:36]
-    furnished.ids |= {"memory_id": memory["memory_id"], "subject_id": person, "session_id": session}
+    session = re.search(r"sessions/([\w-]{36})", owner.get(owner.address(f"people/{person}/sessions/")).text)[1]
+    entity = api.ok("GET", "/v1/entities", params={"user_id": EMAIL})["items"][0]["entity_id"]
+    furnished.ids |= {
+        "entity_id": entity,
+        "memory_id": memory["memory_id"],
+        "subject_id": person,
+        "session_id": session,
+    }
     asked = {"person": person, "query": "手机号", "q": "手机号"}
     for name, url, view in furnished.routes():
         for query in ({}, asked, asked | {"mode": "context"}) if "GET" in view.methods else ():

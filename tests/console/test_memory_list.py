@@ -93,7 +93,7 @@ def test_an_unreadable_choice_never_means_everything(editor, api, fields):
 def test_adding_a_memory(editor, api):
     fields = {"content": "喜欢\r\n乌龙茶", "memory_type": "preference", "importance": 0.7, "access_scope": "private"}
     refused = editor.submit("memories/add/", **fields)
-    assert "give a user_id" in refused and "乌龙茶" in refused
+    assert "Give a user id" in refused and "乌龙茶" in refused
     assert "The memory was added" in editor.submit("memories/add/", user_id="alice", **fields)
     assert "known already" in editor.submit(f"{editor.person()}add/", **fields)
     assert api.recall("乌龙茶") == ["喜欢\n乌龙茶"]

@@ -49,7 +49,7 @@ def test_the_playground_explains_and_leaves_no_recall(auditor, api, acme):
     context = api.ok("POST", "/v1/context", asked)
     assert f"{context['token_count']} tokens" in shown
     assert " ".join(context["messages"][0]["content"].split()) in shown
-    assert "give a user_id" in auditor.read("playground/", query="Anything")
+    assert "Give a user id" in auditor.read("playground/", query="Anything")
 
 
 def test_each_kind_of_review_is_settled(editor, api, acme):

@@ -20,8 +20,8 @@ def phrases(compiled):
 @pytest.mark.skipif(not shutil.which("xgettext"), reason="GNU gettext is not installed.")
 def test_every_phrase_is_translated_and_compiled(tmp_path):
     shutil.copytree(ROOT / "memoryhub/console", tmp_path, dirs_exist_ok=True)
-    shutil.copytree(ROOT / "templates", tmp_path / "pages", ignore=lambda folder, _: ignored(folder))
-    extract = [sys.executable, "-m", "django", "makemessages", "-l", "zh_Hans", "-e", "html,py,txt", "--no-obsolete"]
+    shutil.copytree(ROOT / "templates", tmp_path / "templates", ignore=lambda folder, _: ignored(folder))
+    extract = [sys.executable, "-Pm", "django", "makemessages", "-l", "zh_Hans", "-e", "html,py,txt", "--no-obsolete"]
     subprocess.run(extract, cwd=tmp_path, env={"PATH": str(Path(shutil.which("xgettext")).parent)}, check=True)
     fresh = tmp_path / "locale/zh_Hans/LC_MESSAGES/django.po"
     for lacking in ("--untranslated", "--only-fuzzy"):

@@ -14,7 +14,7 @@ from memories.privacy import erase_memory
 from memories.store.access import get_memory
 from memories.store.edit import edit_memory, revert_memory
 from memories.store.lifecycle import delete_memory, restore_memory
-from memoryhub.console.access import ACTION, FORM, ConsoleRequest, page, url_for
+from memoryhub.console.access import ACTION, FORM, ConsoleRequest, freshly_signed_in, page, url_for
 from memoryhub.console.actors import name_actors
 from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
 from memoryhub.console.masking import holds_personal_data, is_revealed
@@ -114,6 +114,7 @@ def restore(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
 
 
 @page(Role.OWNER, FORM)
+@freshly_signed_in
 def erase(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
     memory, form = get_memory(request.caller, memory_id), Confirmation(posted(request))
     if form.is_valid():

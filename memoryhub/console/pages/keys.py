@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memories.models.subject import MAX_ID_LENGTH
 from memories.store.keys import issue_key
-from memoryhub.console.access import FORM, ConsoleRequest, page, url_for
+from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, page, url_for
 from memoryhub.console.forms import DayField, end_of, form_page, posted, refusals_on, secret_page
 from memoryhub.console.lookups import people
 from memoryhub.console.navigation import Entry, Group
@@ -62,6 +62,7 @@ def keys(request: ConsoleRequest) -> HttpResponse:
 
 
 @page(Role.OWNER, FORM)
+@freshly_signed_in
 def create(request: ConsoleRequest) -> HttpResponse:
     form, title = KeyForm(posted(request)), _("New API key")
     if form.is_valid():
@@ -91,6 +92,7 @@ def revoke(request: ConsoleRequest, key_id: UUID) -> HttpResponse:
 
 
 @page(Role.OWNER, FORM)
+@freshly_signed_in
 def rotate(request: ConsoleRequest, key_id: UUID) -> HttpResponse:
     key, form = _key(request, key_id), RotationForm(posted(request))
     if form.is_valid():

@@ -1,13 +1,12 @@
 """People: who they are, what is remembered of them and when, and their conversations. Each look is audited."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import OuterRef, Prefetch, Q, Subquery
+from django.db.models import OuterRef, Prefetch, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -17,6 +16,7 @@ from memories.conversations.listing import session_overviews
 from memories.conversations.state import read_state
 from memories.models import Memory, Message, Session, Status, Subject
 from memories.models.decisions import Decision
+from memories.recall.reach import held_at
 from memories.store.access import owned_memories
 from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.forms import DayField, end_of, search_text
@@ -62,11 +62,6 @@ def timeline(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
     memories = owned_memories(request.caller).filter(owner=person)
     found = paginate(request, memories.filter(held_at(end_of(day))) if day else memories, "-valid_from")
     return render(request, "console/people/timeline.html", {"person": person, "form": form, "day": day, "page": found})
-
-
-def held_at(moment: datetime) -> Q:
-    ended_later = Q(valid_to__gt=moment, status__in=[Status.ACTIVE, Status.SUPERSEDED])
-    return Q(valid_from__lte=moment) & (ended_later | Q(valid_to=None, status=Status.ACTIVE))
 
 
 @page(Role.AUDITOR)

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -83,6 +84,19 @@ class LimitsForm(PolicyForm):
     max_memories = _number(_("Stored memories"), _("Leave it empty for no limit."))
 
 
+class SignInForm(PolicyForm):
+    section = "sign_in"
+    intro = _("What members must do before they can open this tenant. It applies at once, to you too.")
+    require_two_step = forms.BooleanField(label=_("Require a code from an authenticator app"), required=False)
+    require_single_sign_on = forms.BooleanField(label=_("Require single sign-on"), required=False)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not settings.MEMORYHUB_OIDC_ISSUER:
+            self.fields["require_single_sign_on"].disabled = True
+            self.fields["require_single_sign_on"].help_text = _("The installation has no OpenID Connect provider.")
+
+
 class ChatModelForm(PolicyForm):
     section = "chat_model"
     template = "console/settings/chat_model.html"
@@ -152,11 +166,13 @@ urlpatterns = [
     path("settings/personal-data/apply/", apply_to_stored, name="personal_data_apply"),
     path("settings/retention/", policy, {"form_class": RetentionForm}, name="retention"),
     path("settings/chat-model/", policy, {"form_class": ChatModelForm}, name="chat_model"),
+    path("settings/sign-in/", policy, {"form_class": SignInForm}, name="sign_in"),
     path("settings/limits/", policy, {"form_class": LimitsForm}, name="limits"),
 ]
 navigation = [
     Entry(Group.MANAGE, 90, _("Settings"), "settings", "settings"),
     Entry(Group.SETTINGS, 10, _("General"), "settings"),
+    Entry(Group.SETTINGS, 25, _("Signing in"), "sign_in"),
     Entry(Group.SETTINGS, 40, _("Personal data"), "personal_data"),
     Entry(Group.SETTINGS, 50, _("Retention"), "retention"),
     Entry(Group.SETTINGS, 60, _("Chat model"), "chat_model"),

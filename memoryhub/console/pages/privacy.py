@@ -15,7 +15,7 @@ from memories.models.privacy import Erasure, Export
 from memories.privacy import create_portal_link, erase_person, open_export, restrict, start_export
 from memories.privacy.person import MAX_REFERENCE
 from memories.privacy.portal import LINK_LIFE
-from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, page, url_for
+from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, freshly_signed_in, page, url_for
 from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on, secret_page
 from memoryhub.console.links import public_url
 from memoryhub.console.lookups import get_person
@@ -81,8 +81,8 @@ def restrictions(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
 
 
 @page(Role.OWNER, ACTION)
-def export(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
-    start_export(request.actor, get_person(subject_id))
+def export(request: ConsoleRequest, subject_id: UUID | None = None) -> HttpResponse:
+    start_export(request.actor, get_person(subject_id) if subject_id else None)
     return redirect(url_for(request, "privacy_exports"))
 
 
@@ -100,6 +100,7 @@ def portal_link(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
 
 
 @page(Role.OWNER, FORM)
+@freshly_signed_in
 def erase(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
     person, form = get_person(subject_id), ErasureForm(posted(request))
     if form.is_valid():
@@ -125,6 +126,7 @@ urlpatterns = [
     path("privacy/", erasures, name="privacy"),
     path("privacy/receipts/<uuid:erasure_id>/", receipt, name="receipt"),
     path("privacy/exports/", exports, name="privacy_exports"),
+    path("privacy/exports/tenant/", export, name="tenant_export"),
     path("privacy/exports/<uuid:export_id>/download/", download, name="export_download"),
     path("people/<uuid:subject_id>/restrictions/", restrictions, name="person_restrict"),
     path("people/<uuid:subject_id>/export/", export, name="person_export"),

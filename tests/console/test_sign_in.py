@@ -1,0 +1,151 @@
+"""Single sign-on against a provider on loopback, two-step sign-in, password reset and fresh sign-in."""
+
+import base64
+import hashlib
+import json
+import re
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import jwt
+import pytest
+from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from django.conf import settings as django_settings
+from django.core import mail
+from django.test import Client
+
+from audit.actor import COMMAND
+from tenants.staff import reset_password
+from tests.fixtures.console import text_of
+
+PASSWORD = "tamarind-lantern-42"
+
+
+class Provider(BaseHTTPRequestHandler):
+    """Vouches for `server.claims`, to a client that knows the secret and the PKCE verifier."""
+
+    def do_GET(self):
+        url = self.server.url
+        endpoints = {f"{name}_endpoint": f"{url}/{name}" for name in ("authorization", "token", "userinfo")}
+        self.reply(self.server.claims if self.path == "/userinfo" else {"issuer": url, "jwks_uri": url, **endpoints})
+
+    def do_POST(self):
+        asked = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        challenge = base64.urlsafe_b64encode(hashlib.sha256(asked["code_verifier"].encode()).digest())
+        assert (asked["client_secret"], challenge.rstrip(b"=").decode()) == ("secret", asked["code"])
+        claims = {"iss": self.server.url, "aud": "hub", "exp": time.time() + 60, **self.server.claims}
+        self.reply({"access_token": "token", "id_token": jwt.encode(claims, "k" * 32)})
+
+    def reply(self, body):
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def single_sign_on(settings, monkeypatch):
+    """`single_sign_on(client, email)` goes to the provider and back, and returns where that leads."""
+    server = HTTPServer(("127.0.0.1", 0), Provider)
+    settings.MEMORYHUB_OIDC_ISSUER = server.url = f"http://127.0.0.1:{server.server_port}"
+    app = {"provider_id": "sso", "name": "SSO", "client_id": "hub", "secret": "secret"}
+    app["settings"] = {"server_url": server.url, "oauth_pkce_enabled": True}
+    monkeypatch.setitem(django_settings.SOCIALACCOUNT_PROVIDERS, "openid_connect", {"APPS": [app]})
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def go(client, email, start="/accounts/oidc/sso/login/", verified=True):
+        server.claims = {"sub": email, "email": email, "email_verified": verified}
+        asked = dict(parse_qsl(urlsplit(client.get(start).url).query))
+        return client.get(
+            asked["redirect_uri"], {"state": asked["state"], "code": asked["code_challenge"]}, follow=True
+        )
+
+    yield go
+    server.shutdown()
+    server.server_close()
+
+
+def code_for(secret):
+    return format_hotp_value(hotp_value(secret, int(time.time()) // 30))
+
+
+def sign_in(staff, password=None):
+    client = Client()
+    client.post("/accounts/login/", {"login": staff.user.email, "password": password or staff.password})
+    return client
+
+
+def is_in(client):
+    return client.get("/console/acme/").status_code == 200
+
+
+def test_the_provider_signs_in_only_a_known_and_verified_address(single_sign_on, editor):
+    assert "Sign in with SSO" in text_of(Client().get("/accounts/login/"))
+    known, stranger, unverified = Client(), Client(), Client()
+    single_sign_on(known, editor.user.email)
+    assert "Ask for an invitation" in text_of(single_sign_on(stranger, "stranger@acme.test"))
+    single_sign_on(unverified, editor.user.email, verified=False)
+    assert [is_in(known), is_in(stranger), is_in(unverified)] == [True, False, False]
+
+
+def test_a_tenant_can_require_single_sign_on(single_sign_on, owner):
+    owner.post(owner.address("settings/sign-in/"), {"require_single_sign_on": "on"})
+    sent_to = owner.get(owner.address("memories/")).url
+    assert sent_to.startswith("/accounts/oidc/sso/login/")
+    assert single_sign_on(owner, owner.user.email, sent_to).request["PATH_INFO"] == owner.address("memories/")
+
+
+def test_a_tenant_can_require_two_steps(owner, editor):
+    owner.post(owner.address("settings/sign-in/"), {"require_two_step": "on"})
+    page = editor.get(editor.root, follow=True)
+    assert "requires two-step sign-in" in page.text
+    secret = re.search(r'value="([A-Z2-7]{32})"', page.text)[1]
+    editor.post("/accounts/2fa/totp/activate/", {"code": code_for(secret)})
+    again = sign_in(editor)
+    again.post("/accounts/2fa/authenticate/", {"code": "000000"})
+    assert not is_in(again)
+    again.post("/accounts/2fa/authenticate/", {"code": code_for(secret)})
+    assert is_in(again)
+    recovered = sign_in(editor, reset_password(COMMAND, editor.user))
+    assert recovered.get(editor.root).url.startswith("/accounts/2fa/totp/activate/") and not is_in(again)
+
+
+def test_erasing_and_making_keys_need_a_fresh_sign_in(owner, api, acme, monkeypatch):
+    erase = f"memories/{api.remember('Keeps bees')['memory_id']}/erase/"
+    with monkeypatch.context() as later:
+        later.setattr("tenants.sign_in.policy.FRESH_SECONDS", 0)
+        for path in (
+            erase,
+            f"{owner.person()}erase/",
+            "settings/keys/new/",
+            f"settings/keys/{acme.keys.get().id}/rotate/",
+        ):
+            reply = owner.post(owner.address(path), {"understood": "on", "name": "x", "scopes": "read", "hours": 0})
+            assert reply.url.startswith("/accounts/reauthenticate/")
+    assert api.listed() == ["Keeps bees"] and acme.keys.count() == 1
+    confirmed = owner.post(f"/accounts/reauthenticate/?next={owner.address(erase)}", {"password": owner.password})
+    assert confirmed.url == owner.address(erase)
+
+
+def test_a_password_is_reset_by_mail_with_a_link_to_the_public_address(editor, settings):
+    assert "staff reset-password" in text_of(Client().get("/accounts/password/reset/"))
+    settings.MEMORYHUB_EMAIL_URL, settings.MEMORYHUB_PUBLIC_URL = "memorymail://", "https://hub.example"
+    settings.EMAIL_BACKEND, mail.outbox = "django.core.mail.backends.locmem.EmailBackend", []
+    guest = Client()
+    for email in ("stranger@acme.test", editor.user.email):
+        guest.post("/accounts/password/reset/", {"email": email}, headers={"Host": "elsewhere.example"})
+    [sent] = mail.outbox
+    assert sent.to == [editor.user.email] and "elsewhere" not in sent.subject + sent.body
+    form = guest.get(re.search(r"https://hub.example(\S+)", sent.body)[1]).url
+    guest.post(form, {"password1": PASSWORD, "password2": PASSWORD})
+    assert is_in(sign_in(editor, PASSWORD)) and not is_in(editor)
+
+
+def test_a_member_cannot_change_their_address(editor):
+    assert editor.post("/accounts/email/", {"email": "boss@acme.test", "action_add": ""}).status_code == 404
