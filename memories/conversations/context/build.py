@@ -18,6 +18,7 @@ from memories.recall.query import MAX_QUERY_LENGTH, Item, Recalled
 from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.filters import MemoryFilter
+from memories.store.sql import index_plans
 from memories.text.tokens import normalise
 
 DEFAULT_MAX_TOKENS = 2000
@@ -43,6 +44,7 @@ class ContextRequest:
     log: bool = True
 
 
+@index_plans()
 def build_context(caller: Caller, request: ContextRequest) -> Context:
     """With no query, the session's last user message is the query. Outside any transaction: it may call models."""
     started = time.perf_counter()

@@ -10,7 +10,7 @@ from uuid import UUID
 
 from memories.conversations.context.turns import MESSAGE_TOKENS, Step, Turn, latest_turns
 from memories.text.context_block import CLOSE, OPEN, PREAMBLE, quote_lines
-from memories.text.token_count import could_fit, count_tokens, trim_to_tokens
+from memories.text.token_count import ELLIPSIS, could_fit, count_tokens, trim_to_tokens
 from memories.text.tokens import normalise
 
 # What chat formats add to prime the reply.
@@ -57,6 +57,7 @@ _CLAUSE_START = re.compile(r"(?:^|[.!?,;:。、] ?| and | but )$")
 _CLAUSE_END = re.compile(r"$|[!;。]|[.,](?!\d)| and | but ")
 # Shown even if the turns say the same.
 _VERBATIM = (Section.STATE, Section.ENVIRONMENT)
+_BINDING = (Section.PINNED, Section.STANDING)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,9 +140,7 @@ class _Page:
             may_trim = note is notes[0] or section is Section.STATE
             shown = _fitted(note, room, may_trim=may_trim) if note not in self.placed else None
             if shown and not self.repeats(note):
-                room -= shown.tokens
-                self._drop([old for old in self.placed if old.gist in shown.gist and _is_said_by(old, shown)])
-                self.placed[note] = shown
+                room -= self._place(note, shown).tokens
 
     def grow_turns(self, allowance: int) -> None:
         """Show more turns. A note that they repeat gives up its place, which may make room for yet more."""
@@ -171,6 +170,17 @@ class _Page:
     def token_count(self) -> int:
         """Line by line, which never comes to less than the block counted whole."""
         return self.budget - self.free + REPLY_TOKENS if self.placed or self.turns else 0
+
+    def _place(self, note: Note, shown: Note) -> Note:
+        """A shorter note that this one includes gives way to it, unless its heading matters: then this one is cut."""
+        for old in [old for old in self.placed if old.gist in shown.gist and _is_said_by(old, shown)]:
+            cut = replace(shown, text=shown.text.replace(old.text, ELLIPSIS))
+            if old.section in _BINDING and cut.tokens < shown.tokens:
+                shown = cut
+            else:
+                del self.placed[old]
+        self.placed[note] = shown
+        return shown
 
     def _show_turns(self, turns: list[Turn]) -> None:
         self.turns = turns

@@ -20,7 +20,7 @@ from memories.conversations.summary.storage import stored_entries
 from memories.models import Session
 from memories.store.access import Caller
 from memories.store.lineage import GAP, withheld_spans, withhold
-from memories.store.sql import run_sql
+from memories.store.sql import id_array, run_sql
 from memories.text import context_block, message_shapes
 from memories.text.echoes import find_echoes
 
@@ -63,6 +63,7 @@ def _stored_turns(caller: Caller, session: Session, count: int) -> list[Turn]:
         ORDER BY position DESC LIMIT %s
         """,
         [session.id, *[caller.bound_agent and caller.bound_agent.id] * 2, count],
+        prepare=True,
     )
     turns = []
     for message_id, role, name, text, payload, part_types in reversed(rows):
@@ -81,12 +82,13 @@ def _withheld(message_ids: set[UUID]) -> Withheld:
     doubtful = run_sql(
         """
         SELECT DISTINCT message_id FROM memories_source source
-        WHERE message_id = ANY(%b::uuid[]) AND (corrected OR NOT coalesce((
+        WHERE message_id = ANY(%s::uuid[]) AND (corrected OR NOT coalesce((
             SELECT status = 'active' AND valid_to IS NULL AND expires_at IS NULL
             FROM memories_memory WHERE id = source.memory_id
         ), false))
         """,
-        [list(message_ids)],
+        [id_array(message_ids)],
+        prepare=True,
     )
     return withheld_spans(message_id for (message_id,) in doubtful) if doubtful else {}
 

@@ -42,8 +42,8 @@ def standing_notes(caller: Caller, owner_id: UUID | None, namespace: str | None)
                 ARRAY[%(owner)s, %(everyone)s]::uuid[]
                 || ARRAY(SELECT team_id FROM memories_teammember WHERE user_id = %(owner)s)
             )
-            AND status = 'active' AND NOT stale
-            AND (pinned OR audience_id = %(owner)s AND memory_type = 'preference'
+            AND status = 'active' AND NOT stale AND (pinned OR memory_type = 'preference')
+            AND (pinned OR audience_id = %(owner)s
                  AND (importance >= %(importance)s OR origin IN ('written', 'imported')))
             AND (expires_at IS NULL OR expires_at > now()) AND (valid_to IS NULL OR valid_to > now())
             AND valid_from <= now() + interval '1 day'
@@ -60,6 +60,7 @@ def standing_notes(caller: Caller, owner_id: UUID | None, namespace: str | None)
             "importance": STANDING_IMPORTANCE,
             "limit": MAX_STANDING,
         },
+        prepare=True,
     )
     certain = [row for row in rows if row[3] or row[4] >= STANDING_IMPORTANCE]
     written = [row for row in rows[len(certain) :][:MAX_WRITTEN_PREFERENCES] if _is_instruction(row[1])]

@@ -59,11 +59,9 @@ def _find_goal(turns: Sequence[Sequence[Candidate]]) -> Candidate | None:
 
 def _asked_for(turn: Sequence[Candidate]) -> Iterator[Candidate]:
     for position, candidate in enumerate(turn):
-        if candidate.reason not in _ASKS:
-            continue
-        if count_tokens(candidate.content) >= SHORTEST_GOAL:
+        if candidate.reason in _ASKS and count_tokens(candidate.content) >= SHORTEST_GOAL:
             yield candidate
-        elif position and turn[position - 1].kept and not turn[position - 1].standing:
+        elif candidate.content.endswith(("?", "？")) and position and turn[position - 1].reason is Reason.PROJECT:
             # "Can you help?" asks for what was said just before it.
             yield turn[position - 1]
 

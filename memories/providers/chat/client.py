@@ -76,6 +76,7 @@ class ChatModel:
         prompt_tokens = sum(count_tokens(message["content"]) for message in prompt)
         if self.meter:
             self.meter.check(prompt_tokens)
+        _openai()  # Loaded before the clock starts.
         completion = self._complete(prompt, schema, time.monotonic() + self.timeout)
         text, finish_reason = _first_choice(completion)
         if self.meter:
@@ -108,8 +109,7 @@ class ChatModel:
         return self._send(prompt, options, deadline)
 
     def _send(self, prompt: Messages, options: dict[str, Any], deadline: float) -> Any:
-        import openai  # It takes a second to import, and most installations have no chat model.
-
+        openai = _openai()
         timeout = max(deadline - time.monotonic(), 0.001)
         http_client: Any = self._http_client(timeout)
         with openai.OpenAI(
@@ -141,6 +141,13 @@ class ChatModel:
             del request.headers[name]
         if self.endpoint.api_key:
             request.headers["Authorization"] = f"Bearer {self.endpoint.api_key}"
+
+
+def _openai() -> Any:
+    """Imported on first use: it takes over a second, and most installations have no chat model."""
+    import openai
+
+    return openai
 
 
 def _with_schema(messages: Messages, schema: type[BaseModel]) -> Messages:

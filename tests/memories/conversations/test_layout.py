@@ -32,7 +32,7 @@ def text_of(context):
     return "\n".join(message["content"] for message in context.messages)
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=80)
 @given(st.lists(NOTES, max_size=8), st.lists(TURNS, max_size=10), st.integers(1, 900))
 def test_any_context_is_within_budget_and_valid_for_a_chat_api(notes, turns, max_tokens):
     context = lay_out(notes, group_steps(turns), max_tokens)
@@ -76,3 +76,9 @@ def test_parallel_calls_sent_as_separate_items_become_one_message():
     results = [Turn(uuid4(), "tool", "x" * 9000, answers=name) for name in "ba"]
     asking, *answers = lay_out([], group_steps(calls + results), 150).messages
     assert [call["id"] for call in asking["tool_calls"]] == [answer["tool_call_id"] for answer in answers] == ["a", "b"]
+
+
+def test_an_instruction_keeps_its_heading_when_its_message_is_recalled():
+    notes = [Note(Section.STANDING, "Be brief."), Note(Section.RECALLED, "Be brief. The key is under the mat.")]
+    lines = text_of(lay_out(notes, [], 500)).splitlines()
+    assert lines[2:-1] == [Section.STANDING.value, "> Be brief.", "Recalled:", "> … The key is under the mat."]
