@@ -227,3 +227,17 @@ def test_nothing_is_written_for_a_user_paused_or_erased_since(talk, in_acme, sta
         Subject.objects.filter(external_id="alice").update(**state)
     run_jobs()
     assert Memory.objects.count() == Decision.objects.count() == (0 if state else 1)
+
+
+@pytest.mark.parametrize(
+    ("said", "secret"),
+    [
+        ("I met Quillon yesterday at the Zebra bar.", "Quillon yesterday at the Zebra"),
+        ("I live in Quillon and work at Zebra.", "Quillon and work at Zebra"),
+    ],
+)
+def test_redaction_reaches_a_memory_that_words_the_passage_differently(api, talk, said, secret):
+    talk.say(said)
+    api.ok("POST", "/v1/redactions", {"user_id": "alice", "text": secret})
+    left = " ".join(api.listed())
+    assert "Quillon" not in left and "Zebra" not in left
