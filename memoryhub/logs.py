@@ -8,9 +8,12 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
+import psycopg
+
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 OUR_PACKAGES = ("memoryhub", "memories", "tenants", "audit")
+QUIET_SECONDS = 10
 
 
 class JsonFormatter(logging.Formatter):
@@ -40,6 +43,21 @@ class TextFormatter(logging.Formatter):
         return "\n".join(filter(None, [line, _exception(record)]))
 
 
+class Unrepeated(logging.Filter):
+    """Lets each kind of message through once in a while, so that an outage does not flood the terminal."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        place = (record.pathname, record.lineno)
+        if record.created - self._shown.get(place, 0) < QUIET_SECONDS:
+            return False
+        self._shown[place] = record.created
+        return True
+
+
 def _message(record: logging.LogRecord) -> str:
     """Libraries put paths, addresses and input in a message's arguments, so of theirs only the template is kept."""
     if record.name.partition(".")[0] in OUR_PACKAGES:
@@ -53,4 +71,12 @@ def _exception(record: logging.LogRecord) -> str | None:
     if error is None:
         return None
     cause = f" from {type(error.__cause__).__qualname__}" if error.__cause__ else ""
-    return f"{''.join(traceback.format_tb(error.__traceback__))}{type(error).__qualname__}{cause}"
+    # A lost connection surfaces anywhere, so its stack says nothing.
+    frames = [] if _is_outage(error) else traceback.format_tb(error.__traceback__)
+    return f"{''.join(frames)}{type(error).__qualname__}{cause}"
+
+
+def _is_outage(error: BaseException) -> bool:
+    cause = error.__cause__ or error
+    # Class 57P is the server shutting down or starting up; a connection that failed has no code.
+    return isinstance(cause, psycopg.OperationalError) and (cause.sqlstate or "57P").startswith("57P")

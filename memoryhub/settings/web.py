@@ -55,6 +55,7 @@ _handlers: dict[str, dict[str, Any]] = {
         "class": "logging.StreamHandler",
         "formatter": "text" if sys.stderr.isatty() else "json",
         "level": "WARNING" if _to_file else "DEBUG",
+        "filters": ["unrepeated"] if _to_file else [],
     }
 }
 if _to_file:
@@ -67,6 +68,7 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"json": {"()": "memoryhub.logs.JsonFormatter"}, "text": {"()": "memoryhub.logs.TextFormatter"}},
+    "filters": {"unrepeated": {"()": "memoryhub.logs.Unrepeated"}},
     "handlers": _handlers,
     "root": {"handlers": list(_handlers), "level": "WARNING"},
     "loggers": {
