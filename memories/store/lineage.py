@@ -46,7 +46,8 @@ def withheld_spans(message_ids: Iterable[UUID], as_of: datetime | None = None) -
 
 def withhold(text: str, spans: Spans) -> str:
     """The text with a gap for each span, or nothing if no word is left."""
-    kept, position = [], 0
+    kept: list[str] = []
+    position = 0
     for start, end in sorted(spans):
         if start > position or not kept:
             kept.append(text[position:start])
