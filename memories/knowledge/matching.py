@@ -15,7 +15,7 @@ from memories.text.tokens import is_unspaced, terms
 MAX_QUERY = 2000
 EMBEDDED_PER_CALL = 20
 # Cosines: enough with no word in common, and enough with one.
-CLOSE, NEAR = 0.5, 0.3
+CLOSE, NEAR = 0.5, 0.38
 # With no embedder, the share of the query's words that the skill must have.
 COVERED = 0.3
 # Words that any trigger might use, whatever it is for.

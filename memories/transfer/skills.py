@@ -30,8 +30,11 @@ _FIELDS = {
 }
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?P<front>.*?)^(?:---|\.\.\.)[ \t]*$(?P<body>.*)", re.DOTALL | re.MULTILINE)
 _NUMBERED = re.compile(r"\d{1,3}(?:[.)]\s+|、)(\S.*)")
+# Text copied from a page or a chat has no-break spaces where YAML needs plain ones, or a code fence around it.
+_LAYOUT = re.compile(r"^[ \xa0-]*(?:[\w-]+:[ \xa0]*)?", re.MULTILINE)
+_FENCED = re.compile(r"```\w* *\n(.*\n)```", re.DOTALL)
 _LINE_END = re.compile(r"\r+\n|\r")
-_PROSE_FIELD = re.compile(r"^((?i:description|when_to_use|trigger)):[ \t]+(?![\"'|>\[{])(.*: .*)$", re.MULTILINE)
+_PROSE_FIELD = re.compile(r"^((?i:description|when_to_use|trigger)):[ \t\xa0]+(?![\"'|>\[{])(.*: .*)$", re.MULTILINE)
 
 
 class _Loader(yaml.BaseLoader):
@@ -73,7 +76,9 @@ def _decode(data: bytes) -> str:
         text = data.decode(detect_encoding(io.BytesIO(data)))
     except (UnreadableFile, UnicodeError):
         raise Invalid("file: it is not text in an encoding that can be worked out. Save it as UTF-8.") from None
-    return _LINE_END.sub("\n", text.replace("\ufeff", "")).rstrip("\x1a\x00 \t\n") + "\n"
+    text = _LINE_END.sub("\n", text.replace("\ufeff", "")).rstrip("\x1a\x00 \t\n")
+    fenced = _FENCED.fullmatch(text.lstrip())
+    return f"\n{fenced[1]}" if fenced else f"{text}\n"
 
 
 def _is_markdown(text: str, file_name: str) -> bool:
@@ -110,19 +115,25 @@ def _numbered_steps(body: str) -> list[str]:
 
 
 def _load(text: str) -> list[Any]:
+    text = _LAYOUT.sub(lambda found: found[0].replace("\xa0", " "), text)
     try:
         _check_nesting(text)
         documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        cause = (
-            "indent with spaces, not tabs" if "\\t" in str(error.problem) else re.sub(r" ?'.*'", "", str(error.problem))
-        )
-        raise Invalid(f"file: line {line} is not valid YAML: {cause}.") from None
-    except (yaml.YAMLError, ValueError, OverflowError):
-        raise Invalid("file: it holds a character that YAML does not allow.") from None
+        raise Invalid(f"file: line {line} is not valid YAML: {_cause(str(error.problem))}.") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise Invalid(f"file: line {line} holds a control character, which YAML does not allow.") from None
+    except (ValueError, OverflowError):
+        raise Invalid("file: it holds an escape that stands for no character.") from None
     _check_expansion(documents)
     return documents
+
+
+def _cause(problem: str) -> str:
+    """PyYAML's words, less any that it quotes from the file."""
+    return "indent with spaces, not tabs" if "'\\t'" in problem else re.sub(r" '[^']{2,}'", "", problem)
 
 
 def _check_nesting(text: str) -> None:

@@ -110,7 +110,7 @@ def _evidence(memory: Memory, theme: str) -> list[Memory]:
 
 def _counted(theme: str, evidence: list[Memory]) -> str:
     """It quotes nothing, so it can't repeat what is corrected later."""
-    first, last, count = day_of(evidence[0]), day_of(evidence[-1]), len(evidence)
+    first, count = day_of(evidence[0]), len(evidence)
     if is_chinese(evidence[-1].content):
-        return f"反复出现的话题：{theme}。{first}至{last}期间，至少在{count}次对话中提到。"
-    return f"A recurring theme: {theme}. It came up in at least {count} conversations from {first} to {last}."
+        return f"反复出现的话题：{theme}。自{first}以来，至少在{count}次对话中提到。"
+    return f"A recurring theme: {theme}. It came up in at least {count} conversations since {first}."

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from memories.knowledge.entities import Entity, Graph
 from memoryhub.console.knowledge.words import PREDICATES
 
-WIDTH, HEIGHT, MARGIN_X, MARGIN_Y = 900, 520, 80, 40
+WIDTH, HEIGHT, MARGIN_X, MARGIN_Y = 940, 660, 70, 45
 MAX_NODES = 24
 ROUNDS = 300
 ARROW_GAP = 15
@@ -81,7 +81,7 @@ def _spread(count: int, pairs: list[tuple[int, int]]) -> NDArray[np.float64]:
     places -= places.mean(0)
     places = places @ np.linalg.svd(places)[2].T
     room = np.array([WIDTH - 2 * MARGIN_X, HEIGHT - 2 * MARGIN_Y])
-    scale = np.minimum(room / (np.ptp(places, axis=0) + 1e-9), (240, 170))
+    scale = np.minimum(room / (np.ptp(places, axis=0) + 1e-9), (280, 220))
     return (places - (places.max(0) + places.min(0)) / 2) * scale + (WIDTH / 2, HEIGHT / 2)
 
 

@@ -16,6 +16,8 @@ def likeness(first, second):
         ("My desk is on floor four", "Desk is on floor 4"),
         ("My favorite color is blue", "Blue is my favourite colour"),
         ("I don't eat fish", "Does not eat fish."),
+        ("User keeps their notes in Zed", "I keep my notes in Zed"),
+        ("I like to swim on Fridays at 7am", "Likes swimming every Friday at 7 a.m."),
         ("我住在杭州", "用户目前居住在杭州。"),
     ],
 )
@@ -35,6 +37,8 @@ def test_the_same(first, second):
         ("Lin manages Maria", "Maria manages Lin"),
         ("Prefers tea to coffee", "Prefers coffee to tea"),
         ("Meet in room A", "Meet in room B"),
+        ("Call at 10 am", "Call at 10 pm"),
+        ("I swim on Mondays", "I swim on Fridays"),
         ("It is -5 degrees", "It is 5 degrees"),
         ("The fee is $40", "The fee is €40"),
         ("Standup is on Monday", "Standup is on Friday"),
@@ -51,6 +55,8 @@ def test_different_however_close(first, second):
     ("first", "second"),
     [
         ("I like tea", "I like coffee"),
+        ("Allergic to cats", "Allergic to cat food"),
+        ("我住在北京", "我住在北京路"),
         ("My door code is blue", "My office door code is blue"),
         ("I write c", "I write c++"),
     ],

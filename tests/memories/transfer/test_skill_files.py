@@ -55,6 +55,11 @@ def test_a_file_saved_on_windows_reads_the_same(text, encoding):
     assert read_skills(text.replace("\n", "\r\n").encode(encoding)) == read_skills(text.encode())
 
 
+def test_text_copied_from_a_chat_reads_the_same():
+    copied = "```yaml\n" + YAML.replace("  ", "\xa0\xa0").replace("name: ", "name:\xa0") + "```"
+    assert read_skills(copied.encode()) == read_skills(YAML.encode())
+
+
 @pytest.mark.parametrize(
     ("text", "name", "cause"),
     [
