@@ -14,8 +14,8 @@ from memories.text.tokens import is_unspaced, terms
 
 MAX_QUERY = 2000
 EMBEDDED_PER_CALL = 20
-# Cosines: enough with no word in common, and enough with one.
-CLOSE, NEAR = 0.5, 0.38
+# The cosine that is enough with no word in common, with one, and with more.
+ENOUGH = (0.5, 0.4, 0.3)
 # With no embedder, the share of the query's words that the skill must have.
 COVERED = 0.3
 # Words that any trigger might use, whatever it is for.
@@ -33,9 +33,10 @@ def matching_skills(skills: Sequence[Skill], query: str) -> list[Skill]:
 
 
 def _score(skill: Skill, asked: set[str], cosine: float | None) -> float:
-    covered = len(asked & _words(_purpose(skill))) / max(len(asked), 1)
+    shared = len(asked & _words(_purpose(skill)))
+    covered = shared / max(len(asked), 1)
     is_called_for = any(phrase and phrase <= asked for phrase in map(_words, _phrases(skill)))
-    is_alike = covered >= COVERED if cosine is None else cosine >= (NEAR if covered else CLOSE)
+    is_alike = covered >= COVERED if cosine is None else cosine >= ENOUGH[min(shared, 2)]
     return is_called_for + covered + max(cosine or 0, 0) if is_called_for or is_alike else 0
 
 

@@ -44,7 +44,9 @@ def reflect(turn: Round, memories: Sequence[Memory]) -> None:
             themes[place_of(memory), mention.key] = memory, mention.name
     if not themes:
         return
-    made = Memory.objects.filter(made_by__owner=memories[0].owner_id, made_by__kind=Step.Kind.REFLECT, stale=False)
+    made = Memory.objects.filter(made_by__owner=memories[0].owner_id, made_by__kind=Step.Kind.REFLECT)
+    # One that was retired for want of evidence is still stale, and may be written anew.
+    made = made.exclude(status=Status.DELETED, stale=True)
     known = {(place_of(each), name_key(theme_of(each))): each for each in made}
     for identity, (memory, theme) in themes.items():
         earlier = known.get(identity)

@@ -73,6 +73,8 @@ def _unmerge(log: Log, step: Step, duplicates: list[Memory]) -> list[Memory]:
 
 
 def _restore(caller: Caller, memory: Memory) -> Memory | None:
+    if memory.versions.filter(number=memory.version - 1, snapshot__status=Status.QUARANTINED).exists():
+        return None
     holders = Memory.objects.filter(owner=memory.owner_id, namespace=memory.namespace, key=memory.key)
     if memory.superseded_by_id or (memory.key and holders.filter(status=Status.ACTIVE).exists()):
         return None

@@ -1,6 +1,10 @@
+import io
+import zipfile
+
 import pytest
 
 from tests.fixtures.api import run_jobs
+from tests.fixtures.traces import tables_with
 from tests.fixtures.upkeep import reread, run_upkeep, steps_of
 
 MEALS = ["Had ramen for lunch at Kinoko", "Had a falafel wrap for lunch", "Skipped lunch to fix the boiler"]
@@ -112,6 +116,22 @@ def test_a_sources_correction_and_later_erasure_rebuild_the_summary(api, meals):
     run_jobs()
     assert api.listed(memory_type="summary") == []
     assert MEALS[2] in api.listed()
+
+
+def test_export_redaction_and_erasure_reach_summaries_and_entities(api, meals):
+    run_upkeep(api)
+    export = api.finish(api.ok("POST", "/v1/exports", {"user_id": "alice"}))["result"]
+    with zipfile.ZipFile(io.BytesIO(api.get(export["download_url"]).content)) as archive:
+        exported = b"".join(map(archive.read, archive.namelist()))
+    assert all(word in exported for word in (b"Earlier, from", b"entity_mentions", b"upkeep_steps"))
+
+    assert {"memories_mention", "memories_memory"} <= tables_with("Kinoko")
+    api.ok("POST", "/v1/redactions", {"user_id": "alice", "text": "Kinoko"})
+    run_jobs()
+    assert tables_with("Kinoko") == set()
+    assert "falafel" in only(api, "summary")["content"]
+    api.finish(api.ok("POST", "/v1/erasures", {"user_id": "alice"}))
+    assert (tables_with("falafel"), steps_of(api)) == (set(), [])
 
 
 def test_an_erased_summary_is_not_written_again(api, meals):
