@@ -31,7 +31,10 @@ class Step(models.Model):
     undone_at = models.DateTimeField(null=True)
 
     inventory = Inventory(
-        "upkeep_steps", person="owner_id", plain=("id", "kind", "owner", "result", "sources", "created_at", "undone_at")
+        "upkeep_steps",
+        person="owner_id",
+        personal=("kind", "result", "created_at", "undone_at"),
+        plain=("id", "owner", "sources"),
     )
 
     class Meta:
@@ -48,7 +51,9 @@ class StepMemory(models.Model):
     memory = models.ForeignKey(Memory, models.CASCADE, related_name="steps")
     version = models.PositiveIntegerField()
 
-    inventory = Inventory("upkeep_step_memories", person="step__owner_id", plain=("id", "step", "memory", "version"))
+    inventory = Inventory(
+        "upkeep_step_memories", person="step__owner_id", personal=("memory",), plain=("id", "step", "version")
+    )
 
 
 class Bookmark(models.Model):

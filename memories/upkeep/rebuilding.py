@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from memories.models import Memory, Origin, Status
 from memories.models.upkeep import Step
@@ -51,9 +51,10 @@ def orphaned_steps() -> QuerySet[Step]:
 
 
 def remake(turn: Round, step: Step) -> None:
-    """Erasing a source takes what was derived from it. Make that anew, unless it was itself what was erased."""
+    """Erasing or redacting a source takes what was derived from it. Make that anew, unless it was itself erased."""
     left = list(Memory.objects.filter(steps__step=step).select_related("owner"))
-    sources = [each for each in left if _stands(each)] if len(left) < step.sources else []
+    redacted = step.memories.filter(memory__versions__action="redacted", memory__versions__number__gt=F("version"))
+    sources = [each for each in left if _stands(each)] if len(left) < step.sources or redacted.exists() else []
     if step.kind == Step.Kind.REFLECT:
         reflect(turn, sources)
     else:

@@ -127,7 +127,7 @@ def test_export_redaction_and_erasure_reach_summaries_and_entities(api, meals):
 
     assert {"memories_mention", "memories_memory"} <= tables_with("Kinoko")
     api.ok("POST", "/v1/redactions", {"user_id": "alice", "text": "Kinoko"})
-    run_jobs()
+    run_upkeep(api)
     assert tables_with("Kinoko") == set()
     assert "falafel" in only(api, "summary")["content"]
     api.finish(api.ok("POST", "/v1/erasures", {"user_id": "alice"}))
