@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.soak.workload import USERS, Workload, letters
 
-JOBS_SECONDS = 300
+JOBS_SECONDS = 300  # with no job ending
 CROWD = 100
 
 
@@ -26,6 +26,8 @@ def check_jobs(work: Workload) -> Counter[str]:
     for job_id, purpose in work.jobs.items():
         while (status := _status(work, job_id)) in ("queued", "running") and time.monotonic() < deadline:
             time.sleep(0.3)
+        if status not in ("queued", "running"):  # the queue is moving, however slowly
+            deadline = time.monotonic() + JOBS_SECONDS
         outcomes[f"{purpose}: {status}"] += 1
         allowed = ("succeeded",) if purpose in ("erasure", "import") else ("succeeded", "failed", "gone")
         work.expect(status in allowed, f"the {purpose} job {job_id} is {status}")

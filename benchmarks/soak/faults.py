@@ -51,4 +51,4 @@ class Faults:
 
     def mend_model(self) -> None:
         self.model.clear()
-        self.model.reply({"memories": []}, always=True)
+        self.model.reply({"memories": [], "goal": [{"text": "Talk about parrots"}]}, always=True)
