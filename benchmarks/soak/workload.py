@@ -18,6 +18,10 @@ GIVE_UP_SECONDS = 120
 MARK = re.compile(r"mark-([a-z]+)-([a-z]+)-[a-z]+")
 
 
+class Busy(Exception):
+    """The server has as much of this work as it takes, and promised nothing."""
+
+
 def letters(number: int) -> str:
     return "".join(chr(ord("a") + int(digit)) for digit in str(number))
 
@@ -65,7 +69,10 @@ class Workload:
     def upload(self, user: str) -> None:
         marks = [self._mark(user) for _ in range(10)]
         lines = "".join(json.dumps({"content": f"Imported {mark}"}) + "\n" for mark in marks)
-        reply = self.call("POST", "/v1/imports", data={"user_id": user}, files={"file": ("notes.jsonl", lines)})
+        try:
+            reply = self.call("POST", "/v1/imports", data={"user_id": user}, files={"file": ("notes.jsonl", lines)})
+        except Busy:
+            return
         self.jobs[reply["job_id"]] = "import" if user in USERS else "import for an erased user"
         self.memories[user] += marks
 
@@ -92,6 +99,8 @@ class Workload:
                     return reply.json()
                 if reply.status_code == 503:
                     self.slowest_refusal = max(self.slowest_refusal, reply.elapsed.total_seconds())
+                if reply.status_code == 429:
+                    raise Busy
                 if "Retry-After" not in reply.headers:
                     raise RuntimeError(f"{method} {path} gave {reply.status_code}: {reply.text[:200]}")
             time.sleep(0.2)
