@@ -121,3 +121,16 @@ def _halfvec_text(row: Floats) -> str:
 
 def _sketches(entry: int, rows: Floats) -> bytes:
     return np.column_stack([np.full(len(rows), entry, "<u8"), signs(rows > rows.mean(axis=1, keepdims=True))]).tobytes()
+
+
+def keep_vectors_inline(**_: Any) -> None:
+    """Run after a schema's migrations. Past about 1,000 dimensions, a vector would otherwise cost two lookups."""
+    moved_out = run_sql(
+        """
+        SELECT 1 FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
+        WHERE relnamespace = current_schema()::regnamespace AND relname = 'memories_chunk'
+            AND attname = 'vector' AND attstorage <> 'm'
+        """
+    )
+    if moved_out:
+        run_sql("ALTER TABLE memories_chunk ALTER COLUMN vector SET STORAGE MAIN")
