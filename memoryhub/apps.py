@@ -18,12 +18,14 @@ class MemoryhubConfig(AppConfig):
         from django_tenants.signals import tenant_delete_callback
 
         from memories.store.statistics import stop_sampling
+        from memories.store.vectors import keep_vectors_inline
         from tenants.jobs.worker import start_dispatcher
 
         # It listens to every model, which makes Django load each row before deleting it. We drop schemas ourselves.
         post_delete.disconnect(tenant_delete_callback)
         post_spawn.connect(start_dispatcher)
-        post_migrate.connect(stop_sampling, sender=apps.get_app_config("memories"))
+        for tune_columns in (stop_sampling, keep_vectors_inline):
+            post_migrate.connect(tune_columns, sender=apps.get_app_config("memories"))
         for label in ("tenants", "memories"):
             root = Path(apps.get_app_config(label).path)
             for path in sorted(path for name in REGISTERING for path in root.rglob(f"{name}.py")):
