@@ -30,7 +30,8 @@ def test_no_page_shows_personal_data_unasked(furnished, owner, api):
     for name, url, view in furnished.routes():
         for query in ({}, asked, asked | {"mode": "context"}) if "GET" in view.methods else ():
             page = owner.get(url, query_params=query)
-            assert page.status_code == 200 and PHONE not in page.text and EMAIL not in page.text, name
+            body = page.getvalue().decode()
+            assert page.status_code == 200 and PHONE not in body and EMAIL not in body, name
     assert PHONE not in owner.submit(f"people/{person}/redact/", text="手机号")
 
 
