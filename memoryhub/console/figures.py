@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from django.core.cache import cache
+from django.core.cache import caches
 from django.db.models import Aggregate, Count, FloatField, QuerySet
 from django.db.models.functions import Trunc
 from django.utils import timezone
@@ -61,11 +61,11 @@ class Percentile(Aggregate):
 
 def figures(period: Period) -> Figures:
     key = f"console.figures:{current_tenant().id}:{period.unit}"
-    found: Figures | None = cache.get(key)
+    found: Figures | None = caches["process"].get(key)
     if found is None:
         found = _count(period)
         if found.memories + sum(found.writes) + sum(found.recalls) > LARGE:
-            cache.set(key, found, KEPT_SECONDS)
+            caches["process"].set(key, found, KEPT_SECONDS)
     return found
 
 

@@ -167,6 +167,12 @@ SIGNALS = {
     "recency": _("Recency"),
     "feedback": _("Feedback"),
     "source": _("Its source message"),
+    "stands_alone": _("Is a memory"),
+    "memory_fits_better": _("Fits better than its source"),
+    "beside_leader": _("Beside the best match"),
+    "names_something": _("Gives a name"),
+    "tells_time": _("Mentions a time"),
+    "overlap": _("Overlap with others"),
     "rerank": _("Reranker"),
 }
 _TABLES: dict[str, dict[str, Any]] = {

@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 
 # More rows on a page never add to these.
 QUERIES = {
-    "": 15,
+    "": 14,
     "memories/": 5,
     "memories/?sort=importance&memory_type=fact": 5,
     "people/": 5,
