@@ -15,7 +15,7 @@ from memories.store.create import create_memory
 from memories.store.drafts import Prepared
 from memories.store.lifecycle import archive_memories
 from memories.text.tokens import terms
-from memories.text.topics import OTHER, is_chinese, themes_of, topic_of
+from memories.text.topics import OTHER, is_chinese, topic_of
 from memories.upkeep.derived import dated, day_of, derive, place_of, vetted
 from memories.upkeep.round import Round, require_unchanged
 from memories.upkeep.schedule import DEFAULT_IMPORTANCE, LASTING_TYPES, is_detail
@@ -99,8 +99,11 @@ def _by_topic(memories: list[Memory]) -> list[list[Memory]]:
 
 
 def _portions(memories: list[Memory]) -> Iterator[list[Memory]]:
-    """Even shares of at most `MOST`, with those on one theme side by side."""
-    ordered = sorted(memories, key=lambda memory: (sorted(themes_of(memory.content)), day_of(memory), memory.content))
-    count = math.ceil(len(ordered) / MOST)
-    for number in range(count):
-        yield ordered[number * len(ordered) // count : (number + 1) * len(ordered) // count]
+    """Even shares of at most `MOST`, each of the most alike: a question should lead to one summary, not to all."""
+    words = {memory: set(terms(memory.content)) for memory in memories}
+    left = sorted(memories, key=lambda memory: (day_of(memory), memory.content))
+    for shares in range(math.ceil(len(left) / MOST), 0, -1):
+        first, size = words[left[0]], len(left) // shares
+        left.sort(key=lambda memory: -len(first & words[memory]) / (len(first | words[memory]) or 1))
+        yield left[:size]
+        left = left[size:]

@@ -8,7 +8,7 @@ from tenants.policies import Section
 
 GENERAL = "general"
 HALF_LIFE_DAYS = {
-    GENERAL: 180.0,
+    GENERAL: 60.0,
     "preference": 365.0,
     "fact": 365.0,
     "entity": 365.0,
