@@ -15,7 +15,7 @@ from memories.text.tokens import is_unspaced, terms
 MAX_QUERY = 2000
 EMBEDDED_PER_CALL = 20
 # The cosine that is enough with no word in common, with one, and with more.
-ENOUGH = (0.5, 0.4, 0.3)
+ENOUGH = (0.5, 0.35, 0.3)
 # With no embedder, the share of the query's words that the skill must have.
 COVERED = 0.3
 # Words that any trigger might use, whatever it is for.
