@@ -64,7 +64,7 @@ def _needs(child: Table, parent: Table) -> bool:
 def delete_rows(rows: QuerySet[Any]) -> Counter[str]:
     """Delete the rows and all that cascades from them, and count them by kind."""
     deleted = rows.only("pk").delete()[1]
-    return Counter({apps.get_model(label).inventory.kind: count for label, count in deleted.items()})  # type: ignore[attr-defined]
+    return Counter({apps.get_model(label).inventory.kind: count for label, count in deleted.items()})
 
 
 def unclassified() -> Iterator[str]:

@@ -15,7 +15,7 @@ from memories.privacy import ledger
 from memories.privacy.copies import copies_in, rewrite_copies
 from memories.privacy.exports import withdraw_exports
 from memories.privacy.inventory import delete_rows
-from memories.privacy.lineage import descendants, owners_of, remove_memories, remove_summaries
+from memories.privacy.lineage import owners_of, remove_memories, remove_summaries
 from memories.privacy.restrictions import lock_unheld
 from memories.privacy.spans import exact_finder, merged
 from memories.store import index
@@ -40,7 +40,7 @@ def erase_memories(actor: Actor, memory_ids: Iterable[UUID]) -> dict[str, int]:
         owners = set(owners_of(memory_ids).values())
         if not owners:
             return {}
-        lock_unheld(owners, descendants(memory_ids).values())
+        lock_unheld(owners)
         passages = list(_passages(memory_ids))
         removed = remove_memories(log, memory_ids) + cut_passages(log, passages)
         withdraw_exports(owners)
@@ -77,9 +77,8 @@ def cut_passages(log: Log, passages: Collection[Passage]) -> Counter[str]:
 
 def erase_message(actor: Actor, message: Message) -> dict[str, int]:
     with audited(actor) as log:
-        messages = Message.objects.filter(id=message.id)
-        _lock_for(message.owner_id, messages)
-        removed = remove_messages(log, messages)
+        lock_unheld([message.owner_id])
+        removed = remove_messages(log, Message.objects.filter(id=message.id))
         log.add("message.erased", message.id, message.owner_id, removed=removed)
         withdraw_exports([message.owner_id])
         ledger.record("message", message=message.id)
@@ -88,16 +87,12 @@ def erase_message(actor: Actor, message: Message) -> dict[str, int]:
 
 def erase_session(actor: Actor, session: Session) -> dict[str, int]:
     with audited(actor) as log:
-        _lock_for(session.owner_id, Message.objects.filter(session=session.id))
+        lock_unheld([session.owner_id])
         removed = remove_session(log, session.id)
         log.add("session.erased", session.id, session.owner_id, removed=removed)
         withdraw_exports([session.owner_id])
         ledger.record("session", session=session.id)
     return dict(removed)
-
-
-def _lock_for(owner_id: UUID, messages: Any) -> None:
-    lock_unheld([owner_id], descendants(Source.objects.filter(message__in=messages).values("memory")).values())
 
 
 def remove_session(log: Log, session_id: UUID) -> Counter[str]:

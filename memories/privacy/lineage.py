@@ -7,7 +7,7 @@ from uuid import UUID
 
 from audit.log import Log
 from memories.conversations.summary import discard_summaries
-from memories.models import Memory, Session, Source, Subject
+from memories.models import Memory, Origin, Session, Source, Subject
 from memories.privacy.inventory import delete_rows
 from tenants.jobs import enqueue
 
@@ -21,7 +21,7 @@ def owners_of(memory_ids: Any) -> Owners:
 
 
 def descendants(parent_ids: Any) -> Owners:
-    """The memories derived from these, at any remove. `parent_ids` may be a subquery."""
+    """The memories derived from these, at any remove. The store lets a memory draw only on its own owner's."""
     found: Owners = {}
     while True:
         children = owners_of(Source.objects.filter(parent__in=parent_ids).values("memory"))
@@ -38,11 +38,12 @@ def remove_memories(log: Log, memory_ids: Collection[UUID], action: str = "memor
     discard_summaries(log.actor, Session.objects.filter(summary_memory__in=derived).values_list("id", flat=True))
     doomed = owners_of(list(memory_ids)) | derived
     ids, removed = sorted(doomed), Counter[str]()
+    rebuild = Memory.objects.filter(id__in=ids, origin=Origin.DERIVED).exists()
     for first in range(0, len(ids), PAGE):
         removed += delete_rows(Memory.objects.filter(id__in=ids[first : first + PAGE]))
     for memory_id in ids:
         log.add(action, memory_id, doomed[memory_id])
-    if derived:
+    if rebuild:
         enqueue("rebuild_derived", once=True)
     return removed
 

@@ -12,13 +12,13 @@ from django.utils.crypto import salted_hmac
 from audit.actor import WORKER, Actor
 from audit.checkpoints import try_checkpoint
 from audit.log import Log, audited
-from memories.models import Memory, Subject
+from memories.models import Subject
 from memories.models.index import Entry
 from memories.models.privacy import Erasure, Removal
 from memories.privacy import ledger
 from memories.privacy.exports import sweep_export_files, withdraw_exports
 from memories.privacy.inventory import Table, delete_rows, erasure_order, rows_of
-from memories.privacy.lineage import Owners, descendants, remove_memories, with_former_ids
+from memories.privacy.lineage import with_former_ids
 from memories.privacy.receipts import make_receipt
 from memories.privacy.restrictions import Person, ref_of, restrict
 from memories.privacy.signals import person_erasing
@@ -71,18 +71,12 @@ def pause_if_held(actor: Actor, person: Person) -> None:
 def _lock(person: Person) -> tuple[Subject | None, str]:
     ref = ref_of(person)
     found = find_subject(ref)
-    subject = lock_subjects([found.id, *_shared(found.id).values()]).get(found.id) if found else None
+    subject = lock_subjects([found.id]).get(found.id) if found else None
     if isinstance(ref, Name):
         return subject, ref.external_id
     if subject is None or subject.external_id is None:
         raise NotFound("There is no such user.")
     return subject, subject.external_id
-
-
-def _shared(subject_id: UUID) -> Owners:
-    """The memories of others, such as a team's summary, that were derived from the subject's."""
-    derived = descendants(Memory.objects.filter(owner=subject_id).values("id"))
-    return {memory_id: owner_id for memory_id, owner_id in derived.items() if owner_id != subject_id}
 
 
 def _retry_key(user_id: str, reference: str) -> str:
@@ -94,7 +88,7 @@ def _start(log: Log, subject: Subject | None, user_id: str, erasure: Erasure) ->
     person_erasing.send(Erasure, subject=subject, user_id=user_id)
     if subject:
         subject_ids = with_former_ids([subject.id])
-        hide(log, subject, erasure)
+        hide(subject, erasure)
         ledger.record("person", subjects=subject_ids, retry_key=erasure.retry_key)
     event = log.add("user.erased", erasure.subject_id or "", erasure.subject_id, erasure_id=erasure.id)
     erasure.webhooks = hand_over_user_id(event, user_id)
@@ -111,11 +105,10 @@ def _with_job(actor: Actor, erasure: Erasure) -> Erasure:
     return erasure
 
 
-def hide(log: Log, subject: Subject, erasure: Erasure) -> None:
+def hide(subject: Subject, erasure: Erasure) -> None:
     """Nothing of a locked subject's can be named, read or recalled after this."""
     Subject.objects.filter(id=subject.id).update(external_id=None, erased_at=timezone.now())
-    removed = remove_memories(log, _shared(subject.id))
-    removed += delete_rows(Entry.objects.filter(owner=subject).exclude(audience=subject))
+    removed = delete_rows(Entry.objects.filter(owner=subject).exclude(audience=subject))
     removed += withdraw_exports([subject.id])
     erasure.subject_id, erasure.removed = subject.id, dict(removed)
 

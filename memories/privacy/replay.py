@@ -50,7 +50,7 @@ def replay_ledger() -> int:
 def _person(log: Log, details: Details) -> None:
     for subject in Subject.objects.filter(id__in=details["subjects"], erased_at=None):
         erasure = Erasure(retry_key=details["retry_key"])
-        hide(log, subject, erasure)
+        hide(subject, erasure)
         erasure.save()
         log.add("erasure.replayed", erasure.id, subject.id)
 

@@ -38,9 +38,7 @@ def restrict(actor: Actor, person: Person, *, paused: bool | None = None, hold: 
     return subject
 
 
-def lock_unheld(owner_ids: Iterable[UUID], others: Iterable[UUID] = ()) -> None:
-    """Inside a transaction: lock all these subjects, and refuse if one of the owners is under a legal hold."""
-    owner_ids = set(owner_ids)
-    locked = lock_subjects([*owner_ids, *others])
-    if any(subject.hold for subject in locked.values() if subject.id in owner_ids):
+def lock_unheld(owner_ids: Iterable[UUID]) -> None:
+    """Inside a transaction: lock these subjects, and refuse if one is under a legal hold."""
+    if any(subject.hold for subject in lock_subjects(owner_ids).values()):
         raise Conflict("This user's data is under a legal hold. Nothing was erased or redacted.", "legal_hold")

@@ -86,9 +86,10 @@ def plant_through_other_doors(api):
 
 
 @pytest.fixture
-def installation(tmp_path, chat_server):
+def installation(tmp_path, chat_server, receiver):
     chat_server.reply(echo_model, always=True)
-    with Installation(tmp_path / "hub", MEMORYHUB_LLM_BASE_URL=chat_server.url, MEMORYHUB_LLM_MODEL="m") as made:
+    model = {"MEMORYHUB_LLM_BASE_URL": chat_server.url, "MEMORYHUB_LLM_MODEL": "scripted"}
+    with Installation(tmp_path / "hub", MEMORYHUB_OUTBOUND_ALLOW=f"127.0.0.1:{receiver.server_port}", **model) as made:
         yield made
 
 
@@ -99,12 +100,13 @@ def tables(installation, marker):
         return tables_with(marker, connection.cursor())
 
 
-def test_plant_erase_purge_search_then_restore_an_older_backup(installation, chat_server, tmp_path):
+def test_plant_erase_purge_search_then_restore_an_older_backup(installation, chat_server, receiver, tmp_path):
     node = installation.serve()
     key = installation.ask("tenant", "create", "acme")["api_key"]
     backup, passphrase = str(tmp_path / "backup"), {"MEMORYHUB_BACKUP_PASSPHRASE": "a long passphrase"}
     with Api(node.url, key) as api:
         api.remember("Bob keeps bees", "bob")
+        api.ok("POST", "/v1/webhooks", {"url": receiver.url})
         for plant in (plant_memories, plant_conversations, plant_through_other_doors):
             plant(api)
         assert installation.run("backup", backup, **passphrase).returncode == 0
@@ -114,6 +116,8 @@ def test_plant_erase_purge_search_then_restore_an_older_backup(installation, cha
 
         Talk(api, USER).send(f"Still in the queue: {MARK}")
         receipt = succeeded(api, api.ok("POST", "/v1/erasures", {"user_id": USER}))
+        told = wait_until(lambda: [event["type"] for event in receiver.events if MARK in json.dumps(event)])
+        assert told == ["user.erased"] and "webhook" in receipt["limits"]
         purged = installation.ask("purge")
 
         assert purged["remaining"] == [] and MARK not in json.dumps(receipt)

@@ -1,6 +1,7 @@
 """The portal as a person meets it: in Chromium, on a phone's screen, with JavaScript off."""
 
 import json
+import os
 import re
 import shutil
 import zipfile
@@ -24,7 +25,9 @@ def link_for(api, user_id="alice", **options):
 
 @pytest.fixture(scope="module")
 def chromium():
-    path = shutil.which("chromium")
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path)
         yield browser

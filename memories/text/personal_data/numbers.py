@@ -120,7 +120,7 @@ def _is_date(digits: str) -> bool:
 
 
 _SSN = re.compile(
-    rf"{_START}(?<![0-9A-Za-z]-)(?!000|666|9)[0-9]{{3}}(?P<gap>[ .-]?)(?!00)[0-9]{{2}}(?P=gap)(?!0000)[0-9]{{4}}"
+    rf"{_START}(?<![0-9A-Za-z]-)(?!000|666)[0-9]{{3}}(?P<gap>[ .-]?)(?!00)[0-9]{{2}}(?P=gap)(?!0000)[0-9]{{4}}"
     rf"{_END}(?!-[0-9A-Za-z])"
 )
 _SSN_CUE = Cue(r"\b(?:ssn|ss#|social security|social(?= is| number|:))|社会安全|社會安全|社安|社保号")
@@ -130,5 +130,5 @@ def find_ssns(text: str) -> Iterator[tuple[int, int]]:
     """Nine digits count in the form 123-45-6789, or when they are called an SSN."""
     for match in _SSN.finditer(text):
         cue = _SSN_CUE.before(text, match.start())
-        if cue or (cue is None and match["gap"] == "-"):
+        if cue or (cue is None and match["gap"] == "-" and match[0][0] != "9"):
             yield match.span()

@@ -30,7 +30,7 @@ _KEY = (
     r"|(?:refresh|session|bearer)[ _-]?token|密钥|密鑰|秘钥|令牌"
 )
 _NAMED = re.compile(
-    rf"(?:(?P<password>{_PASSWORD})|{_KEY}|token|secret)(?![a-z])"
+    rf"(?<!1)(?:(?P<password>{_PASSWORD})|{_KEY}|token|secret)(?![a-z])"
     r"(?:(?: (?:for|to|of|on|at)(?: [\w.@'-]{1,30}){1,4}?)?(?P<verb> (?:is|was)(?: now| still)?:? | to )"
     r"|\\?[\"']? {0,3}(?P<sign>[:=]>?) {0,3}"
     r"| ?(?P<chinese>就?是|为|為|改成了?|改为|设为|设置为|设成|换成了?):? ?| ?)"
@@ -45,10 +45,10 @@ _REMARK = re.compile(
     r"\w+(?:ed|ing|ly|ble|ten|less|ive)|wrong|incorrect|invalid|correct|right|weak|strong|long|short|secure|insecure"
     r"|safe|unsafe|secret|private|empty|blank|lost|stolen|reset|fine|good|okay|different|same|simple|easy|hard|complex"
     r"|valid|unknown|gone|here|there|what|that|this|below|above|broken|optional|mandatory|necessary|important|string"
-    r"|temporary|unique|random|hidden|known|mine|yours|ready|again|default|current|date",
+    r"|temporary|unique|random|hidden|known|mine|yours|ready|again|default|current|date|lower|upper|stale",
     re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(r"[.!;]?(?:[,\"'。\n]|\Z)|[.!;] ")
+_CLAUSE_END = re.compile(r"[.!;]?(?:[,\"'。\n]|\Z)|[.!;] | (?:and|but|so|if|please)\b")
 
 
 def find_secrets(text: str) -> Iterator[tuple[int, int]]:
