@@ -1,15 +1,13 @@
 """The portal as a person meets it: in Chromium, on a phone's screen, with JavaScript off."""
 
 import json
-import os
 import re
-import shutil
 import zipfile
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from memories.models.privacy import PortalPass
 from tests.fixtures.api import run_jobs
@@ -21,17 +19,6 @@ MARKUP = "<img src=x onerror=alert(1)> & {{ 1 }}"
 
 def link_for(api, user_id="alice", **options):
     return api.ok("POST", "/v1/portal-links", {"user_id": user_id}, **options)["url"]
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH.")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture
