@@ -78,12 +78,17 @@ def memory_documents(memories: Sequence[Memory]) -> list[Document]:
 def _memory_document(memory: Memory, source: int, whole: bool) -> Document:
     counts = Counter(terms(memory.content))
     counts |= Counter(set(terms(" ".join([memory.summary, memory.key, *memory.entities]))))
+    length, is_summary = counts.total(), memory.origin in (Origin.SUMMARY, Origin.DERIVED)
+    if memory.origin == Origin.DERIVED and memory.memory_type == "summary":
+        # Its sources are archived, so it stands in for each of them and is weighed as one of its lines would be.
+        counts, is_summary = Counter(counts.keys()), False
+        length //= memory.content.count("\n") + 1
     zone = timezone.get_current_timezone()
     traits = pack_traits(
         memory.content,
-        counts.total(),
+        length,
         _local(memory.valid_from, zone),
-        Flag.MEMORY | Flag.SUMMARY * (memory.origin in (Origin.SUMMARY, Origin.DERIVED)) | Flag.WHOLE * whole,
+        Flag.MEMORY | Flag.SUMMARY * is_summary | Flag.WHOLE * whole,
         source=source,
         speaker=memory.speaker,
         event_at=memory.event_at and _local(memory.event_at, zone),
