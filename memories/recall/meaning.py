@@ -17,7 +17,9 @@ EXACT_NUMBERS = 600_000
 SAMPLE = 96
 # The mean of a handful of vectors is no background to subtract: it counts for half at this many.
 CENTRE_PRIOR = 20
-QUERY_BITS = 2
+QUERY_BITS = 3
+# Sketches are compared this many at a time, which fits the processor's cache.
+CACHED_ROWS = 4096
 
 
 class Meaning:
@@ -84,8 +86,9 @@ def _sign_products(sketches: NDArray[np.uint64], query: Floats) -> Floats:
     steps = np.minimum(np.rint(sizes / step), levels).astype(np.uint8)
     wanted, *planes = signs(np.stack([query > 0, *(steps >> bit & 1 > 0 for bit in range(QUERY_BITS))]))
     against = np.zeros((QUERY_BITS, len(sketches)), np.uint16)
-    for word, column in enumerate(sketches.T):
-        differing = column ^ wanted[word]
+    for start in range(0, len(sketches), CACHED_ROWS):
+        block = slice(start, start + CACHED_ROWS)
+        differing = np.ascontiguousarray(sketches[block].T) ^ wanted[:, None]
         for bit, plane in enumerate(planes):
-            against[bit] += np.bitwise_count(differing & plane[word])
+            np.bitwise_count(differing & plane[:, None]).sum(axis=0, dtype=np.uint16, out=against[bit, block])
     return -(np.exp2(np.arange(QUERY_BITS, dtype=np.float32)) @ against.astype(np.float32))

@@ -18,9 +18,10 @@ class Pool:
     """Rows are in the order of their entries' ids. Where there is no such row, a link holds `size`."""
 
     def __init__(self, ids: NDArray[np.int64], traits: NDArray[np.void], sketches: bytes) -> None:
-        order = np.argsort(ids, kind="stable")
-        self.ids, self.traits, self.size = ids[order], traits.take(order), len(ids)
-        self.sketches = sketches
+        if (ids[1:] < ids[:-1]).any():
+            order = np.argsort(ids, kind="stable")
+            ids, traits = ids[order], traits.take(order)
+        self.ids, self.traits, self.sketches, self.size = ids, traits, sketches, len(ids)
         self.flags = np.ascontiguousarray(self.traits["flags"])
         self.length = self.traits["length"].astype(np.float32)
         self.day = np.ascontiguousarray(self.traits["day"])
@@ -28,6 +29,8 @@ class Pool:
         self.previous, self.following, self.session = _link(np.ascontiguousarray(self.traits["place"]))
 
     def rows_of(self, entry_ids: NDArray[np.int64]) -> Rows:
+        if np.array_equal(entry_ids, self.ids):
+            return np.arange(self.size)
         rows = np.searchsorted(self.ids, entry_ids)
         rows[self.ids.take(rows, mode="clip") != entry_ids] = self.size
         return rows
@@ -70,18 +73,21 @@ class Pool:
 
 
 def load_pool(reach: Reach, model: str | None) -> Pool | None:
-    [(ids, traits, sketches)] = run_sql(
+    # A large pool comes in parts: one value of several megabytes costs the server half as much again in page faults.
+    parts = run_sql(
         f"""
         SELECT string_agg(int8send(id), ''), string_agg(traits, ''),
             string_agg(sketches, '') FILTER (WHERE model_key = %(model)s)
-        FROM memories_entry WHERE {reach.condition}
+        FROM memories_entry WHERE {reach.condition} GROUP BY (id >> 10) & 63
         """,
         reach.values | {"model": model_key(model or "")},
         prepare=not reach.narrowing,
     )
-    if ids is None:
+    if not parts:
         return None
-    return Pool(np.frombuffer(ids, ">i8").astype(np.int64), np.frombuffer(traits, TRAITS), sketches or b"")
+    parts.sort(key=lambda part: part[0][:8])
+    ids, traits, sketches = (b"".join(filter(None, column)) for column in zip(*parts, strict=True))
+    return Pool(np.frombuffer(ids, ">i8").astype(np.int64), np.frombuffer(traits, TRAITS), sketches)
 
 
 def _link(places: NDArray[np.uint64]) -> tuple[Rows, Rows, Rows]:

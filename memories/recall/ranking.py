@@ -3,8 +3,10 @@
 from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memories.providers.embedder import Embedder, get_embedder
 from memories.recall import signals as found
@@ -12,7 +14,7 @@ from memories.recall.drawn import Drawn
 from memories.recall.hops import best_rows, entity_signals, hop_signals
 from memories.recall.keywords import Match, load_postings
 from memories.recall.meaning import Meaning
-from memories.recall.pool import Pool
+from memories.recall.pool import Pool, Rows
 from memories.recall.query import RecallQuery
 from memories.recall.query_vector import QueryVector, start_embedding
 from memories.recall.question import Question, read_question
@@ -24,9 +26,10 @@ from memories.store.policy import screen
 from memories.store.traits import local_day
 from memories.store.vectors import Floats
 
-# In a large pool, this many of the best by estimate are measured exactly, with the turns around the best of those.
-SHORTLIST = 200
-SHORTLIST_WITH_NEIGHBOURS = 40
+# In a large pool, the best by estimate are measured exactly: about this many for each thousand entries, within bounds.
+SHORTLIST_PER_THOUSAND, SHORTLIST_LEAST, SHORTLIST_MOST = 12, 150, 900
+# The top quarter of those lean on the turns around them, and on those this near to their session's best.
+NEAR_SESSION_BEST = 0.9
 # An entry with no vector yet is taken to be about as near in meaning as its keywords suggest.
 MEANING_FROM_KEYWORDS = 0.5
 
@@ -90,9 +93,7 @@ def rank(
     by_meaning = _meaning_signals(pool, meaning, signals)
     total = base + weights.total(pool, by_meaning)
     if meaning and not meaning.exact:
-        shortlist = best_rows(total, SHORTLIST + query.top_k)
-        wanted = np.append(shortlist, pool.around(shortlist[:SHORTLIST_WITH_NEIGHBOURS]))
-        meaning.measure(np.unique(wanted[wanted < pool.size]))
+        meaning.measure(_shortlist(pool, total, by_meaning["meaning"], query.top_k))
         by_meaning = _meaning_signals(pool, meaning, signals)
         total = base + weights.total(pool, by_meaning)
     watch.lap("meaning")
@@ -103,6 +104,20 @@ def rank(
     total += weights.total(pool, later)
     watch.lap("hops")
     return Ranking(pool, question, signals | later, drawn.place(total), match, meaning, weights)
+
+
+def _shortlist(pool: Pool, total: Floats, meaning: NDArray[Any], top_k: int) -> Rows:
+    """The rows whose exact meaning could change the first `top_k`."""
+    count = int(np.clip(pool.size * SHORTLIST_PER_THOUSAND // 1000, SHORTLIST_LEAST, SHORTLIST_MOST)) + top_k
+    best, wanted = best_rows(total, count), np.zeros(pool.size + 1, bool)
+    leaders = best[: count // 4]
+    wanted[best] = wanted[pool.around(leaders)] = wanted[pool.source[best]] = True
+    if pool.is_turn[leaders].any():
+        sessions = np.zeros(pool.session.max() + 1, bool)
+        sessions[pool.session[leaders[pool.is_turn[leaders]]]] = True
+        wanted[:-1] |= sessions[pool.session] & (meaning > pool.best_in_session(meaning) - NEAR_SESSION_BEST)
+    # A memory's own meaning decides whether it or its message goes first.
+    return np.flatnonzero(wanted[:-1] | wanted[pool.source] & (pool.source < pool.size))
 
 
 def _compare(pool: Pool, embedding: Embedding | None, watch: Stopwatch) -> Meaning | None:

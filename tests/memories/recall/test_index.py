@@ -84,7 +84,7 @@ def test_a_pool_that_is_shortlisted_gives_the_exact_results(api, embedding_serve
     queries = [" ".join(rng.sample(words, 4)) for _ in range(10)]
     exact = [set(api.recall(query)) for query in queries]
     monkeypatch.setattr(meaning, "EXACT_NUMBERS", 0)
-    monkeypatch.setattr(ranking, "SHORTLIST", 30)
+    monkeypatch.setattr(ranking, "SHORTLIST_LEAST", 30)
     assert sum(len(wanted & set(api.recall(query))) for query, wanted in zip(queries, exact, strict=True)) >= 47
 
 
