@@ -24,7 +24,9 @@ class ReasonForm(forms.Form):
 
 class _MemoryForm(forms.Form):
     content = TextField(label=_("What to remember"), max_length=MAX_CONTENT)
-    memory_type = forms.CharField(label=_("Type"), initial="general", widget=forms.Select(choices=MEMORY_TYPES))
+    memory_type = forms.CharField(
+        label=_("Type"), initial="general", widget=forms.Select(choices=choices(MEMORY_TYPES))
+    )
     importance = forms.FloatField(label=_("Importance (0 to 1)"), initial=0.5, min_value=0, max_value=1)
     entities = forms.CharField(label=_("Tags, separated by commas"), required=False)
     pinned = forms.BooleanField(label=_("Pinned: never fades or is archived"), required=False)

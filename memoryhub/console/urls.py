@@ -1,12 +1,12 @@
 """The console's addresses. The tenant is in the path, so that two can be open in different tabs."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 from django.views.i18n import set_language
 
 from memoryhub.console import accounts, entrance, operator, pages
 
-console = [
+console: list[URLPattern | URLResolver] = [
     path("console/", entrance.home, name="home"),
     path("accounts/invitation/<str:token>/", entrance.invitation, name="invitation"),
     # No tenant's slug starts with a hyphen.

@@ -61,6 +61,8 @@ def _by_session(session_key: str | None, slug: str | None) -> Audience:
     request = HttpRequest()
     request.session = import_module(settings.SESSION_ENGINE).SessionStore(session_key)
     user = get_user(request)
+    if user.pk is None:
+        raise Unauthenticated("Sign in first.")
     memberships = Membership.objects.filter(user_id=user.pk, tenant__suspended=False)
     matching = [each for each in memberships.select_related("tenant") if slug in (None, each.tenant.slug)]
     if len(matching) != 1:

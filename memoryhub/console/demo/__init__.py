@@ -66,8 +66,8 @@ def _play_person(agent: Caller, person: Entry) -> None:
         build_context(agent, ContextRequest(query=question, **ids))
     if person.get("erased"):
         erasure = erase_person(COMMAND, subjects.user(person["user_id"]), reference="TICKET-1042")
-        for job in Job.objects.filter(id=erasure.job_id):
-            run_here(job)
+        if erasure.job_id:
+            run_here(Job.objects.get(id=erasure.job_id))
 
 
 def _talk(agent: Caller, ids: Entry, conversation: Entry) -> None:

@@ -1,6 +1,7 @@
 """The memory list, its CSV export, adding a memory, and the search box at the top of every page."""
 
 from collections.abc import Iterator
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -86,7 +87,7 @@ def add(request: ConsoleRequest, subject_id: UUID | None = None) -> HttpResponse
 
 
 def _draft(request: ConsoleRequest, form: AddForm, owner: Subject | None) -> Draft:
-    fields = form.cleaned_data | {"entities": split_tags(form.cleaned_data["entities"])}
+    fields: dict[str, Any] = form.cleaned_data | {"entities": split_tags(form.cleaned_data["entities"])}
     if owner:
         return Draft(owner=owner.id, agent=owner.id if owner.kind == Subject.Kind.AGENT else None, **fields)
     party = request.caller.party(fields.pop("user_id") or None, fields.pop("agent_id") or None)

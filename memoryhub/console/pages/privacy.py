@@ -58,7 +58,7 @@ def receipt(request: ConsoleRequest, erasure_id: UUID) -> HttpResponse:
     if erasure is None:
         raise NotFound("There is no such receipt.")
     if "download" not in request.GET:
-        removed = [(kind, count) for kind, count in erasure.receipt["removed"].items() if count]  # type: ignore[index]
+        removed = [(kind, count) for kind, count in erasure.receipt["removed"].items() if count]
         return render(request, "console/privacy/receipt.html", {"erasure": erasure, "removed": sorted(removed)})
     headers = {"Content-Disposition": f'attachment; filename="receipt-{erasure.id}.json"'}
     return JsonResponse(erasure.receipt, headers=headers, json_dumps_params={"indent": 2, "ensure_ascii": False})
