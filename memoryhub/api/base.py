@@ -166,7 +166,7 @@ def _read_chunks(request: HttpRequest) -> None:
         if (request.content_type or "").startswith("multipart/"):
             raise Invalid("Content-Length: an upload must state its length.")
         body = request.META["wsgi.input"].read(MAX_BODY + 1)
-        request._stream, request.META["CONTENT_LENGTH"] = io.BytesIO(body), str(len(body))  # type: ignore[attr-defined]
+        request._stream, request.META["CONTENT_LENGTH"] = io.BytesIO(body), str(len(body))
 
 
 def _once(view: ApiView, post: Callable[[], Any], declared: Operation) -> HttpResponseBase:

@@ -42,7 +42,7 @@ class RouteSchema(AutoSchema):
         words = [word.strip("{}").replace("-", "_") for word in self.path.removeprefix("/v1").split("/") if word]
         return "_".join([self.method.lower(), *words])
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         own = getattr(self.view, self.method.lower()).__doc__ or ""
         scope = self.declared.scope
         return " ".join(own.split()) + ("" if scope == "any" else f" Needs the `{scope}` scope.")

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -33,7 +33,7 @@ def page_of(item: type[serializers.Serializer[Any]]) -> Any:
 def paged(
     rows: QuerySet[Row],
     query: Mapping[str, Any],
-    show: Callable[[list[Row]], Sequence[Any]],
+    show: Callable[[list[Row]], Iterable[Any]],
     order: Sequence[str] = ("-created_at", "-id"),
 ) -> dict[str, Any]:
     """`order` names fields that are never null and that together tell any two rows apart."""
