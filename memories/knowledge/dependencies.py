@@ -88,8 +88,8 @@ def _facts(value: JsonValue, is_there: bool) -> Iterator[tuple[str, Version, boo
         for item in value:
             yield from _facts(item, is_there)
     elif isinstance(value, dict):
-        if isinstance(name := value.get("name"), str):
-            yield _parse(name)[0], _version(value), is_there and not _says_absent(value)
+        if isinstance(title := value.get("name"), str):
+            yield _parse(title)[0], _version(value), is_there and not _says_absent(value)
         for key, item in value.items():
             yield _parse(key)[0], _version(item), is_there and not _says_absent(item)
             if key != "name":

@@ -72,7 +72,7 @@ def _cosines(skills: Sequence[Skill], query: str) -> dict[UUID, float]:
         asked = embedder.embed([screen(query, reject=False).value], query=True)[0]
         marks = {skill: f"{embedder.model_id} {skill.version}" for skill in skills}
         due = [skill for skill in skills if skill.vector_model != marks[skill]][:EMBEDDED_PER_CALL]
-        vectors = embedder.embed([_purpose(skill) for skill in due]) if due else []
+        vectors = list(embedder.embed([_purpose(skill) for skill in due])) if due else []
     except EmbedderUnavailable:
         return {}
     for skill, vector in zip(due, vectors, strict=True):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db import connection
@@ -65,7 +66,7 @@ def related_memories(
     memories mention says little about any one of them, so it weighs less.
     """
     now = timezone.now()
-    scope = {"audiences": list(audience_ids), "now": now, "at": as_of or now, "past": as_of is not None}
+    scope: dict[str, Any] = {"audiences": list(audience_ids), "now": now, "at": as_of or now, "past": as_of is not None}
     scope["among"] = None if among is None else list(among)
     frontier = dict.fromkeys(keys_in(query, MAX_QUERY_KEYS), 1.0)
     seen: set[str] = set()
@@ -86,7 +87,7 @@ def related_memories(
     return weights
 
 
-def _hits(keys: Collection[str], scope: dict[str, object]) -> dict[str, list[_Hit]]:
+def _hits(keys: Collection[str], scope: dict[str, Any]) -> dict[str, list[_Hit]]:
     hits = defaultdict(list)
     with connection.cursor() as cursor:
         cursor.execute(_MENTIONS, scope | {"keys": list(keys)})

@@ -30,7 +30,7 @@ def remove_members(caller: Caller, team_id: str, user_ids: Iterable[str]) -> Sub
 
 def member_ids(team_id: str) -> list[str]:
     members = TeamMember.objects.filter(subjects.matching(subjects.team(team_id), "team__"), user__erased_at=None)
-    return sorted(members.values_list("user__external_id", flat=True))
+    return sorted(filter(None, members.values_list("user__external_id", flat=True)))
 
 
 def all_teams() -> QuerySet[Subject]:

@@ -98,7 +98,7 @@ def _from_markdown(text: str) -> Any:
     front = _PROSE_FIELD.sub(
         lambda line: f"{line[1]}: '{line[2].strip().replace(chr(39), chr(39) * 2)}'", parts["front"]
     )
-    fields = next(iter(_load("\n" * text.count("\n", 0, parts.start("front")) + front)), {})
+    fields: Any = next(iter(_load("\n" * text.count("\n", 0, parts.start("front")) + front)), {})
     if not isinstance(fields, dict):
         return fields
     body = "\n".join(line.rstrip() for line in parts["body"].strip().split("\n"))

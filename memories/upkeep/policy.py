@@ -30,13 +30,17 @@ Share = Annotated[float, Field(ge=0, le=1)]
 class UpkeepPolicy(Section):
     section: ClassVar[str] = "upkeep"
 
-    half_life_days: dict[TypeName, Annotated[float, Field(gt=0, le=36_500)]] = Field(HALF_LIFE_DAYS, max_length=100)
+    half_life_days: dict[TypeName, Annotated[float, Field(gt=0, le=36_500)]] = Field(
+        default=HALF_LIFE_DAYS, max_length=100
+    )
     """By memory type. A type that is not listed takes the value for `general`."""
-    retention_days: dict[TypeName, Annotated[int, Field(ge=0, le=36_500)]] = Field(RETENTION_DAYS, max_length=100)
+    retention_days: dict[TypeName, Annotated[int, Field(ge=0, le=36_500)]] = Field(
+        default=RETENTION_DAYS, max_length=100
+    )
     """How long an archived memory is kept before it goes to the trash, by type. 0, or no entry, keeps it for good."""
     archive_below: Share = 0.2
     distil_below: Share = 0.35
-    max_memories_per_user: int = Field(10_000, ge=0, le=10_000_000)
+    max_memories_per_user: int = Field(default=10_000, ge=0, le=10_000_000)
     """0 sets no cap."""
     merge: bool = True
     distil: bool = True
