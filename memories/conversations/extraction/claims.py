@@ -7,6 +7,8 @@ from functools import cached_property
 
 from memories.conversations.extraction.corrections import Correction, read_correction
 from memories.conversations.extraction.cues import cues_for, meanings
+from memories.conversations.extraction.paraphrases import paraphrased
+from memories.conversations.extraction.reply_form import sets_reply_form
 from memories.conversations.extraction.timing import undated
 from memories.conversations.extraction.values import Value, find_values
 from memories.text.entities import Kind, find_entities
@@ -85,7 +87,7 @@ class Clause:
     @cached_property
     def order(self) -> bool:
         """Whether it tells the agent how to behave."""
-        return bool(cues_for(self.text).instruction.search(self.text))
+        return bool(cues_for(self.text).instruction.search(self.text)) or sets_reply_form(self.text)
 
     @cached_property
     def stances(self) -> frozenset[str]:
@@ -128,12 +130,13 @@ class Clause:
             return
         for name, patterns in meanings.PERSON_SLOTS.items():
             match = next(filter(None, (pattern.search(self.text) for pattern in patterns)), None)
-            if match and self._may_fill(match) and not (name == "employer" and _is_place(self.written, match)):
+            if match and self._may_fill(name, match) and not (name == "employer" and _is_place(self.written, match)):
                 yield Slot(name, _filling(name, match))
 
-    def _may_fill(self, match: re.Match[str]) -> bool:
+    def _may_fill(self, name: str, match: re.Match[str]) -> bool:
         """Some verbs fill a slot only with a proper name: "moved to Porto", but not "to a new desk" or "to Linux"."""
-        if any(sort.fullmatch(match["value"]) for sort in meanings.SORTS.values() if "named" in match.re.groupindex):
+        moves = name == "home" or match[0].startswith("joined")
+        if moves and any(sort.fullmatch(match["value"]) for sort in meanings.SORTS.values()):
             return False
         if cues_for(self.text).work.search(self.text, 0, match.start()):
             return False
@@ -145,7 +148,7 @@ class Clause:
         scope = "".join(stem(word) for word in meanings.REPLY_SCOPE.findall(self.text))
         for name, patterns in meanings.REPLY_SLOTS.items():
             match = next(filter(None, (pattern.search(self.text) for pattern in patterns)), None)
-            if match and (name in ("address", "length") or meanings.REPLY.search(self.text)):
+            if match and (name in ("address", "length") or meanings.REPLY.search(self.text) or self.order):
                 yield Slot(f"reply {name} {scope}", _filling(name, match))
 
 
@@ -158,7 +161,7 @@ class Claim:
 
     @cached_property
     def plain(self) -> str:
-        return undated(self.content)
+        return paraphrased(undated(self.content))
 
     @cached_property
     def correction(self) -> Correction:
@@ -210,10 +213,17 @@ def phrases(folded: str) -> list[Phrase]:
     runs: list[list[str]] = [[]]
     for token in _TOKEN.finditer(folded):
         if not token["gap"] and token[0] != "|" and (word := stem(token[0])):
+            if runs[-1] and _changes_script(runs[-1][-1], word):
+                runs.append([])
             runs[-1].append(word)
         elif runs[-1]:
             runs.append([])
     return [tuple(run) for run in runs if run]
+
+
+def _changes_script(before: str, word: str) -> bool:
+    """Whether a Latin word ends where Chinese goes on, as in "用Jenkins做构建"."""
+    return len(before) > 1 and before.isascii() and before.isalpha() and bool(HAN.match(word))
 
 
 def _cut(text: str, values: list[Value]) -> str:

@@ -23,6 +23,7 @@ _STATE = cue("""
 _PLACE = re.compile(
     r"(?:(?:is|be)(?: now)?(?: held)? (?:in|at)|moved to) (?:the )?(?P<place>[A-Z][\w ]{1,40}?)(?: now)?\W*$"
 )
+_PURPOSE = re.compile(" for |^(?!我们?(?:现在|平时|一直)?改?在?用).{2,}用")
 
 
 class Bearing(Enum):
@@ -106,10 +107,18 @@ def _named_as_wrong(pair: _Pair) -> Conflict | None:
     if elliptical and rest and pair.adjacent and start >= 0 and (answer := _bare_answer(new)):
         return pair.conflict((Span(start, start + len(pair.rejected)), answer), vague=True)
     shared_slot = {slot.name for slot in old.slots} & {slot.name for slot in new.slots}
-    if old.slots and not shared_slot and not rest & new_words:
+    if (old.slots or (new.slots and "like" in old.stances)) and not shared_slot and not rest & new_words:
         return None
     related = shared_slot or rest & new_words or not rest or (old.stances and (new.stances or new.changed))
-    return pair.conflict() if related else None
+    return pair.conflict() if related or _leaves_a_name(pair) else None
+
+
+def _leaves_a_name(pair: _Pair) -> bool:
+    """The speaker only says that they went from one named thing to another: "I switched from Acme to Globex"."""
+    old, new = pair.old, pair.new
+    start = old.text.find(pair.rejected)
+    named = start > 0 and old.written[start].isupper() and old.text.startswith(("i ", "i'", "we ", "we'", "我"))
+    return named and new.changed and len(new.topic) == 2 and not old.values and not old.narrative
 
 
 def _opposite(pair: _Pair) -> Conflict | None:
@@ -148,6 +157,8 @@ def _diet(pair: _Pair) -> Conflict | None:
 def _covers(denial: Clause, claim: Clause) -> bool:
     """Whether all that is denied is in the claim. An ending need only name the thing: "off oat milk in my coffee"."""
     needed = denial.topic[:1] if denial.ended and denial.stances and claim.stances else denial.topic
+    if denial.ended and len(needed) == 1 and _reorders(needed[0], claim):
+        return True
     return bool(needed) and all(_ends_a_phrase(phrase, claim) or _is_verb_of(phrase, claim) for phrase in needed)
 
 
@@ -188,7 +199,9 @@ def _other_value(pair: _Pair) -> Conflict | None:
 def _other_filler(pair: _Pair) -> Conflict | None:
     """An attribute that has one value is given another word or name: "the decision maker is ..."."""
     old, new = pair.old, pair.new
-    if not (old.copula and new.copula and _single(old) and _single(new)) or bool(old.values) != bool(new.values):
+    if not (old.copula and new.copula) or bool(old.values) != bool(new.values):
+        return None
+    if not ((_single(old) and _single(new)) or _is_exchanged(pair)):
         return None
     old_key, new_key = _attribute(old), _attribute(new)
     former, answer = _bare_answer(old), _bare_answer(new)
@@ -205,6 +218,17 @@ def _other_filler(pair: _Pair) -> Conflict | None:
     if old_key == new_key and (not names_a_person or (_is_name(old) and len(given.split()) < 3)):
         return pair.conflict()
     return pair.conflict((former, answer), vague=True) if new_key < old_key and pair.signalled else None
+
+
+def _is_exchanged(pair: _Pair) -> bool:
+    """What is changed to another thing, or now has another name, has one value, whatever it is called."""
+    new = pair.new
+    if new.who or not new.copula or _attribute(pair.old) != _attribute(new):
+        return False
+    verb = new.copula.of(new.text)
+    if is_chinese(new.text):
+        return verb.startswith(("换", "改"))
+    return "changed" in verb or (_is_name(new) and (pair.marked or " now" in new.text))
 
 
 def _other_place(pair: _Pair) -> Conflict | None:
@@ -232,9 +256,27 @@ def _other_of_a_sort(pair: _Pair) -> Conflict | None:
     head = 2 if is_chinese(new.text) else 1
     same_head = min(len(old.topic[0]), len(new.topic[0])) > head and old.topic[0][-head:] == new.topic[0][-head:]
     same_purpose = len(new.topic) > 1 and old.topic[1:] == new.topic[1:] and not is_chinese(new.text)
+    if same_sort and (_other_purposes(old, new) or any(slot.name == "employer" for slot in old.slots + new.slots)):
+        return None
     if (same_sort or ((same_head or same_purpose) and new.stances)) and len(old.topic) <= len(new.topic) + 1:
         return pair.conflict()
     return None
+
+
+def _other_purposes(old: Clause, new: Clause) -> bool:
+    """Whether each says what its tool is for, and they differ: "MySQL for billing", "now Postgres for search"."""
+    if not all("use" in clause.stances and _PURPOSE.search(clause.text) for clause in (old, new)):
+        return False
+    one, other = (
+        {word for phrase in clause.topic if not _is_of_a_sort(phrase, clause) for word in phrase}
+        for clause in (old, new)
+    )
+    return bool(one - other and other - one)
+
+
+def _is_of_a_sort(phrase: Phrase, clause: Clause) -> bool:
+    named = (match[0] for sort in meanings.SORTS.values() for match in sort.finditer(clause.text))
+    return any(set(_words(phrases(name))) & set(phrase) for name in named)
 
 
 def _words(topic: list[Phrase]) -> list[str]:
@@ -244,6 +286,12 @@ def _words(topic: list[Phrase]) -> list[str]:
 def _ends_a_phrase(phrase: Phrase, clause: Clause) -> bool:
     """A phrase's last word is its head: "milk" speaks of "oat milk", but "coffee" does not of "coffee table"."""
     return any(own[-len(phrase) :] == phrase for own in clause.topic)
+
+
+def _reorders(phrase: Phrase, clause: Clause) -> bool:
+    """Whether the clause has the same words around the same head: "Acme account", "an account with Acme"."""
+    english = not is_chinese(clause.text)
+    return english and _ends_a_phrase(phrase[-1:], clause) and set(phrase) <= set(_words(clause.topic))
 
 
 def _is_verb_of(phrase: Phrase, clause: Clause) -> bool:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from memories.conversations.extraction.cues import cues_for
+from memories.conversations.extraction.paraphrases import paraphrased
 from memories.text.folding import fold
 
 _APOLOGY = re.compile("(?:sorry|no|不好意思|抱歉|不是?),")
@@ -18,7 +19,7 @@ class Correction:
 
 
 def read_correction(said: str) -> Correction:
-    folded = fold(said)
+    folded = fold(paraphrased(said))
     cues = cues_for(folded)
     matches = (pattern.search(folded) for pattern in (*(denial for denial, _ in cues.denials), cues.replacement))
     rejected = next((match["old"].strip() for match in matches if match), "")

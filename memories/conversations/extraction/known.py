@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from memories.conversations.extraction.claims import Claim
 from memories.conversations.extraction.cues import meanings
+from memories.conversations.extraction.paraphrases import other_words
 from memories.models import Memory, Message, Origin, Source, Status, Version
 from memories.models.memory import unexpired
 from memories.store.fields import fingerprint
@@ -84,8 +85,9 @@ def probes_of(claim: Claim) -> set[str]:
             probes.update(pairs, words)
         for slot in clause.slots:
             probes.update(meanings.SLOT_WORDS[slot.value.kind].split("|"))
-        if clause.changed or claim.correction.marked:
-            probes.update(word for words, sort in meanings.SORTS.items() if sort.search(clause.text) for word in words)
+        # Also with no word of change: the statement that has one may have arrived first.
+        probes.update(word for words, sort in meanings.SORTS.items() if sort.search(clause.text) for word in words)
+        probes.update(other_words(clause.text))
     return probes
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from memories.conversations.extraction.candidates import Candidate, Reason
-from memories.conversations.extraction.claims import Claim
+from memories.conversations.extraction.claims import Claim, Clause
 from memories.conversations.extraction.comparison import Bearing, Conflict, compare
 from memories.conversations.extraction.known import Known
 from memories.conversations.extraction.revision import revised
@@ -33,6 +33,8 @@ class Step:
     clashes: list[Known] = field(default_factory=list)
     # For a statement that arrived late: the one that had already replaced it.
     successor: Known | None = None
+    # The clause of the late statement that no longer held, if the rules saw which.
+    outdated: Clause | None = None
     # The replaced memories whose words the new one took over.
     borrows: list[Known] = field(default_factory=list)
 
@@ -87,6 +89,7 @@ def _plan_one(message: Message, candidate: Candidate, claim: Claim, known: list[
     elif successor:
         step.successor, step.outcome = successor, Outcome.OUTDATED
         new.status, new.valid_to = Status.SUPERSEDED, _start_after(successor, at)
+        step.outdated = next((one.conflict.earlier for one in later if one.other is successor and one.conflict), None)
     else:
         unclear = [found.other for found in [*earlier, *later] if found.bearing is Bearing.UNCLEAR]
         step.clashes = [other for other in unclear if other.status == Status.ACTIVE][-MAX_FLAGS:]

@@ -18,8 +18,9 @@ def revised(earlier: Claim, later: Claim, conflict: Conflict) -> str:
     old, new = conflict.earlier, conflict.later
     wording = without_replaced(later.content) if len(later.clauses) == 1 else later.content
     if conflict.swap:
-        held, given = conflict.swap
-        clause = _spliced(old.written, held, given.of(new.written))
+        clause = old.written
+        for held, given in sorted(_swaps(old, new, *conflict.swap), reverse=True):
+            clause = _spliced(clause, held, given.of(new.written))
         if len(later.clauses) == 1:
             return _spliced(earlier.plain, old.span, clause)
         wording = _spliced(later.plain, new.span, clause.rstrip(_CLOSING))
@@ -30,6 +31,22 @@ def revised(earlier: Claim, later: Claim, conflict: Conflict) -> str:
         return wording
     joint = "，" if is_chinese(wording) else "; "
     return joint.join([*(part.rstrip(_CLOSING) for part in kept), wording])
+
+
+def _swaps(old: Clause, new: Clause, held: Span, given: Span) -> list[tuple[Span, Span]]:
+    """The given exchange and those that go with it: a meeting that is moved may change both its day and its hour."""
+    if not any(value.span == given for value in new.values):
+        return [(held, given)]
+    swaps, kinds = [], [value.kind for value in new.values]
+    for value in new.values:
+        former = [one.span for one in old.values if one.kind == value.kind]
+        if value.span == given or kinds.count(value.kind) > 1:
+            continue
+        if len(former) == 1 and (former[0].end <= held.start or former[0].start >= held.end):
+            swaps.append((former[0], value.span))
+        elif not former and new.text[given.end : value.span.start] in ("", " ", " at ") and value.span > given:
+            given = Span(given.start, value.span.end)
+    return [*swaps, (held, given)]
 
 
 def _spliced(text: str, span: Span, replacement: str) -> str:

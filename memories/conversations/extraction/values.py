@@ -10,6 +10,7 @@ from memories.text.sentences import Span
 _MONTH = "(?:jan(?:uary)?|feb(?:ruary)?|march|april|may|june|july|aug(?:ust)?|sept?(?:ember)?|(?:octo|novem|decem)ber)"
 _ZH = "[零一二两三四五六七八九十百千]"
 _NUMBER = rf"(?:\d{{1,12}}(?:[,.]\d{{1,3}}){{0,4}}|{EDGE}(?:{'|'.join(ENGLISH_NUMBERS)}){EDGE})"
+_ZH_NUMBER = f"{_ZH}{{1,6}}(?=[万亿元块岁楼层号人个只])|[一二两三四五六七八九][百千]{_ZH}{{0,5}}"
 _SCALES = {"k": 1e3, "thousand": 1e3, "grand": 1e3, "m": 1e6, "million": 1e6, "万": 1e4, "w": 1e4, "亿": 1e8}
 _KINDS = {
     "email": r"(?<![a-z0-9._+-])[a-z0-9._+-]{1,64}@[a-z0-9.-]{1,100}[a-z]",
@@ -29,7 +30,7 @@ _KINDS = {
 }
 _TYPED = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items())
 _VALUE = re.compile(
-    rf"{_TYPED}|(?P<sign>[$€£¥])?(?P<number>{_NUMBER}|{_ZH}{{1,6}}(?=[万亿元块岁楼层号人个只]))(?:st|nd|rd|th)?"
+    rf"{_TYPED}|(?P<sign>[$€£¥])?(?P<number>{_NUMBER}|{_ZH_NUMBER})(?:st|nd|rd|th)?"
     rf"(?: ?(?P<scale>{'|'.join(_SCALES)}){EDGE})?(?: ?(?P<money>dollars|euros|pounds|yuan|usd|rmb|元|块))?"
 )
 

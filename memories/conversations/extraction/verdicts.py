@@ -5,6 +5,7 @@ import re
 from memories.conversations.extraction.candidates import Reason
 from memories.conversations.extraction.corrections import without_denial
 from memories.conversations.extraction.cues import Cues, meanings
+from memories.conversations.extraction.reply_form import sets_reply_form
 from memories.conversations.extraction.statements import Statement
 from memories.text.dates import has_time_expression
 from memories.text.folding import fold
@@ -79,7 +80,8 @@ def _is_chatter(folded: str, cues: Cues) -> bool:
 
 
 def _is_instruction(folded: str, cues: Cues) -> bool:
-    if not cues.instruction.search(folded) or cues.one_off.search(folded) or cues.payload.search(folded):
+    ordered = cues.instruction.search(folded) or sets_reply_form(folded)
+    if not ordered or cues.one_off.search(folded) or cues.payload.search(folded):
         return False
     polite = folded.startswith(
         ("can you", "could you", "would you", "will you", "能不能", "可以", "你能", "能否", "你可以")

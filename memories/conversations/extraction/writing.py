@@ -88,6 +88,8 @@ def _link(caller: Caller, step: Step, memory: Memory) -> None:
         if not (step.creates and memory.key and memory.key == old.stored.key):
             supersede_memory(caller, old.stored.id, memory.id, REPLACED, at=at)
     if step.successor and step.successor.stored and step.subject:
+        if step.outdated and (echoes := restatements(memory, step.outdated, step.message)):
+            add_spans(caller, memory.id, echoes)
         supersede_memory(caller, memory.id, step.successor.stored.id, REPLACED, at=step.subject.valid_to)
     for other in step.clashes:
         if other.stored:

@@ -70,6 +70,7 @@ CHATTER = any_of("""
     later
     soon|time|moment|sec|second|minute|see|know|knew|think|thought|guess|mean|meant|get|got|understand|understood|agree
     agreed|like|love|loved|need|needed|want|wanted|help|helped|helps|try|tried|look|looks|looking|sounds?|seems?|makes?
+    hate(?= (?:it|them|that|this))
     made|sense|works?|worked|go|going|gonna|say|said|ask|asking|check|done|do|doing|let|let's|keep|mind|idea|ideas|point
     questions?|answer|things?|stuff|something|anything|nothing|everything|way|problem|worries|well|wow|oh|back|shot|look
     forgot|forget|remember|see|hear|glad|happy|appreciate|advice|suggestions?|tips?|plan|same|never|maybe|take|give

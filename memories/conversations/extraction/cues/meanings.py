@@ -18,7 +18,7 @@ ENDED = cue("""
     no longer|any ?more|any longer|(?:gone|went|going) (?:right |completely )?off|(?:gave|given|giving) up(?: on)?|quit
     stop(?:ped|s)?(?= [a-z]+ing)|sold
     cut out|got rid of|(?:sick|tired|bored) of|done with|(?<!'m )(?<!am )(?<!get )used to|left|resigned from|dropped
-    cancell?ed
+    cancell?ed|dropping|unsubscribed from|uninstalled|卸载|注销|退订|退掉
     ditched|lost interest in|不再|再也不|戒[掉了]?|放弃|卖[掉了]|辞[职掉去]|离职|离开(?!了?$)|退出|取消|[吃喝玩]腻|腻了
     曾经
     以前|停[用掉了]
@@ -31,13 +31,14 @@ ENDED_BY_PARTICLE = re.compile("(?:不|别)(?!了).{1,20}(?<!不)[了啦][。!]?
 CHANGED = cue("""
     now(?:adays)?|these days|again|currently|instead|new|lately|updated?|going forward|make (?:that|it)|should be
     (?:switch|chang|mov|relocat|rais|increas|reduc|lower|push|postpon|reschedul|bump|renam|start|turn)(?:ed|ing)
+    transferred to
     (?:switch|change|move)(?= .{0,30}to )|(?:gone|went) (?:up|down)|cut to|gr(?:own|ew) to|taken up|joined|became
     promoted
     现在|如今|目前|以后|今后|改|换|变[成为更]|搬|涨|降|调[整到]|增加|减少|追加|推迟|提前|延[期后]|跳槽|入职|转行|升职
     开始|又(?=.*了)|重新|新的?(?=邮箱|地址|号码|手机|电话|密码)
     应该是
 """)
-ADDED = cue("also|too|as well|another|second|other|additional|也|还|另|第二")
+ADDED = cue("also|too|as well|another|second|other|additional|也|还(?!是)|另|第二")
 CONDITION = cue("""
     if|when|whenever|unless|except|after|before|during|at (?:night|work|home)|on (?:week[a-z]+|[a-z]+days)
     in the (?:morning|evening|afternoon)s?|如果|的时候|时(?=,)|除非|除了|[点饭]以?[后前]|晚上|早上|睡前|空腹|出差
@@ -55,7 +56,8 @@ STANCES = {
     "consume": cue("(?:eat|drink|order|avoid)(?:s|ing)?|tak(?:e|es|ing)|[吃喝抽](?:不[了惯])?|忌口?"),
     "study": cue("(?:learn|study)(?:s|ing)?|studies|学习?|练"),
     "use": cue("""
-        us(?:e|es|ing)|(?:play|wear|own|do|go|want)(?:s|es|ing)?|(?:rid|driv)(?:e|es|ing)|ha(?:ve|s)|使?用
+        us(?:e|es|ing)|subscribe[sd]? to
+        (?:play|wear|own|do|go|want)(?:s|es|ing)?|(?:rid|driv)(?:e|es|ing)|ha(?:ve|s)|使?用
         [玩骑开坐穿养打去有]
     """),
 }
@@ -67,7 +69,7 @@ FILLER = cue(f"""
     please|daily
     rather
     every (?:day|morning|week)|a lot|at all|these days|any|let's|will|'ll|got|called|named|right|though|after all
-    current
+    current|[很好]久|这个
     {zh.ADVERBS}|大约|大概|左右|总共|一共|总计|合计|应该|想|住|能|可以|一点|一下|[一这那][个只辆台条]|定[在于为]
     [的了啦是为在约共到成把从对请吧啊呀哦着得总]
 """)
@@ -155,7 +157,7 @@ REPLY_SCOPE = cue("""
 """)
 REPLY_SLOTS = {
     "address": (cue(f"(?:call me|address me as) {_TO_END}"), cue(f"(?:叫|称呼|喊)我{_ZH_TO_END}")),
-    "language": (cue(f"(?:in |use |speak |to |[用说讲成])(?P<value>{LANGUAGES})"),),
+    "language": (cue(f"(?:in |use |speak |to |[用说讲成回])(?P<value>{LANGUAGES})"),),
     "length": (cue(r"(?P<value>\d+|[一二两三四五六七八九十百千]+) ?(?=words|characters|sentences|个?字|句)"),),
     "format": (cue("(?P<value>markdown|plain text|html|纯文本)"),),
     "units": (cue("(?P<value>metric|imperial|公制|英制)"),),
@@ -195,6 +197,7 @@ _SORTS = """
     django|flask|fastapi|rails
     python|java|rust|golang|typescript|javascript|kotlin|ruby|php
     slack|teams|discord|zoom|飞书|钉钉|企业微信
+    toyota|honda|ford|tesla|bmw|audi|volvo|volkswagen|丰田|本田|特斯拉|比亚迪|宝马|奔驰|奥迪|蔚来
     tabs|spaces
     window|aisle|靠窗|过道
     dark mode|light mode|dark theme|light theme|深色|浅色

@@ -75,6 +75,24 @@ def test_a_change_of_mind_reads_the_same_in_either_order(api, talk, order):
     assert (old["valid_from"][:10], old["valid_to"][:10]) == ("2024-03-01", "2024-06-01")
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("I use an iPhone.", "I switched to a Pixel."), ("My manager is Priya.", "I report to Tomasz now.")],
+)
+def test_a_late_statement_finds_its_successor_though_they_share_no_word(api, talk, old, new):
+    talk.say(at("06-01", new))
+    Talk(api, session_id="earlier").say(at("03-01", old))
+    assert (api.listed(), api.listed(status="superseded")) == ([new], [old])
+
+
+def test_the_assistants_repeats_of_a_late_statement_are_withheld(api, talk):
+    talk.say(at("06-01", "The Atlas budget is now 100k."))
+    replies = [at("03-01", text, role="assistant") for text in ("Noted.", "With a budget of 80k, start small.")]
+    Talk(api, session_id="earlier").say(at("03-01", "The Atlas budget is 80k."), *replies)
+    recalled = " ".join(api.recall("Atlas budget", top_k=20))
+    assert "100k" in recalled and "80k" not in recalled
+
+
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_leeds_porto_leeds_in_any_order(api, talk, order):
     moves = [at("01-01", "I live in Leeds."), at("05-01", "I live in Porto."), at("09-01", "I live in Leeds.")]

@@ -63,6 +63,33 @@ def test_every_candidate_says_why(text, role, reason):
     assert {candidate.reason for candidate in extract(text, role)} == {reason}
 
 
+@pytest.mark.parametrize(
+    ("text", "standing"),
+    [
+        ("Markdown please, and no more than 200 words per answer.", True),
+        ("Replies in plain text, under 80 words.", True),
+        ("For the rest of this chat, answer in Spanish.", True),
+        ("End each reply with a one-line summary.", True),
+        ("用Markdown格式，限500字", True),
+        ("接下来请全程用英文", True),
+        ("记得每次都附上参考链接哦", True),
+        ("Describe Rome in three sentences max.", False),
+        ("The API returns 20 items per response.", False),
+        ("Your answers are short.", False),
+        ("A table for two please.", False),
+        ("写一篇500字以内的作文", False),
+        ("每个回答都很好", False),
+    ],
+)
+def test_a_form_of_reply_with_no_task_of_its_own_is_a_standing_instruction(text, standing):
+    assert {candidate.standing for candidate in extract(text)} == {standing}
+
+
+def test_a_feeling_about_nothing_named_is_not_kept():
+    kept = [candidate.content for candidate in extract("No bullet points please, I hate them.") if candidate.kept]
+    assert kept == ["No bullet points please"]
+
+
 def test_system_and_tool_text_is_never_kept():
     assert extract("I live in Leeds.", "system") == extract("I live in Leeds.", "tool") == []
 
