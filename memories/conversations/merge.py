@@ -175,3 +175,5 @@ def _fold(log: Log, repeat: Memory, kept: Memory) -> None:
     Source.objects.filter(memory=repeat, corrected=False).update(memory=kept, version=kept.version)
     archive_memories(Caller(log.actor), [repeat.id], REASON)
     outdate_derived([repeat])
+    # Erasing the one that stays must take its copy too.
+    Source.objects.create(owner_id=kept.owner_id, memory=repeat, version=repeat.version, parent=kept)

@@ -11,6 +11,7 @@ from django.db import IntegrityError, transaction
 from audit.log import Log
 from memories.models import Memory, Message, Version
 from memories.privacy.inventory import Table, personal_tables, rows_of, tables
+from memories.privacy.labels import drop_cut_names
 from memories.privacy.spans import Finder, Hit, Shift, rewrite
 from memories.store import index
 from memories.store.entities import link_entities
@@ -90,6 +91,16 @@ def rewrite_copies(log: Log, copies: Sequence[Copy], find: Finder) -> None:
             else:
                 for row in rows:
                     _save_other(row, list(by_model[model][row.pk]))
+    drop_cut_names(_cut_contents(copies))
+
+
+def _cut_contents(copies: Sequence[Copy]) -> dict[UUID, set[tuple[str, str]]]:
+    """Before and after, by memory. Its newest version repeats its content, so the versions give them all."""
+    cut = {copy.row_id: copy for copy in copies if copy.model is Version and copy.field == "content"}
+    contents = defaultdict(set)
+    for version_id, memory_id in Version.objects.filter(id__in=cut).values_list("id", "memory"):
+        contents[memory_id].add((cut[version_id].hits[0].text, cut[version_id].value))
+    return contents
 
 
 def _assign(row: Any, copies: dict[str, Copy]) -> None:

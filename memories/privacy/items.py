@@ -15,6 +15,7 @@ from memories.privacy import ledger
 from memories.privacy.copies import copies_in, rewrite_copies
 from memories.privacy.exports import withdraw_exports
 from memories.privacy.inventory import delete_rows
+from memories.privacy.labels import pass_to_remaining
 from memories.privacy.lineage import owners_of, remove_memories, remove_summaries
 from memories.privacy.restrictions import lock_unheld
 from memories.privacy.spans import exact_finder, merged
@@ -113,6 +114,7 @@ def remove_messages(log: Log, messages: Any) -> Counter[str]:
     learned = drawn - _known_without(messages, drawn)
     # Left behind, these would keep passages of the other messages out of recall.
     Source.objects.filter(memory__in=learned).exclude(withdrawn()).delete()
+    pass_to_remaining(log, drawn - learned, messages)
     removed += remove_memories(log, learned) + delete_rows(messages)
     index.refresh_memories(Memory.objects.filter(id__in=drawn - learned))
     return removed

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from audit.actor import WORKER
 from audit.log import audited
+from memories.conversations.summary.storage import drop_entries_of
 from memories.models import Memory, Message, Session, Source, Status
 from memories.models.privacy import Export, PortalPass, Removal
 from memories.models.recalls import Recall
@@ -69,6 +70,7 @@ def _remove(rows: QuerySet[Any]) -> Counter[str]:
         elif rows.model is Message:
             # What was learned from a message stays.
             learned = list(Source.objects.filter(message__in=rows).values_list("memory", flat=True))
+            drop_entries_of(rows.values_list("id", flat=True))
             removed = delete_rows(rows)
             index.refresh_memories(Memory.objects.filter(id__in=learned))
         else:

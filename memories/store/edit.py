@@ -8,7 +8,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from audit.log import audited
-from memories.models import AccessScope, Memory, Review, Status, Subject, Version
+from memories.models import AccessScope, Memory, Origin, Review, Status, Subject, Version
 from memories.models.memory import current
 from memories.store import index
 from memories.store.access import Caller, check_sharing, get_owned_memory, lock_memories, lock_memory
@@ -17,6 +17,7 @@ from memories.store.lineage import mark_corrected, outdate_derived
 from memories.store.subjects import claim_subjects, writable
 from memories.store.succession import retake_key
 from memories.store.versions import save_changes
+from memories.text.entities.lost import lost_names
 from tenants.errors import Conflict, Invalid, NotFound, StaleVersion
 from tenants.models import Scope
 
@@ -166,6 +167,10 @@ def _save(
 
 def _apply(memory: Memory, changes: Mapping[str, Any]) -> set[str]:
     values = {name: value for name, value in changes.items() if name not in ("team", "agent")}
+    if "content" in changes and "entities" not in changes and memory.origin == Origin.EXTRACTED:
+        # These names were read from the old text, and would go on answering for what has been corrected.
+        lost = lost_names(memory.entities, memory.content, changes["content"])
+        values["entities"] = [name for name in memory.entities if name not in lost]
     if changes.keys() & {"access_scope", "team"}:
         values["audience"] = _new_audience(memory, changes)
     if "agent" in changes:

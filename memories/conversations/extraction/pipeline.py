@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from itertools import groupby, islice
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -15,11 +16,11 @@ from audit.log import Log, audited
 from memories.conversations.extraction import by_model
 from memories.conversations.extraction.candidates import Candidate, Reason, Said, dropped
 from memories.conversations.extraction.claims import Claim
-from memories.conversations.extraction.known import load_known
+from memories.conversations.extraction.known import Known, load_known
 from memories.conversations.extraction.reconciliation import Outcome, Step, plan
 from memories.conversations.extraction.rules import MAX_ANSWER_LENGTH, closing_question, extract_candidates
 from memories.conversations.extraction.writing import carry_out
-from memories.models import Message
+from memories.models import Memory, Message
 from memories.models.decisions import Decision
 from memories.models.index import Entry
 from memories.providers.chat import get_chat_model
@@ -37,6 +38,13 @@ MAX_QUARANTINED_LENGTH = 2_000
 ATTEMPTS = 3
 
 Item = tuple[Message, Candidate]
+
+
+class Shown(NamedTuple):
+    """What a chat model is given beside the messages."""
+
+    question: str
+    known: list[Known]
 
 
 class MessagesKeptChanging(RuntimeError):
@@ -80,8 +88,8 @@ def _first_batch(messages: list[Message]) -> list[Message]:
 
 
 def _extract(actor: Actor, messages: list[Message]) -> bool:
-    """False if the messages changed meanwhile, in which case nothing was written."""
-    method, items = _propose(messages)
+    """False if the messages, or what a model was shown with them, changed meanwhile. Nothing was written then."""
+    method, items, shown = _propose(messages)
     wanted = [item for item in items if item[1].kept or item[1].reason is Reason.INJECTION]
     contents = list({candidate.content: None for _, candidate in wanted if candidate.kept})
     vectors = dict(zip(contents, index.embed_texts(contents), strict=True)) if contents else {}
@@ -92,6 +100,8 @@ def _extract(actor: Actor, messages: list[Message]) -> bool:
         current = _pending([message.id for message in messages]).values_list("id", "owner_id", "text")
         if set(current) != {(message.id, message.owner_id, message.text) for message in messages}:
             return False
+        if method == Decision.Method.MODEL and not _still_stands(shown, messages[0]):
+            return False
         steps = plan(wanted, claims, load_known(messages[0], claims, linked))
         carry_out(Caller(actor), steps, vectors)
         _record(log, method, items, steps)
@@ -99,7 +109,7 @@ def _extract(actor: Actor, messages: list[Message]) -> bool:
     return True
 
 
-def _propose(messages: list[Message]) -> tuple[str, list[Item]]:
+def _propose(messages: list[Message]) -> tuple[str, list[Item], Shown]:
     """Rules always look for injections. They also extract, unless there is a chat model."""
     model, said = get_chat_model(), [_said(message) for message in messages]
     question = _question_before(messages[0]) if model or len(said[0].text) <= MAX_ANSWER_LENGTH else ""
@@ -108,15 +118,22 @@ def _propose(messages: list[Message]) -> tuple[str, list[Item]]:
         extract_candidates(one.text, role=one.role, said_at=one.at, previous=before)
         for one, before in zip(said, previous, strict=True)
     ]
+    known = load_known(messages[0], by_model.lookup_claims(said, found)) if model else []
     if model:
-        shown = load_known(messages[0], by_model.lookup_claims(said, found))
-        found = by_model.propose(model, question, said, found, shown)
+        found = by_model.propose(model, question, said, found, known)
     items = [
         (message, _as_written(candidate))
         for message, candidates in zip(messages, found, strict=True)
         for candidate in _merged(message.text, candidates) or _nothing_in(message)
     ]
-    return (Decision.Method.MODEL if model else Decision.Method.RULES), items
+    return (Decision.Method.MODEL if model else Decision.Method.RULES), items, Shown(question, known)
+
+
+def _still_stands(shown: Shown, first: Message) -> bool:
+    """A model may repeat anything in its prompt, so its reply is of no use once some of that is erased or redacted."""
+    then = {(one.stored.id, one.stored.content) for one in shown.known if one.stored}
+    now = Memory.objects.filter(id__in=[memory_id for memory_id, _ in then]).values_list("id", "content")
+    return set(now) == then and _question_before(first) == shown.question
 
 
 def _question_before(message: Message) -> str:

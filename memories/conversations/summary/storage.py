@@ -80,6 +80,18 @@ def discard_summaries(actor: Actor, session_ids: Iterable[UUID]) -> list[UUID]:
     return memory_ids
 
 
+def drop_entries_of(message_ids: Iterable[UUID]) -> None:
+    """With the owners locked, before these messages are deleted: take what rests on them out of the summaries.
+
+    An entry that outlived its messages could no longer be withheld or erased with the fact that it repeats.
+    """
+    going = set(message_ids)
+    for session in Session.objects.filter(messages__in=going).distinct().only("summary", "summary_lineage"):
+        kept = [entry for entry in stored_entries(session) if going.isdisjoint(entry.message_ids)]
+        session.summary, session.summary_lineage = dump_entries(kept)
+        session.save(update_fields=["summary", "summary_lineage"])
+
+
 def _next_round(session: Session, through: int, model: ChatModel | None) -> tuple[list[Message], int]:
     """The messages of the next round, and the position that it reaches."""
     waiting = session.messages.filter(position__gt=session.summarised_through, position__lte=through, extract=True)

@@ -4,6 +4,7 @@ Every pattern has bounded repeats or starts only at the edge of a run, so the ti
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
@@ -30,6 +31,8 @@ _NARROW = (
     | dict.fromkeys(map(ord, "\u3000\xa0\u2007\u2009\u202f"), ord(" "))
     | dict.fromkeys(map(ord, "\u2010\u2011\u2012\u2013\u2212"), ord("-"))
 )
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([nrt])|.)")
+_WHITESPACE = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 @dataclass(frozen=True, order=True)
@@ -46,6 +49,29 @@ def find_personal_data(text: str, kinds: Collection[str] = KINDS, *, label: str 
     """
     if "secret" in kinds and secrets.is_labelled_secret(label, text):
         return [Finding(0, len(text), "secret")]
+    if "\\" in text and text.lstrip().startswith(("{", "[")):
+        plain, place = _unescaped(text)
+        return [Finding(place(one.start), place(one.end), one.kind) for one in _find(plain, kinds, label)]
+    return _find(text, kinds, label)
+
+
+def _unescaped(text: str) -> tuple[str, Callable[[int], int]]:
+    """JSON inside a string, such as a tool's arguments, as it reads; and where each of its offsets is in `text`."""
+    places: list[int] = []
+    saved = [0]
+
+    def read(escape: re.Match[str]) -> str:
+        if not escape.lastindex:
+            return escape[0]
+        places.append(escape.start() - saved[-1])
+        saved.append(saved[-1] + len(escape[0]) - 1)
+        code = int(escape[1], 16) if escape[1] else ord(_WHITESPACE[escape[2]])
+        return "\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code)
+
+    return _ESCAPE.sub(read, text), lambda offset: offset + saved[bisect_left(places, offset)]
+
+
+def _find(text: str, kinds: Collection[str], label: str) -> list[Finding]:
     prefix = f"{label[-40:].replace('_', ' ')}: " if label else ""
     narrow = prefix + text if text.isascii() else (prefix + text).translate(_NARROW)
     taken = bytearray(len(narrow))

@@ -192,10 +192,26 @@ class Batch(ApiView):
         except (Refusal, ValidationError) as error:
             return refusal_for(error)
 
+    def remember(self, data: Any) -> Any:
+        """The error for an unknown field quotes its name, so it is not kept. A retry brings the same items."""
+        return {"items": [None if _quotes_input(item) else item for item in data["items"]]}
+
+    def replay(self, kept: Any) -> Any:
+        pairs = zip(kept["items"], self.body["items"], strict=True)
+        return {"items": [outcome or self._refused_again(item) for outcome, item in pairs]}
+
+    def _refused_again(self, item: Any) -> dict[str, Any]:
+        draft = self._draft(NewMemory(), item)
+        return _outcome(draft if isinstance(draft, Refusal) else Invalid("It had an unknown field.", "unknown_field"))
+
     @operation(Scope.WRITE, body=NewMemories, reply=BatchReply)
     def post(self, request: Request) -> Response:
         """Store up to 1,000 memories, in order. An item that is refused fails alone."""
         return Response({"items": [_outcome(item) for item in create_memories(self.caller, self.prepared)]})
+
+
+def _quotes_input(outcome: dict[str, Any]) -> bool:
+    return "error" in outcome and outcome["error"]["code"] == "unknown_field"
 
 
 def _outcome(item: Written | Refusal) -> dict[str, Any]:
