@@ -51,7 +51,7 @@ def fetch_memories(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, n
         ):
             memory.owner = _subject(memory.owner_id, owner_kind, owner_name)
             memory.audience = _subject(memory.audience_id, *audience)
-            memory.agent = memory.agent_id and _subject(memory.agent_id, Subject.Kind.AGENT, agent_name)
+            memory.agent = _agent(memory.agent_id, agent_name)
             sources = list(dict.fromkeys(sources))
             items[entry_id] = Item("memory", memory.id, memory.content, memory.valid_from, sources, memory=memory)
     return items
@@ -92,7 +92,7 @@ def fetch_messages(reach: Reach, entry_ids: Sequence[int], as_of: datetime | Non
     for entry_id, session_name, agent_name, uses, prompt_id, may_be_withheld, *values in rows:
         message = _instance(Message, values)
         message.session = Session.from_db(DEFAULT_DB_ALIAS, ["id", "external_id"], [message.session_id, session_name])
-        message.agent = message.agent_id and _subject(message.agent_id, Subject.Kind.AGENT, agent_name)
+        message.agent = _agent(message.agent_id, agent_name)
         items[entry_id] = Item("message", message.id, message.text, message.created_at, [message.id], message=message)
         items[entry_id].uses = uses
         if may_be_withheld:
@@ -134,3 +134,7 @@ def _instance(model: type[M], values: Sequence[Any]) -> M:
 
 def _subject(*values: Any) -> Subject:
     return Subject.from_db(DEFAULT_DB_ALIAS, ["id", "kind", "external_id"], values)
+
+
+def _agent(agent_id: UUID | None, name: str | None) -> Subject | None:
+    return _subject(agent_id, Subject.Kind.AGENT, name) if agent_id else None

@@ -4,6 +4,8 @@ In a small pool pgvector measures every entry. A large pool is first estimated f
 the entries that might then win are measured.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -57,11 +59,12 @@ class Meaning:
         entries, (centred, mean, topical) = inner_products(self.pool.ids[rows].tolist(), self.model, against)
         chunk_rows = self.pool.rows_of(entries)
         _keep_best(self.topical, chunk_rows, topical)
-        _keep_best(self.similarity, chunk_rows, (centred - self._mean @ self._centred) / self._centred_length(mean))
+        similarity = (centred - self._mean @ self._centred) / self._centred_length(mean)
+        _keep_best(self.similarity, chunk_rows, similarity)
 
-    def _centred_length(self, product_with_mean: Floats) -> Floats:
+    def _centred_length(self, product_with_mean: NDArray[Any]) -> Floats:
         """The distance of a unit vector from the mean."""
-        return np.sqrt(np.maximum(1 - 2 * product_with_mean + self._mean @ self._mean, np.float32(1e-4)))
+        return np.sqrt(np.maximum(1 - 2 * product_with_mean + self._mean @ self._mean, 1e-4), dtype=np.float32)
 
     def _estimate(self) -> None:
         """Fill in the rows not measured, scaling their sketches' scores as the sample shows."""
@@ -73,7 +76,7 @@ class Meaning:
         np.copyto(self.similarity, guess, where=self.embedded & ~self._measured)
 
 
-def _keep_best(target: Floats, rows: Rows, values: Floats) -> None:
+def _keep_best(target: Floats, rows: Rows, values: NDArray[Any]) -> None:
     """An entry is as near as its nearest chunk."""
     target[rows] = values
     np.maximum.at(target, rows, values)

@@ -1,5 +1,6 @@
 """Searches any set of a tenant's memories, across owners and in any state, for staff and people who browse them."""
 
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -15,11 +16,11 @@ from memories.recall.ranking import begin_embedding, rank
 from memories.recall.reach import Reach, entry_ids
 from memories.recall.scores import RELEVANT, find_evidence
 from memories.recall.stopwatch import Stopwatch
-from memories.store.sql import id_array
+from memories.store.sql import id_array, run_sql
 from memories.store.traits import hash64
 
-# The newest this many are searched by meaning. Keywords reach all, up to a tenth as many of the newest for each term.
-NEWEST = 30_000
+# The newest this many are searched by meaning. Keywords reach all, and their best matches join those.
+NEWEST, BEST_BY_KEYWORDS = 3_000, 400
 
 
 def search_memories(memories: QuerySet[Memory], text: str, limit: int = 200) -> list[UUID]:
@@ -32,7 +33,8 @@ def score_memories(memories: QuerySet[Memory], text: str, limit: int) -> dict[UU
         return {}
     query, now = RecallQuery(text, top_k=limit), timezone.localtime()
     embedding = begin_embedding(query)
-    reach = Reach(None, None, narrowing=_condition(entry_ids(memories), list(read_question(text, "", now).terms)))
+    candidates = _candidates(memories, read_question(text, "", now).terms)
+    reach = Reach(None, None, narrowing=f"id = ANY('{id_array(candidates)}'::bigint[])")
     pool = load_pool(reach, embedding.embedder.model_id if embedding else None)
     if pool is None:
         return {}
@@ -45,12 +47,27 @@ def score_memories(memories: QuerySet[Memory], text: str, limit: int) -> dict[UU
     return {memory_ids[entry_id]: round(score, 4) for entry_id, score in found.items() if entry_id in memory_ids}
 
 
-def _condition(allowed: str, asked: list[str]) -> str:
-    return f"""id IN (
-        (SELECT id FROM memories_entry WHERE id IN ({allowed}) ORDER BY id DESC LIMIT {NEWEST})
-        UNION ALL
+def _candidates(memories: QuerySet[Memory], asked: Iterable[str]) -> list[int]:
+    """The entries to rank. Finding them costs about the same in a tenant of any size."""
+    newest = list(memories.order_by("-created_at").values_list("entry__id", flat=True)[:NEWEST])
+    if len(newest) == NEWEST:
+        newest += [entry_id for (entry_id,) in _best_by_keywords(memories, asked)]
+    return list(filter(None, newest))
+
+
+def _best_by_keywords(memories: QuerySet[Memory], asked: Iterable[str]) -> list[tuple[int]]:
+    return run_sql(
+        f"""
         SELECT entry_id FROM (
-            SELECT entry_id, row_number() OVER (PARTITION BY term ORDER BY entry_id DESC) FROM memories_posting
-            WHERE term = ANY('{id_array(map(hash64, asked))}'::bigint[]) AND entry_id IN ({allowed})
-        ) posted WHERE row_number <= {NEWEST // 10}
-    )"""
+            SELECT entry_id, sum(found.rarity) AS worth FROM unnest(%s::bigint[]) AS wanted (term),
+            LATERAL (
+                SELECT array_agg(entry_id) AS entries, 1 / ln(count(*)::float + 2) AS rarity
+                FROM memories_posting WHERE term = wanted.term
+            ) found, unnest(found.entries) AS entry_id
+            GROUP BY entry_id ORDER BY worth DESC, entry_id DESC OFFSET 0
+        ) ranked
+        WHERE (SELECT true FROM ({entry_ids(memories)}) AS allowed (id) WHERE allowed.id = ranked.entry_id LIMIT 1)
+        LIMIT {BEST_BY_KEYWORDS}
+        """,
+        [id_array(map(hash64, asked))],
+    )

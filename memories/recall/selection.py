@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from uuid import UUID
 
 import numpy as np
 
@@ -116,7 +117,8 @@ def _fold(candidates: list[Item]) -> tuple[list[Item], list[Item]]:
     """The items that stay and the messages that are folded. A memory takes the place of a message that repeats it."""
     memories = [item for item in candidates if item.kind == "memory"]
     by_text = {normalise(memory.content): memory for memory in reversed(memories)}
-    kept, folded = {}, []
+    kept: dict[UUID, Item] = {}
+    folded = []
     for item in candidates:
         repeated = _repeated(item, memories, by_text) if item.kind == "message" and memories else []
         if not repeated:
