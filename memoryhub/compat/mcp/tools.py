@@ -7,15 +7,17 @@ from typing import Any
 from memories.conversations.context import ContextRequest, build_context
 from memories.recall import Item, RecallQuery, recall
 from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K
-from memories.store.access import Caller
+from memories.store.access import Caller, get_owned_memory
 from memories.store.create import create_memory
 from memories.store.edit import edit_memory
 from memories.store.fields import MAX_CONTENT, MAX_LENGTHS
 from memories.store.lifecycle import delete_memory
+from memories.store.subjects import find_subject
 from memoryhub.api.fields import CallerId, Flag, Id, Number, Strict, Text, Time, Whole, validated
 from memoryhub.api.memories import draft_of, erase_for
 from memoryhub.api.openapi import json_schema_of
 from memoryhub.api.routes.context import MAX_TOKENS
+from tenants.errors import NotFound
 from tenants.models import Scope
 
 Run = Callable[..., dict[str, Any]]
@@ -104,7 +106,9 @@ def _shown(item: Item) -> dict[str, Any]:
 
 
 class GetContext(ForOwner):
-    query = Text(max_length=MAX_QUERY_LENGTH, help_text="What the user has just said.")
+    query = Text(
+        required=False, allow_blank=True, max_length=MAX_QUERY_LENGTH, help_text="What the user has just said."
+    )
     session_id = CallerId()
     max_tokens = Whole(required=False, min_value=1, max_value=MAX_TOKENS)
 
@@ -115,28 +119,41 @@ def get_context(caller: Caller, **fields: Any) -> dict[str, Any]:
     return vars(build_context(caller, ContextRequest(**fields)))
 
 
-class Correct(Strict):
+class OneMemory(Strict):
     memory_id = Id(help_text="As recall gave it.")
+    user_id = CallerId(help_text="If given, the memory must be this user's.")
+    agent_id = CallerId(help_text="If given with no user, the memory must be this agent's own.")
+
+
+def _check_owner(caller: Caller, memory_id: Any, user_id: str | None = None, agent_id: str | None = None) -> None:
+    if user_id or agent_id:
+        owner = find_subject(caller.party(user_id, agent_id).owner)
+        if owner is None or get_owned_memory(caller, memory_id).owner_id != owner.id:
+            raise NotFound("There is no such memory.")
+
+
+class Correct(OneMemory):
     content = Text(max_length=MAX_CONTENT, help_text="The whole corrected statement.")
     reason = Text(required=False, allow_blank=True, max_length=MAX_LENGTHS["reason"])
 
 
 @tool(Correct, Scope.WRITE)
-def correct(caller: Caller, memory_id: Any, content: str, reason: str = "") -> dict[str, Any]:
+def correct(caller: Caller, memory_id: Any, content: str, reason: str = "", **owner: str) -> dict[str, Any]:
     """Replace the text of a memory that is wrong. Its earlier text is kept as history and is no longer recalled."""
+    _check_owner(caller, memory_id, **owner)
     edited = edit_memory(caller, memory_id, {"content": content}, reason)
     memory = edited.memory
     return {"memory_id": memory.id, "version": memory.version, "status": memory.status, "masked": edited.masked}
 
 
-class Forget(Strict):
-    memory_id = Id(help_text="As recall gave it.")
+class Forget(OneMemory):
     permanent = Flag(required=False, help_text="Erase it beyond recovery. Only when the user asks for that.")
 
 
 @tool(Forget, Scope.WRITE, destructive=True)
-def forget(caller: Caller, memory_id: Any, permanent: bool = False) -> dict[str, Any]:
+def forget(caller: Caller, memory_id: Any, permanent: bool = False, **owner: str) -> dict[str, Any]:
     """Forget one memory. It is no longer recalled, and staff can restore it from the trash unless it is erased."""
+    _check_owner(caller, memory_id, **owner)
     if permanent:
         erase_for(caller, memory_id)
     else:

@@ -68,3 +68,15 @@ def test_a_bad_call_is_explained(api):
     assert api.post("/mcp", content=b"{").json()["error"]["code"] == -32700
     assert api.post("/mcp", json=[]).json()["error"]["code"] == -32600
     assert api.get("/mcp").status_code == 405
+
+
+def test_naming_the_user_keeps_a_change_to_their_memories(api):
+    memory_id = api.remember("My locker is 114", pinned=True)["memory_id"]
+    api.remember("My locker is 9", user_id="bob")
+    for stranger in ({"user_id": "bob"}, {"user_id": "nobody"}, {"agent_id": "alice"}):
+        assert call(api, "forget", memory_id=memory_id, **stranger).is_error
+        assert call(api, "correct", memory_id=memory_id, content="Wrong", **stranger).is_error
+    call(api, "correct", memory_id=memory_id, content="My locker is 141", user_id="alice")
+    assert "141" in call(api, "get_context", user_id="alice").content[0].text
+    call(api, "forget", memory_id=memory_id, user_id="alice")
+    assert api.listed(status="deleted") == ["My locker is 141"]
