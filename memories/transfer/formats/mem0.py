@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from memories.store.fields import MAX_LENGTHS
 from memories.transfer.formats.rows import Row, memory_of
 from memories.transfer.formats.times import Times
 from memories.transfer.records import Record
@@ -21,7 +22,15 @@ def read(item: dict[str, Any], times: Times) -> Iterator[Record]:
     kept = {key: value for key, value in item.items() if key not in _DERIVED and value is not None}
     if "user_id" not in kept and "agent_id" not in kept and "app_id" in kept:
         kept["agent_id"] = kept["app_id"]
+    if "app_id" in kept:
+        kept.setdefault("namespace", kept["app_id"])
+    if isinstance(categories := kept.get("categories"), list) and categories and _fits_a_type(categories[0]):
+        kept.setdefault("memory_type", categories[0])
     memory = memory_of(Row(kept, times))
     if item.get("replaced_by"):
         memory = replace(memory, status="superseded", valid_to=memory.updated_at or memory.created_at)
     yield memory
+
+
+def _fits_a_type(category: Any) -> bool:
+    return isinstance(category, str) and len(category) <= MAX_LENGTHS["memory_type"]

@@ -15,14 +15,15 @@ from memories.store.access import owned_memories
 from memories.store.create import create_memory
 from memories.store.drafts import Draft, prepare
 from memories.text import message_shapes
-from memoryhub.api.base import ANY_KEY, ApiView, operation
+from memoryhub.api.base import ANY_KEY, operation
 from memoryhub.api.conversations import new_messages
 from memoryhub.api.fields import CallerId, Flag, Items, JsonObject, Strict
 from memoryhub.api.openapi import documented_as
 from memoryhub.api.routes.jobs import get_job, visible_jobs
+from memoryhub.compat.mem0.base import Mem0View
 from memoryhub.compat.mem0.filters import ENTITIES
 from memoryhub.compat.mem0.listing import Page, numbered_page
-from memoryhub.compat.mem0.shapes import UNNAMED, expiry_of, period_of, show_added
+from memoryhub.compat.mem0.shapes import UNNAMED, expiry_of, period_of, show_added, stand_in_owner
 from tenants.errors import Invalid
 from tenants.jobs import enqueue
 from tenants.jobs.queue import record_done
@@ -56,10 +57,12 @@ class Addition(Entities):
             return super().to_internal_value(data)
         known = super().to_internal_value({name: value for name, value in data.items() if name in self.fields})
         others = data.keys() - self.fields.keys() - NO_EFFECT
+        if len(known.get("categories", ())) > (0 if known["infer"] else 1):
+            others.add("categories")
         return {**known, "not_applied": sorted(name[:64] for name in others if name.isidentifier())}
 
 
-class Add(ApiView):
+class Add(Mem0View):
     def prepare(self) -> Any:
         self.names = self._names()
         self.said_at = period_of(self.body["timestamp"], "timestamp")[0] if self.body.get("timestamp") else None
@@ -92,7 +95,7 @@ class Add(ApiView):
         if not self.caller.bound and not (names["user_id"] or names["agent_id"]):
             if not any(names.values()):
                 raise Invalid("user_id: name a user_id, agent_id, app_id or run_id.", "owner_required")
-            names["agent_id"] = UNNAMED
+            names["agent_id"] = stand_in_owner(names["run_id"])
         return names
 
     def _drafts(self) -> list[Draft]:
@@ -149,13 +152,13 @@ class Add(ApiView):
         )
 
 
-def _results(view: ApiView, job: Job) -> list[dict[str, Any]]:
+def _results(view: Mem0View, job: Job) -> list[dict[str, Any]]:
     ids: Sequence[str] = (job.result or {}).get("memory_ids", ())
     memories: list[Memory] = list(owned_memories(view.caller).filter(id__in=ids).order_by("created_at"))
     return [show_added(memory) for memory in memories if memory.status == Status.ACTIVE]
 
 
-def _event(view: ApiView, job: Job) -> dict[str, Any]:
+def _event(view: Mem0View, job: Job) -> dict[str, Any]:
     return {
         "id": job.id,
         "event_type": EVENT_TYPES.get(job.kind, job.kind.upper()),
@@ -170,13 +173,13 @@ def _event(view: ApiView, job: Job) -> dict[str, Any]:
     }
 
 
-class Event(ApiView):
+class Event(Mem0View):
     @operation(ANY_KEY)
     def get(self, request: Request, event_id: UUID) -> Response:
         return Response(_event(self, get_job(self.caller, event_id)))
 
 
-class Events(ApiView):
+class Events(Mem0View):
     @operation(Scope.READ, query=Page)
     def get(self, request: Request) -> Response:
         jobs = visible_jobs(self.caller).filter(kind__in=EVENT_TYPES).order_by("-created_at", "id")

@@ -13,9 +13,10 @@ from memories.store.access import Caller, get_memory, get_owned_memory, lock_mem
 from memories.store.edit import check_edit, edit_memories, edit_memory
 from memories.store.feedback import give_feedback
 from memories.store.lifecycle import delete_memories
-from memoryhub.api.base import ApiView, operation
+from memoryhub.api.base import operation
 from memoryhub.api.fields import CallerId, Choice, Flag, Id, Items, JsonObject, Strict, Text
 from memoryhub.api.openapi import documented_as
+from memoryhub.compat.mem0.base import Mem0View
 from memoryhub.compat.mem0.filters import condition_of, read_literal
 from memoryhub.compat.mem0.shapes import expiry_of, period_of, show, show_history
 from tenants.errors import Invalid, NotFound
@@ -52,7 +53,7 @@ class Deletion(Strict):
     delete_linked = Flag(default=False)
 
 
-class OneMemory(ApiView):
+class OneMemory(Mem0View):
     @operation(Scope.READ)
     def get(self, request: Request, memory_id: UUID) -> Response:
         return Response(show(_present(get_memory(self.caller, memory_id))))
@@ -73,7 +74,7 @@ class OneMemory(ApiView):
         return Response({"message": "Memory deleted successfully!", "cascade_count": len(linked)})
 
 
-class History(ApiView):
+class History(Mem0View):
     @operation(Scope.READ)
     def get(self, request: Request, memory_id: UUID) -> Response:
         return Response(show_history(get_owned_memory(self.caller, memory_id)))
@@ -97,7 +98,7 @@ class Deletions(Strict):
     metadata = Text(required=False)
 
 
-class DeleteAll(ApiView):
+class DeleteAll(Mem0View):
     @operation(Scope.WRITE, query=Deletions)
     def delete(self, request: Request) -> Response:
         given = dict(self.query)
@@ -118,7 +119,7 @@ class BatchBody(Strict):
     memories = Items(child=BatchItem(), min_length=1, max_length=MAX_BATCH)
 
 
-class Batch(ApiView):
+class Batch(Mem0View):
     """All or nothing: the client is shown no outcome for each item."""
 
     @operation(Scope.WRITE, body=BatchBody)
@@ -143,7 +144,7 @@ class FeedbackBody(Strict):
     feedback_reason = Text(required=False, allow_null=True, allow_blank=True)
 
 
-class Feedback(ApiView):
+class Feedback(Mem0View):
     @operation(Scope.WRITE, body=FeedbackBody)
     def post(self, request: Request) -> Response:
         memory, feedback = _present(get_memory(self.caller, self.body["memory_id"])), self.body.get("feedback")

@@ -8,12 +8,13 @@ from rest_framework.response import Response
 
 from memories.conversations.listing import visible_users
 from memories.privacy import erase_person
-from memoryhub.api.base import ApiView, operation
+from memoryhub.api.base import operation
 from memoryhub.api.fields import Strict, Whole
+from memoryhub.compat.mem0.base import Mem0View
 from memoryhub.compat.mem0.changing import delete_matching
 from memoryhub.compat.mem0.filters import ENTITIES
 from memoryhub.compat.mem0.listing import numbered_page
-from memoryhub.compat.mem0.shapes import UNNAMED, live_memories
+from memoryhub.compat.mem0.shapes import live_memories, named
 from tenants.errors import Invalid
 from tenants.models import Scope
 
@@ -26,16 +27,16 @@ class EntityPage(Strict):
     page_size = Whole(default=MAX_ENTITIES, min_value=1, max_value=MAX_ENTITIES)
 
 
-class Entities(ApiView):
+class Entities(Mem0View):
     @operation(Scope.READ, query=EntityPage)
     def get(self, request: Request) -> Response:
         users = visible_users(self.caller).order_by("created_at", "id").values_list("external_id", "created_at")
-        rows = [("user", name, created_at, created_at) for name, created_at in users]
+        rows: list[tuple[Any, ...]] = [("user", name, created_at, created_at) for name, created_at in users]
         memories = live_memories(self.caller, show_expired=True)
         for kind in ("agent", "app", "run"):
             column = ENTITIES[f"{kind}_id"]
-            named = memories.values_list(column).annotate(Min("created_at"), Max("updated_at")).order_by(column)
-            rows += [(kind, *row) for row in named if row[0] not in (None, "", UNNAMED)]
+            found = memories.values_list(column).annotate(Min("created_at"), Max("updated_at")).order_by(column)
+            rows += [(kind, *row) for row in found if named(row[0])]
         # Users come last: erasing one also ends the key that is bound to them.
         rows.sort(key=lambda row: row[0] == "user")
         return Response(numbered_page(self, rows, self._show))
@@ -46,7 +47,7 @@ class Entities(ApiView):
         return shown | {"created_at": created_at, "updated_at": updated_at}
 
 
-class OneEntity(ApiView):
+class OneEntity(Mem0View):
     limited = False
 
     @operation(Scope.ERASE)

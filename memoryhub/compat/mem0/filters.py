@@ -144,7 +144,12 @@ class _Reader:
         column = ENTITIES[field]
         is_user = Q(owner__kind=Subject.Kind.USER) if field == "user_id" else Q()
         if operand == "*":
-            return is_user & Q(**{f"{column}__isnull": False}) & ~Q(**{f"{column}__in": ["", UNNAMED]})
+            return (
+                is_user
+                & Q(**{f"{column}__isnull": False})
+                & ~Q(**{column: ""})
+                & ~Q(**{f"{column}__startswith": UNNAMED})
+            )
         if field in ("user_id", "agent_id"):
             (self.caller.user if field == "user_id" else self.caller.agent)(operand)
         return is_user & Q(**{column: operand})

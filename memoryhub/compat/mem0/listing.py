@@ -10,9 +10,10 @@ from rest_framework.response import Response
 from memories.models import Memory
 from memories.recall import RecallQuery, recall
 from memories.recall.query import MAX_QUERY_LENGTH
-from memoryhub.api.base import ApiView, operation
+from memoryhub.api.base import operation
 from memoryhub.api.fields import Flag, Items, JsonObject, Number, Strict, Text, Whole
 from memoryhub.api.openapi import documented_as
+from memoryhub.compat.mem0.base import Mem0View
 from memoryhub.compat.mem0.filters import condition_of
 from memoryhub.compat.mem0.shapes import live_memories, show
 from tenants.errors import Invalid
@@ -32,7 +33,7 @@ class Page(Strict):
     page_size = Whole(default=100, min_value=1, max_value=1000)
 
 
-def numbered_page(view: ApiView, rows: Any, shown: Callable[[Any], Any], size: int | None = None) -> dict[str, Any]:
+def numbered_page(view: Mem0View, rows: Any, shown: Callable[[Any], Any], size: int | None = None) -> dict[str, Any]:
     page, size = view.query["page"], size or view.query["page_size"]
     count = len(rows) if isinstance(rows, list) else rows.count()
 
@@ -66,7 +67,7 @@ class Selection(Strict):
         return {name.rstrip("_"): field for name, field in super().get_fields().items()}
 
 
-def selected(view: ApiView, *, searching: bool = False) -> QuerySet[Memory]:
+def selected(view: Mem0View, *, searching: bool = False) -> QuerySet[Memory]:
     parts = [
         view.body["filters"],
         *(filter_of(view.body[name]) for name, filter_of in SHORTHANDS.items() if view.body.get(name)),
@@ -86,7 +87,7 @@ class Listing(Selection):
     top_k = Whole(required=False, min_value=1, max_value=1000)
 
 
-class GetAll(ApiView):
+class GetAll(Mem0View):
     @operation(Scope.READ, query=Page, body=Listing, safe=True)
     def post(self, request: Request) -> Response:
         memories, fields = selected(self).order_by("-created_at", "-id"), self.body.get("fields")
@@ -106,7 +107,7 @@ class Query(Selection):
     reference_date = documented_as(str, required=False)
 
 
-class Search(ApiView):
+class Search(Mem0View):
     @operation(Scope.READ, body=Query, safe=True)
     def post(self, request: Request) -> Response:
         query = RecallQuery(

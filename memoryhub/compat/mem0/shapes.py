@@ -1,5 +1,6 @@
 """mem0's words for ours: a run is a session, an app is a namespace, and a category is a memory's type."""
 
+import hashlib
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -49,8 +50,13 @@ def _expiration_date(memory: Memory) -> date | None:
     return timezone.localdate(memory.expires_at - INSTANT) if memory.expires_at else None
 
 
-def _named(name: str | None) -> str | None:
-    return None if name in ("", UNNAMED) else name
+def stand_in_owner(run_id: str | None) -> str:
+    """Runs that name nobody may be different people's, so one's facts must not repeat or replace another's."""
+    return f"{UNNAMED}{hashlib.sha256(run_id.encode()).hexdigest()[:32]}" if run_id else UNNAMED
+
+
+def named(name: str | None) -> str | None:
+    return name if name and not name.startswith(UNNAMED) else None
 
 
 def show(memory: Memory) -> dict[str, Any]:
@@ -58,10 +64,10 @@ def show(memory: Memory) -> dict[str, Any]:
         "id": memory.id,
         "memory": memory.content,
         "user_id": memory.user_id,
-        "agent_id": _named(memory.agent.external_id if memory.agent else None),
-        "app_id": _named(memory.namespace),
-        "run_id": _named(memory.session_id),
-        "session_id": _named(memory.session_id),
+        "agent_id": named(memory.agent.external_id if memory.agent else None),
+        "app_id": named(memory.namespace),
+        "run_id": named(memory.session_id),
+        "session_id": named(memory.session_id),
         "metadata": memory.metadata,
         "categories": [] if memory.memory_type == "general" else [memory.memory_type],
         "created_at": memory.created_at,

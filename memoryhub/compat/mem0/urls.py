@@ -6,26 +6,27 @@ from django.urls import path, re_path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memoryhub.api.base import ANY_KEY, ApiView, operation
+from memoryhub.api.base import ANY_KEY, operation
 from memoryhub.compat.mem0 import adding, changing, entities, listing
+from memoryhub.compat.mem0.base import Mem0View
 from tenants.errors import Invalid, NotFound
 
 
-class Ping(ApiView):
+class Ping(Mem0View):
     @operation(ANY_KEY)
     def get(self, request: Request) -> Response:
         slug = self.key.tenant.slug
         return Response({"status": "ok", "org_id": slug, "project_id": slug, "user_email": None})
 
 
-class Unsupported(ApiView):
+class Unsupported(Mem0View):
     def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         raise Invalid(
             "This mem0 call is not supported by memoryhub. Its own API is described at /docs.", "not_supported"
         )
 
 
-class NoMemory(ApiView):
+class NoMemory(Mem0View):
     def http_method_not_allowed(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         raise NotFound("There is no such memory.")
 

@@ -11,6 +11,7 @@ from mem0.exceptions import AuthenticationError, MemoryNotFoundError, Validation
 from memoryhub.compat.mem0.filters import ENTITIES, OPERATORS, OTHERS, TIMES
 from tests.fixtures.api import run_jobs
 from tests.fixtures.racing import run_async
+from tests.fixtures.transfer import counts, imported
 
 ALICE = {"user_id": "alice"}
 
@@ -213,3 +214,40 @@ def test_a_bound_key_reaches_only_its_user(server, client_for, acme, notes):
 def test_any_other_call_is_plainly_not_supported(mem0):
     with pytest.raises(ValidationError, match="not supported"):
         mem0.get_summary(ALICE)
+
+
+def test_an_error_reads_as_its_cause(mem0):
+    with pytest.raises(ValidationError, match=r"^user_id: name a"):
+        mem0.add("Nobody's")
+
+
+def test_runs_that_name_nobody_keep_their_own_facts(mem0):
+    for run_id, city in (("r1", "Oslo"), ("r2", "Rome")):
+        event(mem0, mem0.add(f"I live in {city}. I am vegan.", run_id=run_id))
+    assert texts(mem0.get_all(filters={"run_id": "r1"})) == ["I am vegan.", "I live in Oslo."]
+    assert texts(mem0.search("where do I live?", filters={"run_id": "r2"})) == ["I am vegan.", "I live in Rome."]
+    assert mem0.get_all(filters={"agent_id": "*"})["count"] == 0
+    assert {entity["name"] for entity in mem0.users()["results"]} == {"r1", "r2"}
+
+
+def test_categories_that_are_not_kept_are_named(mem0):
+    assert "categories" not in mem0.add("Skis", categories=["sport"], infer=False, **ALICE)["message"]
+    assert "categories" in mem0.add("Rows", categories=["sport", "water"], infer=False, **ALICE)["message"]
+    assert "categories" in mem0.add("I swim", categories=["sport"], **ALICE)["message"]
+
+
+def test_an_imported_dump_answers_the_filters_that_it_did_before(mem0, api):
+    labels = {"agent_id": "bot", "app_id": "shop", "session_id": "r1", "categories": ["home"]}
+    times = {"created_at": "2024-02-01T00:00:00-08:00", "expiration_date": "2999-01-31"}
+    results = [
+        {"id": "a", "memory": "Lives in Rome", **ALICE, "replaced_by": "b", "metadata": None, "categories": None},
+        {"id": "b", "memory": "Lives in Turin", **ALICE, **labels, **times, "metadata": {"source": "chat"}},
+    ]
+    dump = {"count": 2, "next": None, "previous": None, "results": results}
+    assert counts(imported(api, dump, "mem0.json")) == (2, 0, 0)
+    assert counts(imported(api, dump, "mem0.json")) == (0, 2, 0)
+    wanted = {"agent_id": "bot", "app_id": "shop", "run_id": "r1", "categories": {"in": ["home"]}}
+    [found] = mem0.get_all(filters=ALICE | wanted | {"metadata": {"source": "chat"}})["results"]
+    assert (found["created_at"], found["expiration_date"]) == ("2024-02-01T08:00:00Z", "2999-01-31")
+    assert texts(mem0.search("home town", filters=ALICE)) == ["Lives in Turin"]
+    assert api.listed(status="superseded") == ["Lives in Rome"]
