@@ -15,10 +15,12 @@ from memories.knowledge.skills import delete_skill, edit_skill, get_skill, save_
 from memories.models import Status, Subject
 from memories.models.know_how import Outcome, Skill, SkillVersion
 from memoryhub.api.base import ApiView, etag, operation
-from memoryhub.api.fields import CallerId, Flag, JsonObject, Strict, Text, Time
+from memoryhub.api.fields import CallerId, Choice, Flag, JsonObject, Strict, Text, Time
 from memoryhub.api.paging import PageQuery, page_of, paged
-from tenants.errors import NotFound
+from tenants.errors import Invalid, NotFound
 from tenants.models import Scope
+
+OUTCOMES = {"success": True, "succeeded": True, "failure": False, "failed": False}
 
 
 def _json(help_text: str) -> serializers.JSONField:
@@ -120,12 +122,24 @@ class SkillVersions(ApiView):
 
 
 class NewOutcome(Strict):
-    success = Flag()
+    success = Flag(required=False, help_text="Give this or `outcome`.")
+    outcome = Choice(list(OUTCOMES), required=False, help_text="`success` as a word.")
+    error = Text(required=False, allow_blank=True, allow_null=True, max_length=MAX_NOTE, help_text="Added to the note.")
+    agent_id = CallerId(help_text="If given, the skill must be this agent's.")
     note = Text(
         default="", allow_blank=True, max_length=MAX_NOTE, help_text="What happened. A failure's is its lesson."
     )
     lesson = Text(default="", allow_blank=True, max_length=MAX_NOTE, help_text="What to remember, in your own words.")
     user_id = CallerId(help_text="Whom it was for. The note and lesson are then theirs alone.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        verdicts = {attrs.get("success"), OUTCOMES.get(attrs.pop("outcome", ""))} - {None}
+        if len(verdicts) != 1:
+            raise Invalid("success: differs from outcome." if verdicts else "success: give true or false.")
+        note = "\n".join(filter(None, (attrs["note"], attrs.pop("error", None))))
+        if len(note) > MAX_NOTE:
+            raise Invalid(f"note: with error, longer than the limit of {MAX_NOTE} characters.")
+        return attrs | {"success": verdicts.pop(), "note": note}
 
 
 class ShownOutcome(serializers.Serializer[Any]):
@@ -148,6 +162,9 @@ class ShownOutcome(serializers.Serializer[Any]):
 
 class Outcomes(ApiView):
     def prepare(self) -> Any:
+        agent_id = self.body.pop("agent_id", None)
+        if agent_id and get_skill(self.caller, self.kwargs["skill_id"]).agent.external_id != agent_id:
+            raise NotFound("agent_id: this agent has no such skill.")
         return prepare_outcome(self.caller, self.kwargs["skill_id"], **self.body)
 
     def remember(self, data: Any) -> Any:

@@ -120,3 +120,19 @@ def test_a_chat_model_adds_advice_to_a_lesson(api, skill, chat_model):
 )
 def test_what_is_known_to_be_missing(dependencies, environment, missing):
     assert missing_dependencies(dependencies, environment, skills=["lint"]) == missing
+
+
+def test_an_outcome_may_be_a_word_with_an_error(api, skill):
+    body = {"outcome": "failure", "note": "Push failed", "error": "disk full", "agent_id": "ops"}
+    assert api.ok("POST", f"{skill}/outcomes", body)["note"] == "Push failed\ndisk full"
+    assert "disk full" in context(api, "deploy it")
+    for bad, status in (({}, 400), (body | {"success": True}, 400), (body | {"agent_id": "other"}, 404)):
+        assert api.post(f"{skill}/outcomes", json=bad).status_code == status
+    assert [api.ok("GET", skill)[count] for count in ("successes", "failures")] == [0, 1]
+
+
+def test_context_routes_by_type(api):
+    api.remember("The harbour permit is due", memory_type="task")
+    api.remember("The harbour permit is blue", memory_type="fact")
+    tasks = context(api, "harbour permit", memory_type="task")
+    assert "due" in tasks and "blue" not in tasks
