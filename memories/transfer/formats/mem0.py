@@ -1,7 +1,9 @@
 """Memories as mem0's platform and open-source library list them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 from memories.store.fields import MAX_LENGTHS
@@ -10,6 +12,7 @@ from memories.transfer.formats.times import Times
 from memories.transfer.records import Record
 
 NAME = "mem0"
+_DAY = re.compile(r"(?!9999)\d{4}-\d\d-\d\d")
 # Worked out by mem0 from the text or the query; a hash of the text would also outlive its redaction.
 _DERIVED = {"hash", "score", "score_breakdown", "structured_attributes", "replaced_by", "synthesized", "owner"}
 
@@ -27,6 +30,9 @@ def read(item: dict[str, Any], times: Times) -> Iterator[Record]:
     if isinstance(categories := kept.get("categories"), list) and categories and _fits_a_type(categories[0]):
         kept.setdefault("memory_type", categories[0])
     memory = memory_of(Row(kept, times))
+    if memory.expires_at and _DAY.fullmatch(str(item.get("expiration_date"))):
+        # A memory lasts through its expiration date.
+        memory = replace(memory, expires_at=memory.expires_at + timedelta(days=1))
     if item.get("replaced_by"):
         memory = replace(memory, status="superseded", valid_to=memory.updated_at or memory.created_at)
     yield memory
