@@ -15,7 +15,7 @@ from memories.privacy.copies import Copy, count_rows, find_copies, rewrite_copie
 from memories.privacy.exports import withdraw_exports
 from memories.privacy.inventory import Table
 from memories.privacy.lineage import descendants, remove_memories, remove_summaries, with_former_ids
-from memories.privacy.paraphrases import paraphrases
+from memories.privacy.paraphrases import former_paraphrases, paraphrases
 from memories.privacy.restrictions import Person, lock_unheld, ref_of
 from memories.privacy.spans import Cut, Finder, finder_of
 from memories.store.fields import check_json
@@ -156,12 +156,12 @@ def redact_page(job: Job, subject_ids: Collection[UUID], find: Finder) -> Counte
 
 def replace_copies(log: Log, copies: Sequence[Copy], find: Finder) -> None:
     """With their owners locked. Summaries and reflections may put the text in other words, so they are made anew."""
-    reworded = paraphrases(copies)
-    rewrite_copies(log, copies, find)
+    reworded, former = paraphrases(copies), former_paraphrases(copies)
+    rewrite_copies(log, [*copies, *(copy for own in former.values() for copy in own)], find)
     # Left behind, these would keep the rest of their passages out of recall.
     Source.objects.filter(memory__in=reworded).exclude(withdrawn()).delete()
     changed = [copy.row_id for copy in copies if copy.model is Memory and copy.field == "content"]
-    derived = Memory.objects.filter(id__in=descendants(changed), origin=Origin.DERIVED)
+    derived = Memory.objects.filter(id__in=descendants([*changed, *former]), origin=Origin.DERIVED)
     remove_memories(log, reworded | set(derived.values_list("id", flat=True)))
     message_ids = [copy.row_id for copy in copies if copy.model is Message and copy.field == "text"]
     remove_summaries(log, set(Message.objects.filter(id__in=message_ids).values_list("session_id", flat=True)))

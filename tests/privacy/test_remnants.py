@@ -59,6 +59,19 @@ def test_redaction_leaves_the_other_names_and_reaches_those_of_an_old_version(ap
     assert api.ok("GET", path)["entities"] == ["Leeds", "work"]
 
 
+def test_redacting_more_than_a_corrected_memory_once_said_empties_those_versions(api, talk):
+    said = "My doctor is Anna Plimsoll. I like tea."
+    talk.say(said)
+    path = path_of(api, "Plimsoll")
+    api.ok("PATCH", path, {"importance": 0.9})
+    api.ok("PATCH", path, {"content": "Has no doctor"})
+    redact(api, said)
+    assert not tables_with("Plimsoll")
+    versions = api.ok("GET", f"{path}/versions")["items"]
+    assert [version["content"] for version in versions] == ["[redacted]", "[redacted]", "Has no doctor"]
+    assert api.ok("GET", "/v1/audit/verify")["valid"]
+
+
 def test_a_memory_that_stays_keeps_no_label_of_an_erased_session(api):
     Talk(api, session_id="ZEBRA").say("I like green tea.", metadata={"topic": "ZEBRA", "ZEBRA": 1})
     Talk(api, session_id="s2").say("I like green tea.", metadata={"topic": "tea"})
