@@ -82,7 +82,7 @@ def _keep_best(target: Floats, rows: Rows, values: NDArray[Any]) -> None:
     np.maximum.at(target, rows, values)
 
 
-def _sign_products(sketches: NDArray[np.uint64], query: Floats) -> Floats:
+def _sign_products(sketches: NDArray[np.uint64], query: NDArray[Any]) -> Floats:
     """The query's inner product with each sketch, up to scale and offset, by counting bits."""
     sizes, levels = np.abs(query), 2**QUERY_BITS - 1
     step = max(2.2 * np.sqrt(np.mean(sizes**2)), 1e-9) / levels

@@ -114,12 +114,16 @@ class Selection:
 
 
 def _fold(candidates: list[Item]) -> tuple[list[Item], list[Item]]:
-    """The items that stay and the messages that are folded. A memory takes the place of a message that repeats it."""
+    """The items that stay and those that are folded. A memory takes the place of a message or summary repeating it."""
     memories = [item for item in candidates if item.kind == "memory"]
-    by_text = {normalise(memory.content): memory for memory in reversed(memories)}
+    by_text = {normalise(memory.content): memory for memory in sorted(memories, key=_is_summary)[::-1]}
     kept: dict[UUID, Item] = {}
     folded = []
     for item in candidates:
+        if _is_summary(item) and (same := by_text[normalise(item.content)]) is not item:
+            folded.append(item)
+            kept.setdefault(same.id, replace(same, score=item.score))
+            continue
         repeated = _repeated(item, memories, by_text) if item.kind == "message" and memories else []
         if not repeated:
             kept.setdefault(item.id, item)
@@ -130,6 +134,10 @@ def _fold(candidates: list[Item]) -> tuple[list[Item], list[Item]]:
             if item.id not in staying.source_message_ids:
                 kept[memory.id] = replace(staying, source_message_ids=[*staying.source_message_ids, item.id])
     return list(kept.values()), folded
+
+
+def _is_summary(item: Item) -> bool:
+    return item.memory is not None and item.memory.origin == Origin.SUMMARY
 
 
 def _repeated(message: Item, memories: list[Item], by_text: dict[str, Item]) -> list[Item]:

@@ -78,6 +78,14 @@ def test_a_message_that_only_repeats_a_memory_is_folded_into_it(api):
     assert api.recall("allergies", include=["messages"])[0] == "I am allergic to peanuts."
 
 
+def test_a_summary_that_only_repeats_a_memory_is_folded_into_it(api):
+    send(api, ["I am allergic to peanuts."])
+    api.ok("POST", "/v1/sessions/s1/end", {"user_id": "alice"})
+    run_jobs()
+    assert [item["memory_type"] for item in retrieve(api, "peanuts")["items"]] == ["fact"]
+    assert api.recall("peanuts", filters={"memory_type": "summary"}) == ["I am allergic to peanuts."]
+
+
 def test_a_deleted_fact_is_withheld_from_its_message_and_the_reply_to_it(api):
     send(api, ["My locker is 114. My manager is Priya Nair.", "Noted, locker 114. Anything else?"])
     [locker] = [item for item in api.ok("GET", "/v1/memories")["items"] if "114" in item["content"]]
