@@ -98,11 +98,11 @@ def check_version(memory: Memory, expected: int | None) -> None:
 
 
 def check_rights(caller: Caller, memory: Memory) -> None:
-    """A key may change a memory only if it could write it now, or is an admin's. Staff and its owner always may."""
+    """A shared memory is changed only by those who could share it now. A pause stops keys, not staff or the person."""
     if caller.actor.kind == "key":
         writable(memory.owner)
-        if Scope.ADMIN not in caller.scopes:
-            check_sharing(caller, memory.owner, memory.audience)
+    if Scope.ADMIN not in caller.scopes:
+        check_sharing(caller, memory.owner, memory.audience)
 
 
 def check_unique(memory: Memory) -> None:

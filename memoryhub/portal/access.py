@@ -85,6 +85,8 @@ def explain(refusal: Refusal) -> str:
     """A refusal in the person's own language. The API's wording is for programmers."""
     if isinstance(refusal, NotFound):
         return _("This is no longer here. It may have been deleted already.")
+    if refusal.code in ("not_a_member", "missing_scope"):
+        return _("Others rely on this, so you can't change it here. You can still have it forgotten.")
     return {
         "legal_hold": _("For legal reasons your data has to be kept for now, so nothing was erased."),
         "duplicate": _("This is already remembered. Write something else, or forget this one."),

@@ -164,3 +164,15 @@ def test_refusals_are_put_in_plain_words(api, client_for):
     api.ok("POST", "/v1/users/restrictions", {"user_id": "alice", "hold": True})
     assert "For legal reasons" in submit(client, "/portal/data/erase/", sure=sure).text
     assert api.listed(user_id="alice") == ["I keep bees"]
+
+
+def test_a_shared_memory_is_corrected_only_by_someone_who_could_share_it(api, client_for):
+    api.ok("PUT", "/v1/teams/sales/members", {"user_ids": ["alice"]})
+    team = api.remember("For the team", access_scope="team", team_id="sales")
+    everyone, client = api.remember("For everyone", access_scope="global"), client_for()
+    submit(client, link_for(api))
+    assert submit(client, f"/portal/memories/{team['memory_id']}/", content="Corrected").status_code == 302
+    api.ok("PUT", "/v1/teams/sales/members", {"user_ids": []})
+    for memory in (team, everyone):
+        assert "Others rely on this" in submit(client, f"/portal/memories/{memory['memory_id']}/", content="x").text
+    assert api.listed() == ["For everyone", "Corrected"]
