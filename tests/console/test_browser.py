@@ -94,7 +94,7 @@ def test_a_review_is_settled_with_one_key(open_console, editor, api):
 def test_every_page_is_accessible_fits_a_tablet_and_draws_markup_as_text(open_console, furnished, owner):
     """Pages take turns at the light English and the dark Chinese form."""
     tabs = [open_console(owner, viewport={"width": 768, "height": 1024}, **each) for each in SETTINGS]
-    urls = [url for _, url, view in furnished.routes() if "GET" in view.methods]
+    urls = [url for _, url, view in furnished.routes() if "GET" in view.methods and not url.endswith(".csv")]
     urls += [f"playground/?person={furnished.ids['subject_id']}&query=tea", "search/?q=tea"]
     problems = []
     for number, url in enumerate(urls):

@@ -174,6 +174,9 @@ CALLS = {
     "PUT v1/agents/*/environment": Call("/v1/agents/bot/environment", {"environment": {"system": "Linux"}}),
     "GET v1/agents/*/environment": Call("/v1/agents/bot/environment"),
     "POST v1/skills": Call("/v1/skills", {"agent_id": "bot", "name": "deploy", "steps": ["Push"]}),
+    "POST v1/skills/import": Call(
+        "/v1/skills/import", {"agent_id": "bot"}, {"file": ("a.yaml", b"name: a\nsteps: [b]")}
+    ),
     "GET v1/skills": Call("/v1/skills?agent_id=bot"),
     "GET v1/skills/*": Call("/v1/skills/{skill}"),
     "PATCH v1/skills/*": Call("/v1/skills/{skill}", {"description": "Changed"}),

@@ -111,12 +111,12 @@ class DeleteAll(Mem0View):
         return Response({"message": "Memories deleted successfully!", "event_id": job.id})
 
 
-class BatchItem(Update):
+class ListedMemory(Update):
     memory_id = Id()
 
 
 class BatchBody(Strict):
-    memories = Items(child=BatchItem(), min_length=1, max_length=MAX_BATCH)
+    memories = Items(child=ListedMemory(), min_length=1, max_length=MAX_BATCH)
 
 
 class Batch(Mem0View):

@@ -33,7 +33,7 @@ def test_every_shape_comes_back_as_sent(talk):
 
 def test_times_come_back_in_utc(talk, api):
     api.ok("PATCH", "/v1/settings", {"time_zone": "Asia/Shanghai"})
-    times = ["2024-03-01T00:30+08:00", "2024-03-01T15:30+23:00", "2024-03-01T00:30:00", 1709224200]
+    times = ["2024-03-01T00:30+08:00", "2024-03-01T06:30+14:00", "2024-03-01T00:30:00", 1709224200]
     talk.send(*({"role": "user", "content": "Hello", "created_at": time} for time in times))
     assert [item["created_at"] for item in talk.get("/messages")["items"]] == ["2024-02-29T16:30:00Z"] * 4
 
