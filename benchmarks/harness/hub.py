@@ -1,6 +1,8 @@
 """A server with default settings, in a throw-away home, and a way into its tenants from this process."""
 
 import os
+import signal
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -39,6 +41,7 @@ class Hub:
 @contextmanager
 def running_hub(keep: Path | None = None) -> Iterator[Hub]:
     """With `keep`, the installation lives in that folder and stays. Django is set up on it, so import models later."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the server is stopped too
     with ExitStack() as stack:
         folder = keep or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="memoryhub-bench-")))
         if keep is None:
