@@ -1,6 +1,6 @@
 """Generated requests, valid and not, against every operation in the OpenAPI document.
 
-For a long run: `SCHEMATHESIS_EXAMPLES=200 ./run test tests/runtime/test_schemathesis.py`.
+For a long run: `SCHEMATHESIS_EXAMPLES=200 ./run test tests/memoryhub/api/test_schemathesis.py`.
 """
 
 import os
