@@ -14,7 +14,7 @@ from memories.conversations.sessions import serial_of
 from memories.conversations.state import read_state
 from memories.models import Memory, Message, Session, Source, Status, Subject
 from memories.models.index import Posting
-from memories.models.merge import MergedSubject
+from memories.models.merge import MergedSession, MergedSubject
 from memories.models.privacy import PortalPass
 from memories.models.request import IdempotencyRecord
 from memories.models.subject import MAX_ID_LENGTH
@@ -150,6 +150,8 @@ def _join(arriving: Session, staying: Session) -> None:
     if theirs.state:
         staying.state, staying.state_version = theirs.state | ours.state, max(theirs.version, ours.version) + 1
         staying.state_expires_at = ours.expires_at if ours.state else theirs.expires_at
+    arriving.merged.update(into=staying)
+    MergedSession.objects.create(id=arriving.id, into=staying)
     arriving.delete()
     staying.save()
 

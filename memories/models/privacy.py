@@ -36,7 +36,7 @@ class Erasure(models.Model):
 
 
 class Removal(models.Model):
-    """Text left this database. The id is the ledger entry's, so a restored database shows what it has missed."""
+    """Text or a right was removed. The id is the ledger entry's, so a restored database shows what it has missed."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     created_at = models.DateTimeField(default=timezone.now)

@@ -16,7 +16,7 @@ from memories.privacy.copies import copies_in, rewrite_copies
 from memories.privacy.exports import withdraw_exports
 from memories.privacy.inventory import delete_rows
 from memories.privacy.labels import pass_to_remaining
-from memories.privacy.lineage import owners_of, remove_memories, remove_summaries
+from memories.privacy.lineage import erased_so_far, owners_of, remove_memories, remove_summaries, with_former_ids
 from memories.privacy.restrictions import lock_unheld
 from memories.privacy.spans import exact_finder, merged
 from memories.store import index
@@ -45,7 +45,7 @@ def erase_memories(actor: Actor, memory_ids: Iterable[UUID]) -> dict[str, int]:
         passages = list(_passages(memory_ids))
         removed = remove_memories(log, memory_ids) + cut_passages(log, passages)
         withdraw_exports(owners)
-        ledger.record("memories", memories=memory_ids, passages=passages)
+        ledger.record("memories", memories=memory_ids, passages=passages, erased=erased_so_far(log))
     return dict(removed)
 
 
@@ -82,17 +82,18 @@ def erase_message(actor: Actor, message: Message) -> dict[str, int]:
         removed = remove_messages(log, Message.objects.filter(id=message.id))
         log.add("message.erased", message.id, message.owner_id, removed=removed)
         withdraw_exports([message.owner_id])
-        ledger.record("message", message=message.id)
+        ledger.record("message", message=message.id, erased=erased_so_far(log))
     return dict(removed)
 
 
 def erase_session(actor: Actor, session: Session) -> dict[str, int]:
     with audited(actor) as log:
         lock_unheld([session.owner_id])
+        _, *merged_ids = with_former_ids(session)
         removed = remove_session(log, session.id)
         log.add("session.erased", session.id, session.owner_id, removed=removed)
         withdraw_exports([session.owner_id])
-        ledger.record("session", session=session.id)
+        ledger.record("session", session=session.id, merged=merged_ids, erased=erased_so_far(log))
     return dict(removed)
 
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from audit.actor import WORKER
 from audit.checkpoints import BrokenChain, checkpoint_due, try_checkpoint, write_checkpoint
+from audit.log import appending
 from memories.models import Subject
 from memories.models.privacy import Erasure, Export, Removal, SoughtText
 from memories.privacy import ledger
@@ -23,6 +24,7 @@ from memories.privacy.purge import in_purge_window, purge
 from memories.privacy.redaction import policy_finder, redact_page, subject_pages
 from memories.privacy.retention import remove_due_batch, retention_due
 from memories.privacy.spans import Finder, finder_of
+from memories.privacy.withdrawals import record_withdrawals
 from tenants.encryption import decrypt
 from tenants.jobs import Continue, JobFailed, handler, retry_job
 from tenants.models import Job, Tenant
@@ -126,6 +128,9 @@ def checkpoint(job: Job) -> Outcome:
         return {"seq": write_checkpoint()["seq"]}
     except BrokenChain as broken:
         raise JobFailed("audit_chain_broken", broken.problem, retry=False) from None
+
+
+appending.connect(record_withdrawals)
 
 
 @receiver(pre_delete, sender=Tenant)

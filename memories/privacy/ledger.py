@@ -1,16 +1,17 @@
-"""The record of erasures and redactions that is kept outside the database, and so outside every backup.
+"""What a restore must repeat, kept outside the database and so outside every backup.
 
-An entry holds ids and offsets, never content. It is written before its transaction commits: if the commit then fails,
-a restore carries out a request that was made and not completed, which is the safe mistake.
+An entry holds ids and offsets, never content. An erasure's is written before its transaction commits: if the commit
+then fails, a restore carries out a request that was made and not completed, which is the safe mistake.
 """
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID, uuid4
 
-from django.db import connection
+from django.db import connection, transaction
 
 from audit import files
 from memories.models.privacy import Removal
@@ -36,21 +37,39 @@ class Entry:
 
 def record(kind: str, **details: Any) -> None:
     """Call it inside the transaction that removes the text, with its locks held."""
-    write_entry(current_tenant().id, Entry(Removal.objects.create().id, kind, details))
+    entry = Entry(Removal.objects.create().id, kind, details)
+    _write(_next_name(current_tenant().id, entry), entry)
+
+
+def record_after_commit(kind: str, **details: Any) -> None:
+    """For a change that removes no text and must not wait for the storage: a leaked key is revoked come what may."""
+    entry = Entry(Removal.objects.create(purged=True).id, kind, details)
+    name = _next_name(current_tenant().id, entry)
+
+    def write() -> None:
+        with suppress(Unavailable):
+            _write(name, entry)
+
+    transaction.on_commit(write)
 
 
 def record_tenant_deleted(tenant_id: UUID) -> None:
-    write_entry(tenant_id, Entry(uuid4(), "tenant", {}))
+    entry = Entry(uuid4(), "tenant", {})
+    _write(_next_name(tenant_id, entry), entry)
 
 
-def write_entry(tenant_id: UUID, entry: Entry) -> None:
+def _next_name(tenant_id: UUID, entry: Entry) -> str:
     # The database's clock puts all nodes' entries in one order.
     with connection.cursor() as cursor:
         cursor.execute("SELECT to_char(clock_timestamp() AT TIME ZONE 'UTC', 'YYYYMMDD\"T\"HH24MISSUS')")
         (stamp,) = cursor.fetchone()
+    return f"ledger/{tenant_id}/{stamp}_{entry.id}.json"
+
+
+def _write(name: str, entry: Entry) -> None:
     document = {"format": FORMAT, "format_version": 1, "kind": entry.kind, "details": as_json(entry.details)}
     try:
-        files.write_json(f"ledger/{tenant_id}/{stamp}_{entry.id}.json", document)
+        files.write_json(name, document)
     except Exception:
         logger.exception("The ledger could not be written")
         raise Unavailable(

@@ -12,6 +12,7 @@ from memories.privacy.inventory import delete_rows
 from tenants.jobs import enqueue
 
 PAGE = 500
+ERASED = "memory.erased"
 Owners = dict[UUID, UUID]
 """Memories' ids, each with its owner's."""
 
@@ -31,7 +32,7 @@ def descendants(parent_ids: Any) -> Owners:
         found |= children
 
 
-def remove_memories(log: Log, memory_ids: Collection[UUID], action: str = "memory.erased") -> Counter[str]:
+def remove_memories(log: Log, memory_ids: Collection[UUID], action: str = ERASED) -> Counter[str]:
     """Delete these and their descendants, whose old versions quote them. A job derives anew from what remains."""
     derived = descendants(list(memory_ids))
     # A session must see that it had a summary memory, or it would not write another.
@@ -53,7 +54,18 @@ def remove_summaries(log: Log, session_ids: Collection[UUID]) -> Counter[str]:
     return remove_memories(log, discard_summaries(log.actor, list(session_ids))) if session_ids else Counter()
 
 
-def with_former_ids(subject_ids: Collection[UUID]) -> list[UUID]:
-    """A backup from before a merge holds a person's rows under the id that they had then."""
-    former = Subject.objects.filter(id__in=subject_ids, merged__isnull=False).values_list("merged__id", flat=True)
-    return [*subject_ids, *former]
+def erased_so_far(log: Log) -> list[str]:
+    """The memories that this transaction has erased. An older backup may not have the links that led to them."""
+    return [event.object_id for event in log.events if event.action == ERASED]
+
+
+def all_ids(model: type[Subject | Session], ids: Collection[UUID]) -> dict[UUID, list[UUID]]:
+    """Each id, followed by those that were merged into it. A backup from before a merge has its rows under them."""
+    found = {own: [own] for own in ids}
+    for own, former in model.objects.filter(id__in=ids, merged__isnull=False).values_list("id", "merged__id"):
+        found[own].append(former)
+    return found
+
+
+def with_former_ids(row: Subject | Session) -> list[UUID]:
+    return all_ids(type(row), [row.id])[row.id]

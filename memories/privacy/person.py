@@ -87,7 +87,7 @@ def _retry_key(user_id: str, reference: str) -> str:
 def _start(log: Log, subject: Subject | None, user_id: str, erasure: Erasure) -> Erasure:
     person_erasing.send(Erasure, subject=subject, user_id=user_id)
     if subject:
-        subject_ids = with_former_ids([subject.id])
+        subject_ids = with_former_ids(subject)
         hide(subject, erasure)
         ledger.record("person", subjects=subject_ids, retry_key=erasure.retry_key)
     event = log.add("user.erased", erasure.subject_id or "", erasure.subject_id, erasure_id=erasure.id)

@@ -8,13 +8,20 @@ from uuid import UUID
 
 from audit.actor import Actor
 from audit.log import Log, audited
-from memories.models import Memory, Message, Origin, Source, Subject
+from memories.models import Memory, Message, Origin, Session, Source, Subject
 from memories.models.privacy import SoughtText
 from memories.privacy import ledger
 from memories.privacy.copies import Copy, count_rows, find_copies, rewrite_copies
 from memories.privacy.exports import withdraw_exports
 from memories.privacy.inventory import Table
-from memories.privacy.lineage import descendants, remove_memories, remove_summaries, with_former_ids
+from memories.privacy.lineage import (
+    all_ids,
+    descendants,
+    erased_so_far,
+    remove_memories,
+    remove_summaries,
+    with_former_ids,
+)
 from memories.privacy.paraphrases import former_paraphrases, paraphrases
 from memories.privacy.restrictions import Person, lock_unheld, ref_of
 from memories.privacy.spans import Cut, Finder, finder_of
@@ -103,8 +110,9 @@ def redact(actor: Actor, person: Person, text: str) -> Redaction:
         copies = list(find_copies([subject.id], find))
         done = Redaction.of(copies)
         if copies:
-            ledger.record("redaction", subjects=with_former_ids([subject.id]), places=places_of(copies))
+            places = places_of(copies)
             replace_copies(log, copies, find)
+            ledger.record("redaction", subjects=with_former_ids(subject), places=places, erased=erased_so_far(log))
         else:
             # An export can be older than the last copy's deletion.
             withdraw_exports([subject.id])
@@ -145,13 +153,18 @@ def redact_page(job: Job, subject_ids: Collection[UUID], find: Finder) -> Counte
             if owner and owner.hold:
                 counts["held"] += 1
             elif owner and (copies := list(find_copies([owner_id], find))):
-                if "kinds" in job.args:
-                    ledger.record("policy", subjects=with_former_ids([owner_id]), kinds=job.args["kinds"])
-                else:
-                    ledger.record("redaction", subjects=None, request=job.id, places=places_of(copies))
                 counts.update(Redaction.of(copies).counts)
-                replace_copies(log, copies, find)
+                _redact_for_job(log, job, owner, copies, find)
     return counts
+
+
+def _redact_for_job(log: Log, job: Job, owner: Subject, copies: Sequence[Copy], find: Finder) -> None:
+    if "kinds" in job.args:
+        kind, details = "policy", {"subjects": with_former_ids(owner), "kinds": job.args["kinds"]}
+    else:
+        kind, details = "redaction", {"subjects": None, "request": job.id, "places": places_of(copies)}
+    replace_copies(log, copies, find)
+    ledger.record(kind, **details, erased=erased_so_far(log))
 
 
 def replace_copies(log: Log, copies: Sequence[Copy], find: Finder) -> None:
@@ -183,10 +196,12 @@ def places_of(copies: Sequence[Copy]) -> list[dict[str, Any]]:
     for model in {copy.model for copy in copies}:
         rows = model._base_manager.filter(pk__in=[copy.row_id for copy in copies if copy.model is model])
         versions |= {(model, pk): list(map(str, rest)) for pk, *rest in rows.values_list("pk", *version_fields(model))}
+    sessions = all_ids(Session, {copy.row_id for copy in copies if copy.model is Session})
     return [
         {
             "table": copy.model.inventory.kind,
             "row": copy.row_id,
+            "merged": sessions[copy.row_id][1:] if copy.model is Session else [],
             "field": copy.field,
             "version": versions.get((copy.model, copy.row_id)),
             "leaf": copy.hits[0].leaf,

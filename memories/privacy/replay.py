@@ -1,4 +1,4 @@
-"""Bringing a restored database in line with the ledger: whatever was erased or redacted since is so again."""
+"""Bringing a restored database in line with the ledger: what was erased, redacted or withdrawn since is so again."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +17,7 @@ from memories.privacy.lineage import remove_memories, remove_summaries
 from memories.privacy.person import continue_erasure, hide
 from memories.privacy.redaction import policy_finder, replace_copies, subject_pages, version_fields
 from memories.privacy.spans import REDACTED, Finder, finder_of, leaves
+from memories.privacy.withdrawals import replay_withdrawals
 from tenants.provision import delete_tenant
 from tenants.scope import current_tenant
 
@@ -39,6 +40,7 @@ def replay_ledger() -> int:
                 _redaction(log, entry.details, redacted)
             else:
                 _REPLAYS[entry.kind](log, entry.details)
+            _remaining(log, entry.details.get("erased", []))
             Removal.objects.create(id=entry.id)
     for erasure in Erasure.objects.filter(finished_at=None):
         while not continue_erasure(erasure.id).receipt:
@@ -65,7 +67,14 @@ def _message(log: Log, details: Details) -> None:
 
 
 def _session(log: Log, details: Details) -> None:
-    remove_session(log, UUID(details["session"]))
+    for session_id in (details["session"], *details.get("merged", [])):
+        remove_session(log, UUID(session_id))
+
+
+def _remaining(log: Log, memory_ids: list[str]) -> None:
+    """The memories that went with a request, and that repeating it did not reach: a merge had linked them since."""
+    remove_summaries(log, list(Session.objects.filter(summary_memory__in=memory_ids).values_list("id", flat=True)))
+    remove_memories(log, list(map(UUID, memory_ids)))
 
 
 def _policy(log: Log, details: Details) -> None:
@@ -109,10 +118,11 @@ def _empty(log: Log, model: Table, place: Details) -> None:
     # A memory repeats its newest version, and versions and messages never change, so they have been judged already.
     if model in (Memory, Version, Message):
         return
+    row_ids = [place["row"], *place.get("merged", [])]
     if model is Session and place["field"] == "summary":
-        remove_summaries(log, [UUID(place["row"])])
+        remove_summaries(log, list(map(UUID, row_ids)))
         return
-    rows = model._base_manager.filter(pk=place["row"])
+    rows = model._base_manager.filter(pk__in=row_ids)
     for value in rows.values_list(place["field"], flat=True):
         rows.update(**{place["field"]: REDACTED if isinstance(value, str) else type(value)()})
 
@@ -128,4 +138,5 @@ _REPLAYS: dict[str, Callable[[Log, Details], None]] = {
     "message": _message,
     "session": _session,
     "policy": _policy,
+    "withdrawals": replay_withdrawals,
 }

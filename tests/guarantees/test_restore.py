@@ -1,6 +1,8 @@
 """Back up, erase, restore: what was erased is still gone, and everyone else is whole."""
 
 import shutil
+from contextlib import contextmanager
+from datetime import timedelta
 
 import pytest
 
@@ -11,11 +13,29 @@ from memoryhub.backup.create import create_backup
 from memoryhub.backup.restore import check_backup, load_backup
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.migrations import prepare_database
+from tenants.keys import authenticate, revoke_key, rotate_key
 from tenants.models import Tenant
 from tenants.provision import create_tenant, delete_tenant
+from tenants.staff import create_staff, remove_member, set_role
 from tests.fixtures.api import run_jobs
 from tests.fixtures.conversations import Talk
 from tests.fixtures.traces import files_with, tables_with
+
+
+@pytest.fixture
+def restore_point(tmp_path):
+    """A block that starts with a backup, and ends by restoring it."""
+
+    @contextmanager
+    def block():
+        create_backup(tmp_path / "backup", None)
+        yield
+        flush_recalls()
+        with (tmp_path / "backup").open("rb") as file:
+            load_backup(Archive(file), None)
+        prepare_database()
+
+    return block
 
 
 def put_state(talk, state):
@@ -85,3 +105,71 @@ def test_a_restore_without_the_ledger_is_refused_unless_forced(db, settings, tmp
         with pytest.raises(StartupError, match="ledger"):
             check_backup(archive, None, force=False)
         check_backup(archive, None, force=True)
+
+
+def test_what_is_erased_after_a_merge_stays_gone_from_a_backup_made_before_it(api, restore_point):
+    for user_id in ("visitor", "phone", "alice"):
+        Talk(api, user_id, "chat").say(f"My badge is OKAPI-{len(user_id)}{user_id[0]}.")
+        api.remember("The shed code is OKAPI-1", user_id)
+    Talk(api, "visitor", "only-theirs").say("My bike is OKAPI-2.")
+    put_state(Talk(api, "visitor", "chat"), {"code": "OKAPI-3"})
+    put_state(Talk(api, "visitor", "form"), {"code": "OKAPI-4"})
+    put_state(Talk(api, "alice", "form"), {"step": 1})
+    api.remember("My locker is OKAPI-5.", "visitor")
+    (message_id,) = Talk(api, "alice", "locker").say("My locker is OKAPI-5.")
+    api.remember("Written for a session to come, OKAPI-6", "visitor", session_id="later")
+    Talk(api, "visitor", "kept").say("I live in Leeds.")
+
+    with restore_point():
+        for session_id in ("only-theirs", "later"):
+            Talk(api, "alice", session_id).say("Hello")
+        for source, target in (("visitor", "phone"), ("phone", "alice")):
+            api.finish(api.ok("POST", "/v1/users/merge", {"from_user_id": source, "user_id": target}))
+        for session_id in ("chat", "only-theirs", "later"):
+            api.ok("DELETE", f"/v1/sessions/{session_id}?user_id=alice")
+        (shed,) = [one for one in api.ok("GET", "/v1/memories")["items"] if "shed" in one["content"]]
+        api.ok("DELETE", f"/v1/memories/{shed['memory_id']}?permanent=true")
+        api.ok("DELETE", f"/v1/messages/{message_id}")
+        api.ok("POST", "/v1/redactions", {"user_id": "alice", "text": "OKAPI-4"})
+        assert not tables_with("OKAPI")
+
+    assert [number for number in range(1, 8) if tables_with(f"OKAPI-{number}")] == []
+    assert api.listed(user_id="visitor") == ["I live in Leeds."]
+    assert api.ok("GET", "/v1/audit/verify")["valid"]
+
+
+def test_rights_that_were_withdrawn_and_restrictions_that_were_changed_stay_so(api, client_for, acme, restore_point):
+    revoked, rotated = client_for(acme), client_for(acme)
+    for user_id in ("visitor", "bob", "carol"):
+        api.remember("Rides a cargo bike", user_id)
+    api.ok("POST", "/v1/users/restrictions", {"user_id": "carol", "paused": True, "hold": True})
+    api.ok("PUT", "/v1/teams/ops/members", {"user_ids": ["visitor", "carol"]})
+    leaver, lowered, raised = (create_staff(COMMAND, acme, f"{name}@example.com", "editor")[0] for name in "abc")
+
+    with restore_point():
+        revoke_key(COMMAND, acme, authenticate(revoked.key).id)
+        rotate_key(COMMAND, acme, authenticate(rotated.key).id, timedelta(0))
+        api.finish(api.ok("POST", "/v1/users/merge", {"from_user_id": "visitor", "user_id": "alice"}))
+        api.ok("PUT", "/v1/teams/ops/members", {"user_ids": ["carol"]})
+        remove_member(COMMAND, acme, leaver)
+        set_role(COMMAND, acme, lowered, "auditor")
+        set_role(COMMAND, acme, raised, "owner")
+        for user_id, change in (("alice", {"hold": True}), ("bob", {"paused": True}), ("carol", {"hold": False})):
+            api.ok("POST", "/v1/users/restrictions", {"user_id": user_id, **change})
+
+    assert [client.get("/v1/memories").status_code for client in (revoked, rotated, api)] == [401, 401, 200]
+    users = {user["user_id"]: (user["paused"], user["hold"]) for user in api.ok("GET", "/v1/users")["items"]}
+    assert users == {"visitor": (False, True), "bob": (True, False), "carol": (True, False)}
+    assert api.ok("GET", "/v1/teams/ops/members")["user_ids"] == ["carol"]
+    assert dict(acme.memberships.values_list("user", "role")) == {lowered.pk: "auditor", raised.pk: "editor"}
+
+
+def test_a_key_is_revoked_and_a_hold_placed_even_if_the_ledger_cannot_be_written(api, client_for, acme, monkeypatch):
+    def fail(*_):
+        raise OSError
+
+    monkeypatch.setattr("audit.files.write_json", fail)
+    revoked = client_for(acme)
+    revoke_key(COMMAND, acme, authenticate(revoked.key).id)
+    assert revoked.get("/v1/memories").status_code == 401
+    assert api.ok("POST", "/v1/users/restrictions", {"user_id": "alice", "hold": True})["hold"]
