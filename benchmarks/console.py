@@ -12,7 +12,7 @@ import httpx
 from benchmarks.harness.hub import Hub, running_hub
 from benchmarks.harness.report import percentile, say, show, timed
 
-SMALL, USERS, BATCH = 1000, 100, 2000
+SMALL, USERS, LABELS, BATCH = 1000, 100, 200, 2000
 ROUNDS = 15
 WORDS = [f"{start}{end}" for start in ("bar", "cel", "dor", "fen", "gil", "mor", "tav", "wex") for end in range(500)]
 TYPES = ("fact", "preference", "event", "project")
@@ -23,13 +23,21 @@ PAGES = {
     "list by importance": "memories/?sort=-importance",
     "list of one type": "memories/?memory_type=event",
     "list of one user": "memories/?user_id=user-7",
-    "search": "memories/?q=tav123+invoice",
+    "list of one tag": "memories/?entity=tag-7",
+    "list of one namespace": "memories/?namespace=space-7",
+    "search": "memories/?q=tav123+cel45",
+    "search with a word that every memory has": "memories/?q=tav123+invoice",
+    "search of one user": "memories/?q=tav123+invoice&user_id=user-7",
+    "search box": "search/?q=user-7",
     "a memory": "memories/{memory}/",
     "people": "people/",
     "a person": "people/{person}/",
+    "a person as of a date": "people/{person}/?as_of=2999-01-01",
+    "playground": "playground/?user_id=user-7&query=tav123+invoice",
     "review": "review/",
     "audit": "audit/",
     "audit of one memory": "audit/?object={memory}",
+    "audit of a quiet day": "audit/?since=2020-01-01&until=2020-01-01",
     "jobs": "jobs/",
 }
 
@@ -71,6 +79,10 @@ def fill(size: int) -> None:
         for number in range(first, min(first + BATCH, size)):
             owner, content = users[number % USERS], " ".join(["invoice", *chance.sample(WORDS, 7)])
             traits = {"memory_type": chance.choice(TYPES), "importance": round(chance.random(), 1), "upkeep_at": None}
+            traits |= {
+                "entities": [f"tag-{chance.randrange(LABELS)}"],
+                "namespace": f"space-{chance.randrange(LABELS)}",
+            }
             memories.append(Memory(owner=owner, audience=owner, content=content, **traits))
         rows = noise.standard_normal((len(memories), 1, width), np.float32) / np.float32(width**0.5)
         with audited(COMMAND) as log:
