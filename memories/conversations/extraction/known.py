@@ -55,7 +55,7 @@ def load_known(message: Message, claims: Sequence[Claim], linked: Sequence[UUID]
     """The private memories of the message's owner and namespace that may bear on the claims, oldest first."""
     if not claims:
         return []
-    mine = _reconcilable(message)
+    mine = reconcilable(message)
     probes = [probes_of(claim) for claim in claims]
     pattern = "|".join(map(re.escape, list({probe: None for own in probes for probe in own})[:_MAX_PROBES]))
     prints = {fingerprint(claim.content) for claim in claims}
@@ -101,7 +101,7 @@ def closest(probes: Iterable[str], texts: dict[UUID, str]) -> list[UUID]:
     return sorted((key for key in texts if key in scores), key=lambda key: -scores[key])[:CLOSEST]
 
 
-def _reconcilable(message: Message) -> QuerySet[Memory]:
+def reconcilable(message: Message) -> QuerySet[Memory]:
     """What was shared with a team or the tenant is left alone: a private chat can't change what others recall."""
     memories = Memory.objects.filter(
         unexpired(timezone.now()),

@@ -19,7 +19,7 @@ from memories.conversations.extraction.claims import Claim
 from memories.conversations.extraction.known import Known, load_known
 from memories.conversations.extraction.reconciliation import Outcome, Step, plan
 from memories.conversations.extraction.rules import MAX_ANSWER_LENGTH, closing_question, extract_candidates
-from memories.conversations.extraction.writing import carry_out
+from memories.conversations.extraction.writing import carry_out, withhold_repeats
 from memories.models import Memory, Message
 from memories.models.decisions import Decision
 from memories.models.index import Entry
@@ -104,6 +104,7 @@ def _extract(actor: Actor, messages: list[Message]) -> bool:
             return False
         steps = plan(wanted, claims, load_known(messages[0], claims, linked))
         carry_out(Caller(actor), steps, vectors)
+        withhold_repeats(Caller(actor), messages)
         _record(log, method, items, steps)
     _embed_reworded(steps)
     return True

@@ -6,7 +6,7 @@ from dataclasses import replace
 from memories.conversations.extraction.candidates import Candidate, Reason
 from memories.conversations.extraction.known import Known
 from memories.conversations.extraction.reconciliation import Outcome, Step, speaker_of
-from memories.conversations.extraction.restatements import restatements
+from memories.conversations.extraction.restatements import late_restatements, restatements
 from memories.models import Memory, Message, Origin, Source, Status
 from memories.store.access import Caller
 from memories.store.create import Written, add_spans, create_memories
@@ -34,6 +34,11 @@ def carry_out(caller: Caller, steps: Sequence[Step], vectors: Mapping[str, Vecto
             _link(caller, step, step.subject.stored)
         elif step.subject:
             step.outcome = Outcome.REFUSED
+
+
+def withhold_repeats(caller: Caller, messages: Sequence[Message]) -> None:
+    for memory, spans in late_restatements(messages):
+        add_spans(caller, memory.id, spans)
 
 
 def _draft(step: Step, subject: Known) -> Draft:
@@ -82,13 +87,13 @@ def _link(caller: Caller, step: Step, memory: Memory) -> None:
     for old, conflict in step.ends:
         if not old.stored:
             continue
-        if conflict and (echoes := restatements(old.stored, conflict.earlier, step.message)):
+        if conflict and (echoes := restatements(old.stored, conflict.earlier, at)):
             add_spans(caller, old.stored.id, echoes)
         # By taking over a key, the new memory has superseded its holder already.
         if not (step.creates and memory.key and memory.key == old.stored.key):
             supersede_memory(caller, old.stored.id, memory.id, REPLACED, at=at)
     if step.successor and step.successor.stored and step.subject:
-        if step.outdated and (echoes := restatements(memory, step.outdated, step.message)):
+        if step.outdated and (echoes := restatements(memory, step.outdated, step.subject.valid_to or at)):
             add_spans(caller, memory.id, echoes)
         supersede_memory(caller, memory.id, step.successor.stored.id, REPLACED, at=step.subject.valid_to)
     for other in step.clashes:

@@ -93,6 +93,35 @@ def test_the_assistants_repeats_of_a_late_statement_are_withheld(api, talk):
     assert "100k" in recalled and "80k" not in recalled
 
 
+@pytest.mark.parametrize(
+    ("fact", "repeat", "change", "old", "unrelated"),
+    [
+        (
+            "I live in Leeds.",
+            "As you live in Leeds, try Kirkgate.",
+            "I've moved to Porto.",
+            "in Leeds",
+            "Leeds is old.",
+        ),
+        ("项目预算是80万。", "按80万的预算，先做一期。", "项目预算改成100万了。", "80万的", "那座城市有80万人。"),
+        ("I love sushi.", "You love sushi, so try Umi.", "I'm over sushi.", "love sushi", "Sushi began as a preserve."),
+    ],
+)
+def test_the_assistants_repeats_are_withheld_in_other_sessions_and_after_the_change(
+    api, fact, repeat, change, old, unrelated
+):
+    first, second, third = (Talk(api, session_id=name) for name in ("first", "second", "third"))
+    first.say(fact, assistant("Noted."))
+    second.say("Any ideas?", assistant(repeat), "Go on.", assistant(unrelated))
+    Talk(api, "bob").say("Any ideas?", assistant(repeat))
+    third.say(change)
+    third.say("Any more?", assistant(repeat))
+    recalled = api.recall(repeat, top_k=20)
+    assert unrelated in api.recall(unrelated) and old not in " ".join(recalled)
+    assert old not in third.context_text(repeat)
+    assert repeat in api.recall(repeat, "bob")
+
+
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_leeds_porto_leeds_in_any_order(api, talk, order):
     moves = [at("01-01", "I live in Leeds."), at("05-01", "I live in Porto."), at("09-01", "I live in Leeds.")]
