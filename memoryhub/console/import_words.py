@@ -2,8 +2,9 @@
 
 import re
 
-from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
+
+from memoryhub.console.refusals import explain_failure, reword
 
 KINDS = {
     "memories": _("Memories"),
@@ -45,6 +46,14 @@ _REASONS = {
     r"No header was found": _("No header was found. The table needs a column named content, 内容 or 记忆."),
     r"is damaged": _("The file is damaged or cut short."),
     r"The file is empty": _("The file is empty."),
+    r"is not supported|is not text|archive holds no": _(
+        "This kind of file is not supported. Use JSON, JSONL, CSV, TSV, XLSX, Markdown, text or ZIP."
+    ),
+    r"Unpack (?:it|the outer one) first": _("This archive can't be read as it is. Unpack it first."),
+    r"(?:expands past|holds more than) the limit": _("The file holds too much. Split it, or save a workbook as CSV."),
+    r"personal data that this tenant rejects": _(
+        "This holds personal data that the tenant's policy refuses. Nothing was stored."
+    ),
     r"Remembering is paused": _("Remembering is paused for this person."),
 }
 
@@ -58,8 +67,4 @@ def word_place(place: str) -> str:
 
 def explain_reason(reason: str) -> str:
     """The rarer reasons, which have no translation, stay in English."""
-    if not (get_language() or "en").startswith("en"):
-        for pattern, words in _REASONS.items():
-            if found := re.search(pattern, reason):
-                return str(words) % tuple(group.strip() for group in found.groups())
-    return reason
+    return explain_failure("", reword(reason, _REASONS))

@@ -68,6 +68,14 @@ ROWS = {
     "keys": _("API keys"),
     "exports": _("Exports"),
 }
+RECEIPT_LIMITS = {
+    "backups": _("Older backups hold the data until they are deleted. Restoring one repeats the erasure first."),
+    "model_providers": _("Text that was sent to a model provider is kept or deleted on that provider's terms."),
+    "mentions": _("What other people's memories and messages say about this person was not touched."),
+    "database_files": _("The deleted rows' bytes stay in the database's files until its next purge."),
+    "downloads": _("Exports that were already downloaded, and the calling application's own copies, are out of reach."),
+    "webhook": _("The user's id was kept for the erasure webhook. It is deleted on delivery, or after the last retry."),
+}
 PURPOSES = {"retrieve": _("Recall"), "context": _("Context")}
 SUMMARY_SECTIONS = {
     "goal": _("Goal"),

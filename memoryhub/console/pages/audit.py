@@ -23,6 +23,7 @@ from memoryhub.console.events import SENTENCES, describe
 from memoryhub.console.forms import DayField, end_of, start_of
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.paging import paginate
+from memoryhub.console.refusals import explain_failure
 from memoryhub.console.spreadsheet import csv_download
 from tenants.models import Role
 
@@ -79,7 +80,7 @@ def events(request: ConsoleRequest) -> HttpResponse:
 def verify(request: ConsoleRequest) -> HttpResponse:
     verdict = verify_audit()
     if not verdict.valid:
-        messages.error(request, verdict.problem or "")
+        messages.error(request, explain_failure("", verdict.problem or ""))
     with audited(request.actor) as log:
         log.add("audit.verified", valid=verdict.valid, events=verdict.events, broken_at=verdict.broken_at)
     return back(request)

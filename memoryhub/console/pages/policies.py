@@ -18,6 +18,7 @@ from memories.providers.chat.usage import tokens_used_today
 from memoryhub.console.access import FORM, ConsoleRequest, page, url_for
 from memoryhub.console.forms import Confirmation, TextField, form_page, posted, refusals_on
 from memoryhub.console.navigation import Entry, Group
+from memoryhub.console.refusals import explain_failure
 from tenants.models import Role
 from tenants.policies import change_policies, show_policies
 
@@ -141,7 +142,7 @@ def _test_chat_model(request: ConsoleRequest) -> None:
         answered = _("%(model)s answered in %(milliseconds)d ms.")
         messages.success(request, answered % {"model": trial.model, "milliseconds": trial.milliseconds})
     else:
-        messages.error(request, _("The test failed. %(cause)s") % {"cause": trial.detail})
+        messages.error(request, _("The test failed. %(cause)s") % {"cause": explain_failure(trial.code, trial.detail)})
 
 
 @page(Role.OWNER, FORM)

@@ -21,6 +21,7 @@ from memoryhub.console.links import public_url
 from memoryhub.console.lookups import get_person
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.paging import paginate
+from memoryhub.console.vocabulary import RECEIPT_LIMITS
 from tenants.errors import NotFound
 from tenants.models import Role
 
@@ -59,7 +60,9 @@ def receipt(request: ConsoleRequest, erasure_id: UUID) -> HttpResponse:
         raise NotFound("There is no such receipt.")
     if "download" not in request.GET:
         removed = [(kind, count) for kind, count in erasure.receipt["removed"].items() if count]
-        return render(request, "console/privacy/receipt.html", {"erasure": erasure, "removed": sorted(removed)})
+        limits = [RECEIPT_LIMITS.get(name, words) for name, words in erasure.receipt["limits"].items()]
+        context = {"erasure": erasure, "removed": sorted(removed), "limits": limits}
+        return render(request, "console/privacy/receipt.html", context)
     headers = {"Content-Disposition": f'attachment; filename="receipt-{erasure.id}.json"'}
     return JsonResponse(erasure.receipt, headers=headers, json_dumps_params={"indent": 2, "ensure_ascii": False})
 

@@ -19,8 +19,10 @@ from django.utils.translation import gettext as _
 from memoryhub.console import labels, pages, vocabulary
 from memoryhub.console.access import has_role, url_for
 from memoryhub.console.diff import diff
+from memoryhub.console.import_words import explain_reason
 from memoryhub.console.masking import DOTS, Stretch, is_revealed, mask, stretches
 from memoryhub.console.navigation import Entry, Group
+from memoryhub.console.refusals import explain_failure
 from tenants.models import Role
 
 register = template.Library()
@@ -58,6 +60,13 @@ def can(request: Any, role: str) -> bool:
 def chip(value: str) -> SafeString:
     tone = f" tone-{labels.TONES[value]}" if value in labels.TONES else ""
     return format_html('<span class="chip{}">{}</span>', tone, labels.label(mask(value)))
+
+
+@register.filter
+def cause(error: dict[str, str]) -> str:
+    """Why a job failed."""
+    code, detail = error["code"], error["detail"]
+    return explain_reason(detail) if code == "unreadable_file" else explain_failure(code, detail)
 
 
 @register.filter
