@@ -3,7 +3,7 @@
 import argparse
 import time
 from collections import defaultdict
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument("--locomo", type=Path, required=True, metavar="FILE", help="locomo10.json, or a part of it")
     parser.add_argument("--conversations", type=int, default=3, help="how many of the file's to load (3)")
     parser.add_argument("--alone", action="store_true", help="leave mem0 out")
+    parser.add_argument("--no-spacy", action="store_true", help="run mem0 without spaCy: sooner, and less well")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     people = read_locomo(options.locomo)[: options.conversations]
@@ -32,8 +33,9 @@ def main() -> None:
     with running_hub() as hub, ExitStack() as stack:
         client = hub.client("speed")
         figures: dict[str, Any] = {"memoryhub": {"ingest_per_s": ingest_hub(client, people)}}
-        peer = None if options.alone else stack.enter_context(closing(Mem0(hub.installation.folder, "speed")))
+        peer = None if options.alone else Mem0(hub.installation.folder, "speed", spacy=not options.no_spacy)
         if peer:
+            stack.callback(peer.close)
             figures["mem0"] = {"set_up": peer.description, "ingest_per_s": ingest_mem0(peer, people)}
         spent, stages = ask_all(client, peer, people)
     for system, values in figures.items():

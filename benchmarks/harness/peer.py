@@ -9,6 +9,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import make_conninfo
 
+from benchmarks.harness.spacy_model import hide_spacy, load_spacy_model
 from benchmarks.sets import Fact, Turn
 
 
@@ -31,14 +32,18 @@ def require_mem0() -> None:
 
 
 class Mem0:
-    """It uses spaCy's lemmas and entities if they are installed. Make it inside `running_hub`."""
+    """It recalls best with spaCy's lemmas and entities, and soonest without. Make it inside `running_hub`."""
 
-    def __init__(self, folder: Path, name: str) -> None:
+    def __init__(self, folder: Path, name: str, *, spacy: bool = True) -> None:
         from memories.providers.embedder import get_embedder
+        from memoryhub.runtime.home import cache_dir
         from memoryhub.runtime.postgres import database_url
 
         os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(folder / "mem0"))
         logging.getLogger("mem0").setLevel(logging.ERROR)
+        with_spacy = spacy and load_spacy_model(cache_dir())
+        if not with_spacy:
+            hide_spacy()
         from mem0 import Memory
 
         embedder, database = get_embedder(wait=True), f"mem0_{name.replace('-', '_')}"
@@ -61,7 +66,6 @@ class Mem0:
             }
         )
         self.memory.embedding_model = _SameEmbedder(embedder)
-        with_spacy = util.find_spec("spacy") and util.find_spec("en_core_web_sm")
         self.description = f"mem0ai {metadata.version('mem0ai')}, pgvector, {'with' if with_spacy else 'without'} spaCy"
 
     def add(self, user: str, item: Turn | Fact) -> None:
