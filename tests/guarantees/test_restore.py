@@ -158,7 +158,9 @@ def test_rights_that_were_withdrawn_and_restrictions_that_were_changed_stay_so(a
             api.ok("POST", "/v1/users/restrictions", {"user_id": user_id, **change})
 
     assert [client.get("/v1/memories").status_code for client in (revoked, rotated, api)] == [401, 401, 200]
-    users = {user["user_id"]: (user["paused"], user["hold"]) for user in api.ok("GET", "/v1/users")["items"]}
+    names = [user["user_id"] for user in api.ok("GET", "/v1/users")["items"]]
+    shown = [api.ok("POST", "/v1/users/restrictions", {"user_id": name}) for name in names]
+    users = {user["user_id"]: (user["paused"], user["hold"]) for user in shown}
     assert users == {"visitor": (False, True), "bob": (True, False), "carol": (True, False)}
     assert api.ok("GET", "/v1/teams/ops/members")["user_ids"] == ["carol"]
     assert dict(acme.memberships.values_list("user", "role")) == {lowered.pk: "auditor", raised.pk: "editor"}
