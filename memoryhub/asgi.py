@@ -2,15 +2,16 @@
 
 import os
 
-from a2wsgi import WSGIMiddleware
 from channels.routing import ProtocolTypeRouter
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from memoryhub.bridge import Bridge
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
 
 # Django's own ASGI handler starts a thread for each request, and is much slower under load.
-_http = WSGIMiddleware(get_wsgi_application(), workers=settings.WEB_THREADS)  # type: ignore[arg-type]
+_http = Bridge(get_wsgi_application(), workers=settings.WEB_THREADS)  # type: ignore[arg-type]
 
 # Its models can be imported only now that Django is set up.
 from memoryhub.live import routing  # noqa: E402

@@ -10,10 +10,13 @@ from http import HTTPMethod
 from typing import Any
 from urllib.parse import unquote
 
+from django.core.handlers.base import BaseHandler
+from django.core.handlers.exception import convert_exception_to_response
 from django.core.signals import got_request_exception
 from django.db import InterfaceError, OperationalError
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
+from django.utils import translation
 
 from memoryhub.api.problems import problem_response, refusal_for
 from memoryhub.logs import request_id
@@ -48,6 +51,21 @@ def request_boundary(get_response: Handler) -> Handler:
             request_id.reset(token)
             reset_scope()
         return response
+
+    return middleware
+
+
+def past_page_middleware(get_response: Handler) -> Handler:
+    """Sends a call under `/v1` straight to its view. The middleware after this is for pages, cookies and sign-in."""
+    views: Any = BaseHandler()
+    views._view_middleware = views._template_response_middleware = views._exception_middleware = ()
+    call_view: Any = convert_exception_to_response(views._get_response)
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if not request.path_info.startswith("/v1/"):
+            return get_response(request)
+        translation.deactivate()  # the thread's last page may have been in another language
+        return call_view(request)
 
     return middleware
 

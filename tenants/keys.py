@@ -8,7 +8,8 @@ from functools import cache
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
+import psycopg
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from audit.actor import Actor
@@ -103,10 +104,16 @@ def authenticate(secret: str) -> ApiKey:
 
 
 def _find(digest: str) -> ApiKey | None:
-    """Every request asks this, and the ORM takes longer to compile the join than PostgreSQL does to run it."""
-    with connection.cursor() as cursor:
-        cursor.execute(_find_sql(), [digest])
-        row = cursor.fetchone()
+    """A request's first statement. It stands in for Django's check that the connection is still alive."""
+    connection.health_check_done = True
+    was_connected = connection.connection is not None
+    try:
+        row = _look_up(digest)
+    except OperationalError:
+        if connection.in_atomic_block or not was_connected:
+            raise
+        connection.close()
+        row = _look_up(digest)
     if row is None:
         return None
     split = len(ApiKey._meta.concrete_fields)
@@ -115,9 +122,23 @@ def _find(digest: str) -> ApiKey | None:
     return key
 
 
+def _look_up(digest: str) -> Any:
+    """The ORM takes longer to compile this than PostgreSQL does to run it. Its tables need no search path."""
+    connection.ensure_connection()
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        usual, cursor.connection.prepare_threshold = cursor.connection.prepare_threshold, 0
+        try:
+            return cursor.execute(_look_up_sql(), [digest]).fetchone()
+        finally:
+            cursor.connection.prepare_threshold = usual
+
+
 @cache
-def _find_sql() -> str:
-    return ApiKey.objects.select_related("tenant").filter(digest="").query.sql_with_params()[0]
+def _look_up_sql() -> str:
+    key, tenant = ApiKey._meta, Tenant._meta
+    columns = [f'{meta.db_table}."{field.column}"' for meta in (key, tenant) for field in meta.concrete_fields]
+    tables = f"public.{key.db_table} JOIN public.{tenant.db_table} ON {tenant.db_table}.id = tenant_id"
+    return f"SELECT {', '.join(columns)} FROM {tables} WHERE digest = %s"
 
 
 def _instance(model: Any, row: tuple[Any, ...]) -> Any:

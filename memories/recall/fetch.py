@@ -11,6 +11,7 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Model
+from django.db.models.base import ModelState
 
 from memories.models import Memory, Message, Session, Status, Subject
 from memories.recall.query import Item, RecallQuery
@@ -49,9 +50,11 @@ def fetch_memories(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, n
         if memory.audience_id in (reach.audiences or ()) and (
             query.among is not None or _holds(memory, query.as_of, now)
         ):
-            memory.owner = _subject(memory.owner_id, owner_kind, owner_name)
-            memory.audience = _subject(memory.audience_id, *audience)
-            memory.agent = _agent(memory.agent_id, agent_name)
+            memory._state.fields_cache.update(
+                owner=_subject(memory.owner_id, owner_kind, owner_name),
+                audience=_subject(memory.audience_id, *audience),
+                agent=_agent(memory.agent_id, agent_name),
+            )
             sources = list(dict.fromkeys(sources))
             items[entry_id] = Item("memory", memory.id, memory.content, memory.valid_from, sources, memory=memory)
     return items
@@ -91,8 +94,10 @@ def fetch_messages(reach: Reach, entry_ids: Sequence[int], as_of: datetime | Non
     items, doubtful = {}, []
     for entry_id, session_name, agent_name, uses, prompt_id, may_be_withheld, *values in rows:
         message = _instance(Message, values)
-        message.session = Session.from_db(DEFAULT_DB_ALIAS, ["id", "external_id"], [message.session_id, session_name])
-        message.agent = _agent(message.agent_id, agent_name)
+        message._state.fields_cache.update(
+            session=_instance(Session, (message.session_id, session_name), ("id", "external_id")),
+            agent=_agent(message.agent_id, agent_name),
+        )
         items[entry_id] = Item("message", message.id, message.text, message.created_at, [message.id], message=message)
         items[entry_id].uses = uses
         if may_be_withheld:
@@ -128,12 +133,17 @@ def _columns(model: type[Model]) -> str:
     return ", ".join(f'item."{name}"' for name in _names(model))
 
 
-def _instance(model: type[M], values: Sequence[Any]) -> M:
-    return model.from_db(DEFAULT_DB_ALIAS, _names(model), values)
+def _instance(model: type[M], values: Sequence[Any], names: Sequence[str] = ()) -> M:
+    """What `Model.from_db` gives, without its pass over every field's descriptor."""
+    instance = model.__new__(model)
+    instance._state = ModelState()
+    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    vars(instance).update(zip(names or _names(model), values, strict=True))
+    return instance
 
 
 def _subject(*values: Any) -> Subject:
-    return Subject.from_db(DEFAULT_DB_ALIAS, ["id", "kind", "external_id"], values)
+    return _instance(Subject, values, ("id", "kind", "external_id"))
 
 
 def _agent(agent_id: UUID | None, name: str | None) -> Subject | None:

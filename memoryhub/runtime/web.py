@@ -1,5 +1,6 @@
 """The web process: uvicorn serving the ASGI application. The supervisor starts it."""
 
+import gc
 import sys
 
 import uvicorn
@@ -44,6 +45,7 @@ def _warm_up() -> None:
 
     start_loading()
     get_resolver().reverse_dict  # noqa: B018 - imports every view
+    gc.freeze()  # a full collection would otherwise walk every module, in the middle of some request
 
 
 if __name__ == "__main__":

@@ -102,8 +102,9 @@ class _Builder:
 
     def residual(self, value: str, skipped: str, name: str) -> str:
         weight, bias = self.pair(f"{name}.dense")
-        inputs = (self.node("MatMul", value, weight.T), skipped, *self.pair(f"{name}.LayerNorm"), bias)
-        return self.node("SkipLayerNormalization", *inputs, domain=FUSED, epsilon=self.epsilon)
+        # `Sum` keeps onnxruntime from fusing these into SkipLayerNormalization, which takes three times as long.
+        summed = self.node("Sum", self.node("Add", self.node("MatMul", value, weight.T), bias), skipped)
+        return self.node("LayerNormalization", summed, *self.pair(f"{name}.LayerNorm"), epsilon=self.epsilon)
 
     def weight(self, name: str) -> np.ndarray:
         return self.file.get_tensor(self.prefix + name).astype(np.float32)
