@@ -11,7 +11,7 @@ from memoryhub.bridge import Bridge
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
 
 # Django's own ASGI handler starts a thread for each request, and is much slower under load.
-_http = Bridge(get_wsgi_application(), workers=settings.WEB_THREADS)  # type: ignore[arg-type]
+_http = Bridge(get_wsgi_application(), settings.WEB_THREADS, take_turns=not settings.MEMORYHUB_EMBEDDING_BASE_URL)
 
 # Its models can be imported only now that Django is set up.
 from memoryhub.live import routing  # noqa: E402

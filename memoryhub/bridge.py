@@ -3,16 +3,28 @@
 import asyncio
 import contextvars
 import io
+import os
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
 from a2wsgi.wsgi import build_environ
 
 SMALL_BODY = 64 * 1024
+# Recalls are bound by the processor, and many at once only fight for the interpreter's lock. So they take turns.
+RECALL_PATHS = ("/v1/memories/retrieve", "/v1/context")
+RECALLS_AT_ONCE = min(max(os.cpu_count() or 1, 2), 4)
+# In seconds. A recall that takes longer is waiting for something else, and lets the next one start.
+LONGEST_TURN = 0.1
+
+Answer = tuple[dict[str, Any], bytes]
 
 
 class Bridge(WSGIMiddleware):
     """a2wsgi streams, which takes five trips between threads for a request. A small API call needs only one."""
+
+    def __init__(self, app: Any, threads: int, *, take_turns: bool) -> None:
+        super().__init__(app, workers=threads)
+        self._turns = asyncio.Semaphore(RECALLS_AT_ONCE) if take_turns else None
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if not _is_small_call(scope):
@@ -23,14 +35,23 @@ class Bridge(WSGIMiddleware):
             if message["type"] != "http.request":  # the client has gone
                 return None
             body, more = body + message.get("body", b""), message.get("more_body", False)
-        environ = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
-        start, content = await asyncio.get_running_loop().run_in_executor(
-            self.executor, contextvars.copy_context().run, self._answer, environ
-        )
+        start, content = await self._run(build_environ(scope, io.BytesIO(body)))  # type: ignore[arg-type]
         await send(start)
         return await send({"type": "http.response.body", "body": content})
 
-    def _answer(self, environ: Any) -> tuple[dict[str, Any], bytes]:
+    async def _run(self, environ: Any) -> Answer:
+        if self._turns is None or environ["PATH_INFO"] not in RECALL_PATHS:
+            return await self._start(environ)
+        async with self._turns:
+            answer = self._start(environ)
+            await asyncio.wait([answer], timeout=LONGEST_TURN)
+        return await answer
+
+    def _start(self, environ: Any) -> asyncio.Future[Answer]:
+        context = contextvars.copy_context()
+        return asyncio.get_running_loop().run_in_executor(self.executor, context.run, self._answer, environ)
+
+    def _answer(self, environ: Any) -> Answer:
         start: dict[str, Any] = {"type": "http.response.start"}
 
         def start_response(status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:

@@ -7,7 +7,7 @@ from memories.recall.explain import explain_absences
 from memories.recall.log import log_recall
 from memories.recall.pool import load_pool
 from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K, MAX_TOP_K_AMONG, Recalled, RecallQuery
-from memories.recall.ranking import begin_embedding, rank
+from memories.recall.ranking import Embedding, begin_embedding, rank
 from memories.recall.reach import find_reach
 from memories.recall.selection import Selection
 from memories.recall.stopwatch import Stopwatch
@@ -16,11 +16,14 @@ from memories.store.sql import index_plans
 from tenants.errors import Invalid
 
 
-def recall(caller: Caller, query: RecallQuery) -> Recalled:
-    """The memories and messages that matter most to the query, among those that its user or agent may recall."""
+def recall(caller: Caller, query: RecallQuery, begun: Embedding | None = None) -> Recalled:
+    """The memories and messages that matter most to the query, among those that its user or agent may recall.
+
+    A caller with other work to do first can pass what `begin_embedding` gave it for the same query and hint.
+    """
     watch, now = Stopwatch(), timezone.localtime()
     _check(query)
-    embedding = begin_embedding(query)
+    embedding = begun or begin_embedding(query)
     with index_plans():
         reach = find_reach(caller, query, now)
         pool = load_pool(reach, embedding.embedder.model_id if embedding else None)

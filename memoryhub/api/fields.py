@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from functools import cache, cached_property
 from typing import Any
 
 from django.http import QueryDict
@@ -34,6 +35,20 @@ class Strict(serializers.Serializer[Any]):
                 check_json(value, name)
         # As a plain dict, DRF does not take a missing flag for false, or an empty value for a missing one.
         return super().to_internal_value(data.dict() if isinstance(data, QueryDict) else data)
+
+
+class SharedFields(Strict):
+    """For a JSON body on a hot path. Copying the fields for each request is slow, and checking changes none of them."""
+
+    @cached_property
+    def fields(self) -> Any:
+        first = _first_of(type(self))
+        return super().fields if self is first else first.fields
+
+
+@cache
+def _first_of(kind: type) -> Any:
+    return kind()
 
 
 def _from_query(field: serializers.Field[Any, Any, Any, Any]) -> bool:

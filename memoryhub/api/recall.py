@@ -1,7 +1,6 @@
 """A recall as agents ask for it and get it back."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 from rest_framework import serializers
@@ -9,7 +8,7 @@ from rest_framework import serializers
 from memories.recall import Item, Reason, Recalled, RecallQuery
 from memories.recall.query import KINDS, MAX_QUERY_LENGTH, MAX_TOP_K
 from memories.store.filters import MemoryFilter
-from memoryhub.api.fields import CallerId, Choice, Flag, Items, JsonObject, Number, Strict, Text, Time, Whole
+from memoryhub.api.fields import CallerId, Choice, Flag, Items, JsonObject, Number, SharedFields, Text, Time, Whole
 from memoryhub.api.memories import MemoryFilters, show_memory
 
 
@@ -18,7 +17,7 @@ class RecallFilters(MemoryFilters):
     min_importance = Number(required=False, allow_null=True, min_value=0, max_value=1)
 
 
-class Retrieve(Strict):
+class Retrieve(SharedFields):
     query = Text(max_length=MAX_QUERY_LENGTH)
     user_id = CallerId()
     agent_id = CallerId(help_text="With no `user_id`, recalls the agent's own memories.")
@@ -29,14 +28,6 @@ class Retrieve(Strict):
     min_score = Number(required=False, min_value=0, max_value=1, help_text="0.3 keeps off-topic results out.")
     rerank = Flag(required=False, help_text="Blend in a cross-encoder's opinion. Much slower.")
     explain = Flag(required=False, help_text="Add each item's signals, what was left out, and timings.")
-
-    @cached_property
-    def fields(self) -> Any:
-        """Copying the fields for each request costs a tenth of a recall, and checking a body changes none of them."""
-        return super().fields if self is _prototype else _prototype.fields
-
-
-_prototype = Retrieve()
 
 
 class RecalledItem(serializers.Serializer[Any]):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from uuid import UUID, uuid4
 
 from memories.conversations.context.layout import Context, Note, Section, lay_out
-from memories.conversations.context.query import follow_up_hint, rewritten_query
+from memories.conversations.context.query import follow_up_hint, rewritten_query, stands_alone
 from memories.conversations.context.recent import Recent, read_recent
 from memories.conversations.context.remembered import recalled_notes, standing_notes
 from memories.conversations.context.turns import Step, Turn, group_steps, latest_turns
@@ -15,6 +15,7 @@ from memories.knowledge.know_how import know_how
 from memories.models import Session
 from memories.recall import RELEVANT, RecallQuery, log_recall, recall
 from memories.recall.query import MAX_QUERY_LENGTH, Item, Recalled
+from memories.recall.ranking import Embedding, begin_embedding
 from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.filters import MemoryFilter
@@ -47,14 +48,14 @@ class ContextRequest:
 @index_plans()
 def build_context(caller: Caller, request: ContextRequest) -> Context:
     """With no query, the session's last user message is the query. Outside any transaction: it may call models."""
-    started = time.perf_counter()
+    started, embedding = time.perf_counter(), _embed_early(request)
     session = (
         find_session(caller, request.user_id, request.session_id, request.agent_id) if request.session_id else None
     )
     recent = read_recent(caller, session, request.max_tokens) if session else Recent()
     query = request.query or next((turn.text for turn in reversed(recent.turns) if turn.role == "user"), "")
     steps = group_steps(_with_query(recent.turns, query) if request.include_query else recent.turns)
-    recalled = _recall(caller, request, query, recent.turns, steps)
+    recalled = _recall(caller, request, query, recent.turns, steps, embedding)
     owner_id = session.owner_id if session else recalled.subject_id
     items = [item for item in recalled.items if not _is_redundant(item, query, session)]
     standing = standing_notes(caller, owner_id, request.filters.namespace if request.filters else None)
@@ -67,13 +68,25 @@ def build_context(caller: Caller, request: ContextRequest) -> Context:
     return context
 
 
+def _embed_early(request: ContextRequest) -> Embedding | None:
+    """A query that needs nothing from the session is embedded while the session is read."""
+    if request.rewrite_query or not request.query.strip() or not stands_alone(request.query):
+        return None
+    return begin_embedding(RecallQuery(request.query[:MAX_QUERY_LENGTH]))
+
+
 def _with_query(turns: Sequence[Turn], query: str) -> Sequence[Turn]:
     asked = turns and turns[-1].role == "user" and turns[-1].text == query
     return turns if asked or not query else [*turns, Turn(uuid4(), "user", query)]
 
 
 def _recall(
-    caller: Caller, request: ContextRequest, query: str, turns: Sequence[Turn], steps: Sequence[Step]
+    caller: Caller,
+    request: ContextRequest,
+    query: str,
+    turns: Sequence[Turn],
+    steps: Sequence[Step],
+    embedding: Embedding | None,
 ) -> Recalled:
     if not query.strip():
         owner = subjects.find_subject(caller.party(request.user_id, request.agent_id).owner)
@@ -91,7 +104,7 @@ def _recall(
         exclude_message_ids=[turn.message_id for turn in shown],
         log=False,
     )
-    return recall(caller, asked)
+    return recall(caller, asked, embedding)
 
 
 def _is_redundant(item: Item, query: str, session: Session | None) -> bool:

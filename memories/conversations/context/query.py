@@ -28,9 +28,13 @@ _LEANS_BACK = re.compile(
 )
 
 
+def stands_alone(query: str) -> bool:
+    return not fits(query, LONGEST_FOLLOW_UP) or (bool(terms(query)) and not _LEANS_BACK.search(normalise(query)))
+
+
 def follow_up_hint(query: str, turns: Sequence[Turn]) -> str:
     """The turns that `query` leans on, or nothing if it stands alone: they would drag a new topic back to the old."""
-    if not fits(query, LONGEST_FOLLOW_UP) or (terms(query) and not _LEANS_BACK.search(normalise(query))):
+    if stands_alone(query):
         return ""
     return "\n".join(trim_to_tokens(turn.text, TURN_TOKENS) for turn in _before(query, turns)[-EARLIER_TURNS:])
 

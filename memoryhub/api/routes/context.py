@@ -15,7 +15,7 @@ from memories.store.fields import MAX_LENGTHS
 from memories.store.filters import MemoryFilter
 from memoryhub.api.base import ApiView, operation
 from memoryhub.api.conversations import Owner
-from memoryhub.api.fields import CallerId, Flag, JsonObject, Number, Text, Whole
+from memoryhub.api.fields import CallerId, Flag, JsonObject, Number, SharedFields, Text, Whole
 from memoryhub.api.recall import RecallFilters
 from tenants.errors import Invalid
 from tenants.models import Scope
@@ -23,7 +23,7 @@ from tenants.models import Scope
 MAX_TOKENS = 1_000_000
 
 
-class ContextBody(Owner):
+class ContextBody(Owner, SharedFields):
     session_id = CallerId()
     query = Text(
         required=False,
