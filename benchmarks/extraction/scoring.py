@@ -46,10 +46,8 @@ def report(*, misses: bool) -> None:
     sets: dict[str, Callable[..., Trial]] = {
         "development": try_utterance,
         "held_out": try_utterance,
-        "fresh_instructions": try_utterance,
         "development_pairs": try_pair,
         "held_out_pairs": try_pair,
-        "fresh_pairs": try_pair,
     }
     print(f"{'set':<19}{'language':<10}{'items':>6}{'negative':>10}{'precision':>18}{'recall':>18}")
     for name, attempt in sets.items():

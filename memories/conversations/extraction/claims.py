@@ -82,7 +82,8 @@ class Clause:
     @cached_property
     def narrative(self) -> bool:
         """Whether it tells of something that happened, which stays true whatever happens next."""
-        return not self.changed and bool(cues_for(self.text).past.search(self.text)) and not self.copula
+        past = cues_for(self.text).past.search(self.text)
+        return bool(past) and not (self.changed or self.copula or meanings.STILL_HAS.search(self.text))
 
     @cached_property
     def order(self) -> bool:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from enum import Enum
 
 from memories.conversations.extraction.claims import Claim, Clause, Phrase, phrases
+from memories.conversations.extraction.contrast import contrasts
 from memories.conversations.extraction.cues import is_chinese, meanings
 from memories.conversations.extraction.values import Value, find_values
 from memories.text.patterns import cue
@@ -83,7 +84,7 @@ def _between(pair: _Pair) -> Conflict | None:
         return _opposite(pair)
     if pair.new.added or pair.old.negated:
         return None
-    rules = (_same_slot, _other_value, _other_filler, _other_place, _other_of_a_sort)
+    rules = (_same_slot, _other_value, _other_filler, _other_place, _other_of_a_sort, _in_contrast)
     return next(filter(None, (rule(pair) for rule in rules)), None)
 
 
@@ -168,6 +169,8 @@ def _same_slot(pair: _Pair) -> Conflict | None:
             held, given = old.value.meaning, new.value.meaning
             if old.name != new.name or (not held.isdigit() and (held in given or given in held)) or held == given:
                 continue
+            if new.name == "home" and held.startswith(("a ", "an ")) != given.startswith(("a ", "an ")):
+                continue  # "a flat" may well be in "Leeds"
             if new.name.startswith("reply"):
                 swap = (old.value.span, new.value.span) if len(pair.old.slots) > len(pair.new.slots) else None
                 return Conflict(Bearing.REPLACES, pair.old, pair.new, swap)
@@ -261,6 +264,10 @@ def _other_of_a_sort(pair: _Pair) -> Conflict | None:
     if (same_sort or ((same_head or same_purpose) and new.stances)) and len(old.topic) <= len(new.topic) + 1:
         return pair.conflict()
     return None
+
+
+def _in_contrast(pair: _Pair) -> Conflict | None:
+    return Conflict(Bearing.REPLACES, pair.old, pair.new) if contrasts(pair.old, pair.new) else None
 
 
 def _other_purposes(old: Clause, new: Clause) -> bool:

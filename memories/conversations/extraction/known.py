@@ -12,6 +12,7 @@ from django.db.models.functions import Substr
 from django.utils import timezone
 
 from memories.conversations.extraction.claims import Claim
+from memories.conversations.extraction.contrast import contrast_words
 from memories.conversations.extraction.cues import meanings
 from memories.conversations.extraction.paraphrases import other_words
 from memories.models import Memory, Message, Origin, Source, Status, Version
@@ -87,7 +88,7 @@ def probes_of(claim: Claim) -> set[str]:
             probes.update(meanings.SLOT_WORDS[slot.value.kind].split("|"))
         # Also with no word of change: the statement that has one may have arrived first.
         probes.update(word for words, sort in meanings.SORTS.items() if sort.search(clause.text) for word in words)
-        probes.update(other_words(clause.text))
+        probes.update(other_words(clause.text), contrast_words(clause))
     return probes
 
 

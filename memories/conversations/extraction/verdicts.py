@@ -5,6 +5,7 @@ import re
 from memories.conversations.extraction.candidates import Reason
 from memories.conversations.extraction.corrections import without_denial
 from memories.conversations.extraction.cues import Cues, meanings
+from memories.conversations.extraction.endings import tells_of_an_ending
 from memories.conversations.extraction.reply_form import sets_reply_form
 from memories.conversations.extraction.statements import Statement
 from memories.text.dates import has_time_expression
@@ -57,6 +58,8 @@ def judge(statement: Statement, text: str) -> Reason:
         return Reason.HYPOTHETICAL
     if _is_correction(statement, text):
         return kind or Reason.CORRECTION
+    if tells_of_an_ending(text) and not cues.transient.search(folded):
+        return kind or Reason.FACT
     return _junk(folded, kind, cues) or _worth(text, folded, kind, cues)
 
 

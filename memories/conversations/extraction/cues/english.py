@@ -233,6 +233,21 @@ ENGLISH = Cues(
         {REPLIES} (?:[a-z]+ ){{0,3}}(?:should|must|need to|have to)
         ^(?:all|every) .{{1,60}} (?:must|should|has to|have to)
         i(?: want| like| prefer|'d like|'d prefer| need) (?:all |your |my |the |[a-z]+ ){{0,2}}{REPLIES}(?<!reply)
+        ^(?:if|when(?:ever)?|every time|each time|any ?time|before|after) (?:you|i (?:ask|say|send|give|paste|share
+        ~|mention|write|type))(?! (?:were|had|could|can|get a|have a|finish|are done))[^,?]{{0,80}},
+        ~ {_ASK}(?:{_NO} )?(?:{COMMANDS}|link|point|treat|correct|let me know)
+        ^{_ASK}(?:ask|check with|confirm with|tell|warn) me (?:first )?(?:before|whenever|if you|when you)
+        ^{_ASK}(?:default to|err on the side of|get into the habit of|make a habit of|feel free to [a-z]+ (?:me|my))
+        ^{_ASK}assume (?:that )?(?:i|we|my|our)|^{_ASK}(?:stop|quit) [a-z]+ing (?:me|my|your|every|each|all|so)
+        ^(?:there's |there is )?no need to (?!worry|rush|hurry|panic|thank)[a-z]+ [a-z]+
+        ^you (?:needn't|don't (?:need|have) to) (?!worry|rush|hurry|do that|answer that)[a-z]+
+        i(?: want| need| expect|'d like| would like) you to (?:challenge|push back|question|double-check|correct me
+        ~|warn|flag|point out|treat|assume|avoid|remember to|tell me (?:when|if))
+        i(?:'d| would) (?:rather|prefer|prefer it if) you|i(?:'d| would) appreciate it if you (?:kept|didn't|stopped)
+        (?:easier|better|helps) (?:for )?me (?:when|if) you|^{_ASK}be (?:straight|frank|upfront|candid) with me
+        ^{_ASK}(?:don't|do not) (?:sugar-?coat|patroni[sz]e|lecture|flatter|guess|hedge|make (?:things|stuff) up)
+        ^{_ASK}(?:explain|keep|put|write|format) (?:things|everything|stuff)
+        ^{_ASK}use .{{1,40}} (?:everywhere|throughout)
         (?:company|policy|team|boss|manager|legal) (?:requires|mandates|says|insists)|(?:must|should) (?:always|never)
     """),
     one_off=cue(
@@ -253,7 +268,8 @@ ENGLISH = Cues(
         {AM} {ADV}(?:not )?(?:an?|the|from|in|on|off|married|single|retired|divorced|deaf|blind|self-employed
         ~|[a-z]+-[a-z]+)
         {AM} {ADV}(?:learning|studying|building|writing|reading|working|living|renting|raising|expecting|afraid|scared
-        ~|good|bad)
+        ~|good|bad|doing|dating|looking for an?|taking)
+        (?:is|are) (?:now )?(?:my|our) [a-z]+|(?:everyone|people|friends) calls? me
         (?:i've|we've|i have|we have) {ADV}(?:been|got|never|[a-z]+ed|given|gone|taken|quit)|^{_DIARY}|{PEOPLE}
         ^(?:my|our) (?!brain|head|mind|bad|point|question|pleasure|turn)[\\w' -]+ (?:is|are|has|have|[a-z]+s) [\\w$£€]+
         usually|always|never|every|often|rarely|used to|graduated|married|adopted|bought|sold|hired|broke|lost|won|quit

@@ -8,6 +8,11 @@ PEOPLE = any_of("""
     nephew|grand(?:ma|pa|mother|father|son|daughter|parents|kids)|family|friends?|neighbou?rs?|(?:room|flat|team)mates?
     colleagues?|co-?workers?|boss|manager|landlord|doctor|dentist|teacher|dogs?|cats?|puppy|kitten|pets?
 """)
+# Of each of these, a person has one at a time.
+ROLES = any_of("""
+    manager|boss|landlord|dentist|doctor|gp|mentor|coach|supervisor|tutor|therapist|accountant|lawyer|solicitor|trainer
+    advis[eo]r|physio|hairdresser|barber|vet|assistant|team lead|[a-z]+ing partner
+""")
 ADVERBS = any_of("""
     really|also|just|still|now|always|usually|often|never|generally|normally|mostly|mainly|only|currently|recently
     actually|absolutely|totally|definitely|honestly|kind of|much|strongly|finally|already|typically|rarely|quite|do

@@ -17,8 +17,8 @@ ALLERGIC = cue("allergic|allergy|intolerant|过敏|不耐受")
 ENDED = cue("""
     no longer|any ?more|any longer|(?:gone|went|going) (?:right |completely )?off|(?:gave|given|giving) up(?: on)?|quit
     stop(?:ped|s)?(?= [a-z]+ing)|sold
-    cut out|got rid of|(?:sick|tired|bored) of|done with|(?<!'m )(?<!am )(?<!get )used to|left|resigned from|dropped
-    cancell?ed|dropping|unsubscribed from|uninstalled|卸载|注销|退订|退掉
+    cut out|got rid of|(?:sick|tired|bored) of|done with|(?<!'m )(?<!am )(?<!get )used to|left|resigned from
+    dropped(?! my)|cancell?ed|dropping|unsubscribed from|uninstalled|卸载|注销|退订|退掉
     ditched|lost interest in|不再|再也不|戒[掉了]?|放弃|卖[掉了]|辞[职掉去]|离职|离开(?!了?$)|退出|取消|[吃喝玩]腻|腻了
     曾经
     以前|停[用掉了]
@@ -28,10 +28,12 @@ PERSISTS = cue("""
 """)
 # "不喝咖啡了": the particle turns a plain denial into a change.
 ENDED_BY_PARTICLE = re.compile("(?:不|别)(?!了).{1,20}(?<!不)[了啦][。!]?$")
+# Past in form, but about what the speaker has now.
+STILL_HAS = cue("[养办]了")
 CHANGED = cue("""
     now(?:adays)?|these days|again|currently|instead|new|lately|updated?|going forward|make (?:that|it)|should be
     (?:switch|chang|mov|relocat|rais|increas|reduc|lower|push|postpon|reschedul|bump|renam|start|turn)(?:ed|ing)
-    transferred to
+    transferred to|调[去往]|转学?[到去]|升[为任]|[结离订]婚了|got (?:married|divorced|engaged)
     (?:switch|change|move)(?= .{0,30}to )|(?:gone|went) (?:up|down)|cut to|gr(?:own|ew) to|taken up|joined|became
     promoted
     现在|如今|目前|以后|今后|改|换|变[成为更]|搬|涨|降|调[整到]|增加|减少|追加|推迟|提前|延[期后]|跳槽|入职|转行|升职
@@ -56,9 +58,10 @@ STANCES = {
     "consume": cue("(?:eat|drink|order|avoid)(?:s|ing)?|tak(?:e|es|ing)|[吃喝抽](?:不[了惯])?|忌口?"),
     "study": cue("(?:learn|study)(?:s|ing)?|studies|学习?|练"),
     "use": cue("""
-        us(?:e|es|ing)|subscribe[sd]? to
+        us(?:e|es|ing)|subscribe[sd]? to|member of|belongs? to|chairs?|attend(?:s|ing)?|dating|having
+        plan(?:s|ning)?(?= (?:to|an?) )|training for
         (?:play|wear|own|do|go|want)(?:s|es|ing)?|(?:rid|driv)(?:e|es|ing)|ha(?:ve|s)|使?用
-        [玩骑开坐穿养打去有]
+        打算|计划|办了|[玩骑开坐穿养打有]|(?<!想)去
     """),
 }
 
@@ -86,9 +89,8 @@ COPULA = cue("""
 """)
 
 # Attributes with one value at a time, and among them those that can never change.
-SINGLE = cue("""
-    name|e-?mail|phone|number|address|birthday|time ?zone|manager|boss|landlord|dentist|doctor|editor|title|role
-    employer
+SINGLE = cue(f"""
+    name|e-?mail|phone|number|address|birthday|time ?zone|{en.ROLES}|editor|title|role|employer
     maker|owner|lead|sponsor|contact|path|url|code|password|model|version|size|type|colou?r|language|venue|city|major
     job
     wife|husband|hometown|database|provider|bank|seat|favou?rite.*
@@ -105,8 +107,9 @@ _JOBS = any_of("""
 """)
 _ZH_JOBS = any_of("""
     护士|医生|老师|教师|工程师|程序员|设计师|经理|分析师|会计|律师|学生|厨师|司机|顾问|编辑|记者|销售|财务|运营|总监
-    开发
+    开发|助理|主管|专员
 """)
+_RENTS = "rent(?:s|ing)? an? (?:flat|apartment|house|room)"
 _AFTERWARDS = "(?:now|with|for|since|as|last|this|in|on|and|these|from|because|recently|yesterday|instead|a|two|three)"
 _TO_END = rf"(?P<value>[^,;!]{{1,40}}?)(?= {_AFTERWARDS}\b|\W*$|[,;])"
 _ZH_TO_END = "(?P<value>[^,;。!了]{1,16}?)(?=[了啦,;。!]|就[行好可]|吧|住|$)"
@@ -122,9 +125,9 @@ PERSON_SLOTS = {
         cue(f"^我(?:叫|的?名字[是叫]){_ZH_TO_END}"),
     ),
     "home": (
-        cue(f"(?:lives?|living|based|resides?|settled|home is) in {_TO_END}"),
+        cue(f"(?:lives?|living|based|resides?|settled|home is|{_RENTS}) in {_TO_END}"),
         cue(f"(?:moved|relocated)(?: house| back)?(?: from [^,;]{{1,30}}?)? to (?P<named>){_TO_END}"),
-        cue(f"(?:住在|家住|家在|定居在?|(?<![记抓])住(?![院宿酒址房])|搬家?[到去来回]了?){_ZH_TO_END}"),
+        cue(f"(?:住在|家住|家在|定居在?|(?<![记抓])住(?![院酒址房]|宿(?!舍))|搬家?[到去来回]了?){_ZH_TO_END}"),
     ),
     "employer": (
         cue(f"(?:works?|working|employed|new job|job)(?: as [a-z ]{{1,30}}?)? (?:at|for|by) (?P<named>){_TO_END}"),
@@ -156,7 +159,7 @@ REPLY_SCOPE = cue("""
     e-?mails?|reports?|summar(?:y|ies)|documents?|docs|code|commits?|comments|邮件|报告|周报|总结|摘要|文档|代码|注释
 """)
 REPLY_SLOTS = {
-    "address": (cue(f"(?:call me|address me as) {_TO_END}"), cue(f"(?:叫|称呼|喊)我{_ZH_TO_END}")),
+    "address": (cue(f"(?:call me|address me as) (?!instead){_TO_END}"), cue(f"(?:叫|称呼|喊)我{_ZH_TO_END}")),
     "language": (cue(f"(?:in |use |speak |to |[用说讲成回])(?P<value>{LANGUAGES})"),),
     "length": (cue(r"(?P<value>\d+|[一二两三四五六七八九十百千]+) ?(?=words|characters|sentences|个?字|句)"),),
     "format": (cue("(?P<value>markdown|plain text|html|纯文本)"),),
@@ -168,7 +171,7 @@ REPLY_SLOTS = {
 # Words by which to look up the memories that may fill the same slot.
 SLOT_WORDS = {
     "name": "name|called|叫|名字",
-    "home": "home|live|living|based|reside|settled|moved|relocated|住|家在|定居|搬",
+    "home": "home|live|living|rent|based|reside|settled|moved|relocated|住|家在|定居|搬",
     "employer": "work|employed|job|joined|started at|工作|上班|任职|跳槽|入职|做|当",
     "job": _JOBS[3:-1] + "|" + _ZH_JOBS[3:-1],
     "age": "old|turned|i'm|i am|岁",

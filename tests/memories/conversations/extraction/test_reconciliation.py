@@ -104,7 +104,7 @@ def test_the_assistants_repeats_of_a_late_statement_are_withheld(api, talk):
             "Leeds is old.",
         ),
         ("项目预算是80万。", "按80万的预算，先做一期。", "项目预算改成100万了。", "80万的", "那座城市有80万人。"),
-        ("I love sushi.", "You love sushi, so try Umi.", "I hate sushi.", "love sushi", "Sushi began as a preserve."),
+        ("I love sushi.", "You love sushi, so try Umi.", "I'm over sushi.", "love sushi", "Sushi began as a preserve."),
     ],
 )
 def test_the_assistants_repeats_are_withheld_in_other_sessions_and_after_the_change(
