@@ -3,6 +3,7 @@
 import uuid
 from datetime import datetime
 
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -123,6 +124,12 @@ class Memory(models.Model):
             models.Index(fields=["status", "created_at", "id"], name="memory_by_status"),
             models.Index(fields=["status", "updated_at", "id"], name="memory_by_change"),
             models.Index(fields=["status", "importance", "id"], name="memory_by_importance"),
+            models.Index(
+                fields=["namespace", "status", "created_at", "id"],
+                condition=~Q(namespace=""),
+                name="memory_by_namespace",
+            ),
+            GinIndex(fields=["entities"], opclasses=["jsonb_path_ops"], name="memory_by_tag"),
             models.Index(fields=["expires_at"], condition=Q(expires_at__isnull=False), name="memory_by_expiry"),
             models.Index(fields=["upkeep_at"], condition=Q(upkeep_at__isnull=False), name="memory_by_upkeep"),
         ]

@@ -13,6 +13,7 @@ from memories.store.traits import hash64
 from memories.store.vectors import Floats
 
 K1, B = 1.2, 0.5
+_PACKED = "string_agg(int8send(entry_id * 32768 + count), '')"
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,27 @@ class Postings:
 
 
 def load_postings(reach: Reach, pool: Pool, weights: dict[str, float]) -> Postings:
-    found = run_sql(
-        f"""
-        SELECT wanted.number - 1, found.* FROM unnest(%(terms)s::bigint[]) WITH ORDINALITY AS wanted (term, number),
-        LATERAL (
-            SELECT string_agg(int8send(entry_id * 32768 + count), '') AS packed FROM memories_posting
-            WHERE term = wanted.term AND {reach.posted}
-        ) found WHERE packed IS NOT NULL ORDER BY 1
-        """,
-        reach.values | {"terms": id_array(map(hash64, weights))},
-        prepare=True,
-    )
+    terms = {"terms": id_array(map(hash64, weights))}
+    if reach.audiences is None:
+        # Across a whole tenant, a common term has far more postings than the pool's entries have between them.
+        found = run_sql(
+            f"""
+            SELECT array_position(%(terms)s::bigint[], term) - 1, {_PACKED} FROM (
+                SELECT * FROM memories_posting WHERE entry_id = ANY(%(entries)s::bigint[]) OFFSET 0
+            ) own WHERE term = ANY(%(terms)s::bigint[]) GROUP BY term ORDER BY 1
+            """,
+            terms | {"entries": id_array(pool.ids.tolist())},
+        )
+    else:
+        found = run_sql(
+            f"""
+            SELECT number - 1, found.* FROM unnest(%(terms)s::bigint[]) WITH ORDINALITY AS wanted (term, number),
+            LATERAL (SELECT {_PACKED} AS packed FROM memories_posting WHERE term = wanted.term AND {reach.posted}) found
+            WHERE packed IS NOT NULL ORDER BY 1
+            """,
+            reach.values | terms,
+            prepare=True,
+        )
     packed: NDArray[np.int64] = np.frombuffer(b"".join(each for _, each in found), ">i8").astype(np.int64)
     term = np.repeat([number for number, _ in found], [len(each) // 8 for _, each in found]).astype(np.intp)
     row = pool.rows_of(packed >> 15)

@@ -20,20 +20,22 @@ from memories.store.sql import id_array, run_sql
 from memories.store.traits import hash64
 
 # The newest this many are searched by meaning. Keywords reach all, and their best matches join those.
-NEWEST, BEST_BY_KEYWORDS = 3_000, 400
+NEWEST, BEST_BY_KEYWORDS = 3_000, 300
+# A term that more entries have says little about any, and only this many of them are looked at.
+COMMON = 2_000
 
 
-def search_memories(memories: QuerySet[Memory], text: str, limit: int = 200) -> list[UUID]:
+def search_memories(memories: QuerySet[Memory], text: str, limit: int = 200, newest: int = NEWEST) -> list[UUID]:
     """The ids of those of `memories` that match the text, best first. The caller has decided who may see them."""
-    return list(score_memories(memories, text, limit))
+    return list(score_memories(memories, text, limit, newest))
 
 
-def score_memories(memories: QuerySet[Memory], text: str, limit: int) -> dict[UUID, float]:
+def score_memories(memories: QuerySet[Memory], text: str, limit: int, newest: int = NEWEST) -> dict[UUID, float]:
     if not text.strip():
         return {}
     query, now = RecallQuery(text, top_k=limit), timezone.localtime()
     embedding = begin_embedding(query)
-    candidates = _candidates(memories, read_question(text, "", now).terms)
+    candidates = _candidates(memories, read_question(text, "", now).terms, newest)
     reach = Reach(None, None, narrowing=f"id = ANY('{id_array(candidates)}'::bigint[])")
     pool = load_pool(reach, embedding.embedder.model_id if embedding else None)
     if pool is None:
@@ -47,12 +49,13 @@ def score_memories(memories: QuerySet[Memory], text: str, limit: int) -> dict[UU
     return {memory_ids[entry_id]: round(score, 4) for entry_id, score in found.items() if entry_id in memory_ids}
 
 
-def _candidates(memories: QuerySet[Memory], asked: Iterable[str]) -> list[int]:
+def _candidates(memories: QuerySet[Memory], asked: Iterable[str], newest: int) -> list[int]:
     """The entries to rank. Finding them costs about the same in a tenant of any size."""
-    newest = list(memories.order_by("-created_at").values_list("entry__id", flat=True)[:NEWEST])
-    if len(newest) == NEWEST:
-        newest += [entry_id for (entry_id,) in _best_by_keywords(memories, asked)]
-    return list(filter(None, newest))
+    indexed = memories.filter(entry__isnull=False).order_by("-entry__id")
+    found = list(indexed.values_list("entry__id", flat=True)[:newest])
+    if len(found) == newest:
+        found += [entry_id for (entry_id,) in _best_by_keywords(memories, asked)]
+    return found
 
 
 def _best_by_keywords(memories: QuerySet[Memory], asked: Iterable[str]) -> list[tuple[int]]:
@@ -62,7 +65,7 @@ def _best_by_keywords(memories: QuerySet[Memory], asked: Iterable[str]) -> list[
             SELECT entry_id, sum(found.rarity) AS worth FROM unnest(%s::bigint[]) AS wanted (term),
             LATERAL (
                 SELECT array_agg(entry_id) AS entries, 1 / ln(count(*)::float + 2) AS rarity
-                FROM memories_posting WHERE term = wanted.term
+                FROM (SELECT entry_id FROM memories_posting WHERE term = wanted.term LIMIT {COMMON}) few
             ) found, unnest(found.entries) AS entry_id
             GROUP BY entry_id ORDER BY worth DESC, entry_id DESC OFFSET 0
         ) ranked

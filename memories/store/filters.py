@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from memories.models import Memory
 from memories.models.entity import Mention
 from memories.store import subjects
 from memories.text.entities import name_key
@@ -58,5 +59,6 @@ class MemoryFilter:
             condition &= subjects.matching(subjects.team(self.team_id), "audience__")
         if self.entity is not None:
             mentioning = Mention.objects.filter(key=name_key(self.entity)).values("memory")
-            condition &= Q(id__in=mentioning) | Q(entities__contains=[self.entity])
+            tagged = Memory.objects.filter(entities__contains=[self.entity]).values("id")
+            condition &= Q(id__in=mentioning.union(tagged))
         return condition

@@ -17,12 +17,14 @@ from memoryhub.console.labels import MEMORY_TYPES, STATUSES
 
 SORTS = [sign + column for column in ("created_at", "updated_at", "importance") for sign in ("-", "")]
 RELEVANCE = "relevance"
+# Among everyone's memories, this many are searched by meaning, and the rest by keywords.
+NEWEST_OF_ALL = 1000
 _EXACT = ("user_id", "agent_id", "memory_type", "namespace", "entity")
 
 
-def matching(memories: QuerySet[Memory], text: str) -> QuerySet[Memory]:
+def matching(memories: QuerySet[Memory], text: str, *, one_person: bool = False) -> QuerySet[Memory]:
     """The best matches by keyword and meaning, each with its place as `relevance`."""
-    ids = search_memories(memories, text)
+    ids = search_memories(memories, text) if one_person else search_memories(memories, text, newest=NEWEST_OF_ALL)
     place = Func(Value(ids, ArrayField(UUIDField())), F("id"), function="array_position", output_field=IntegerField())
     return memories.filter(id__in=ids).annotate(**{RELEVANCE: place})
 
@@ -63,4 +65,5 @@ class MemoryFilters(forms.Form):
         )
         rows = owned_memories(caller).filter(wanted.condition())
         rows = rows.filter(owner=given["person"]) if given["person"] else rows
-        return matching(rows, given["q"]) if given["q"] else rows
+        one_person = bool(given["person"] or given["user_id"])
+        return matching(rows, given["q"], one_person=one_person) if given["q"] else rows

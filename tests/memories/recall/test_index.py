@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from memories.models import Memory
 from memories.models.index import Chunk, Entry, Posting
-from memories.recall import meaning, ranking, search, search_memories
+from memories.recall import meaning, ranking, search_memories
 from memories.text.tokens import normalise, terms
 from tenants.jobs import enqueue
 from tests.fixtures.api import run_jobs
@@ -88,7 +88,7 @@ def test_a_pool_that_is_shortlisted_gives_the_exact_results(api, embedding_serve
     assert sum(len(wanted & set(api.recall(query))) for query, wanted in zip(queries, exact, strict=True)) >= 47
 
 
-def test_staff_search_reaches_every_owner_and_state_that_it_is_given(api, in_acme, monkeypatch):
+def test_staff_search_reaches_every_owner_and_state_that_it_is_given(api, in_acme):
     kept = api.remember("Keeps two tortoises", "alice")["memory_id"]
     gone = api.remember("养了一只乌龟", "bob")["memory_id"]
     api.remember("The invoice is overdue", "carol")
@@ -96,8 +96,7 @@ def test_staff_search_reaches_every_owner_and_state_that_it_is_given(api, in_acm
     assert set(map(str, search_memories(Memory.objects.all(), "tortoise"))) == {kept, gone}
     assert list(map(str, search_memories(Memory.objects.filter(status="deleted"), "乌龟"))) == [gone]
     assert search_memories(Memory.objects.none(), "tortoise") == []
-    monkeypatch.setattr(search, "NEWEST", 1)
-    assert list(map(str, search_memories(Memory.objects.filter(status="active"), "tortoise 乌龟"))) == [kept]
+    assert list(map(str, search_memories(Memory.objects.filter(status="active"), "tortoise 乌龟", newest=1))) == [kept]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
