@@ -40,7 +40,7 @@ def replay_ledger() -> int:
                 _redaction(log, entry.details, redacted)
             else:
                 _REPLAYS[entry.kind](log, entry.details)
-            _remaining(log, entry.details.get("erased", []))
+            _remaining(log, list(map(UUID, entry.details.get("erased", []))))
             Removal.objects.create(id=entry.id)
     for erasure in Erasure.objects.filter(finished_at=None):
         while not continue_erasure(erasure.id).receipt:
@@ -71,10 +71,10 @@ def _session(log: Log, details: Details) -> None:
         remove_session(log, UUID(session_id))
 
 
-def _remaining(log: Log, memory_ids: list[str]) -> None:
+def _remaining(log: Log, memory_ids: list[UUID]) -> None:
     """The memories that went with a request, and that repeating it did not reach: a merge had linked them since."""
     remove_summaries(log, list(Session.objects.filter(summary_memory__in=memory_ids).values_list("id", flat=True)))
-    remove_memories(log, list(map(UUID, memory_ids)))
+    remove_memories(log, memory_ids)
 
 
 def _policy(log: Log, details: Details) -> None:

@@ -44,10 +44,25 @@ def test_neither_exceptions_nor_libraries_bring_text_in(lines):
     assert json.loads(lines[0])["exception"].endswith("ValueError")
 
 
+def cut_the_servers_connections():
+    """From the database's side, and without Django's knowing, as a restart does."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
+            " WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
+        )
+
+
+def test_the_first_call_after_a_database_restart_succeeds(api):
+    api.remember("Rides a cargo bike")
+    cut_the_servers_connections()
+    assert api.listed() == ["Rides a cargo bike"]
+
+
 @pytest.mark.parametrize("path", ["/v1/memories", "/readyz", "/accounts/login/"])
 def test_a_database_outage_is_a_503_on_every_door(api, monkeypatch, tmp_path, path):
     with monkeypatch.context() as patch:
-        patch.setattr("django.db.backends.postgresql.base.DatabaseWrapper.is_usable", lambda _: False)
+        cut_the_servers_connections()
         patch.setitem(connection.settings_dict, "HOST", str(tmp_path))
         reply = api.get(path, headers={"Cookie": f"sessionid={'a' * 32}"})
 

@@ -28,7 +28,7 @@ def restatements(memory: Memory, old: Clause, until: datetime) -> list[Span]:
     turns = Message.objects.filter(owner=memory.owner_id, role="assistant", namespace=memory.namespace)
     turns = turns.only("text", "position", "created_at")
     origin = Message.objects.filter(uses__memory=memory, role="user").order_by("created_at", "position").first()
-    spans = []
+    spans: list[Span] = []
     if origin:
         following = turns.filter(session=origin.session_id, position__gt=origin.position).order_by("position")
         for turn in following[:NEXT_TURNS]:

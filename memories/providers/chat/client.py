@@ -213,7 +213,10 @@ def _first_choice(completion: Any) -> tuple[str, str | None]:
         raise _not_a_completion()
     try:
         choice = (completion["choices"] or [{}])[0]
-        content = (choice.get("message") or {}).get("content") or ""
+        message = choice.get("message") or {}
+        content = message.get("content") or ""
+        if message.get("refusal") and not content:
+            return "", "content_filter"
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part["type"] == "text")
         return str(content), choice.get("finish_reason")

@@ -64,6 +64,13 @@ def test_an_unusable_reply_fails_and_can_be_retried(chat_server, reply, finish_r
     assert (failure.value.code, failure.value.retryable) == (code, True)
 
 
+def test_a_models_refusal_is_named_and_not_retried(chat_server):
+    chat_server.reply(None, refusal="I can't help with that.")
+    with pytest.raises(ChatError) as failure:
+        ask(chat_server)
+    assert (failure.value.code, failure.value.retryable) == ("model_refused", False)
+
+
 def test_rejected_formats_fall_back_and_are_not_tried_again(chat_server):
     chat_server.rejected_formats = {"json_schema", "json_object"}
     chat_server.reply(REAL, always=True)
