@@ -22,7 +22,7 @@ WARM_UP = 10
 def main() -> None:
     parser = argparse.ArgumentParser(prog="memoryhub bench speed", description=__doc__)
     parser.add_argument("--locomo", type=Path, required=True, metavar="FILE", help="locomo10.json, or a part of it")
-    parser.add_argument("--conversations", type=int, default=3, help="how many of the file's to load (3)")
+    parser.add_argument("--conversations", type=int, default=5, help="how many of the file's to load (5)")
     parser.add_argument("--alone", action="store_true", help="leave mem0 out")
     parser.add_argument("--no-spacy", action="store_true", help="run mem0 without spaCy: sooner, and less well")
     parser.add_argument("--json", action="store_true")

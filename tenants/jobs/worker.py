@@ -7,16 +7,20 @@ so that one copy of the embedder serves them all and a job that waits on a slow 
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from uuid import UUID
 
 from django.db import close_old_connections, connection
 from django.db.models import Q
+from django.db.models.functions import Now
 
 from tenants.jobs.routines import keep_schedule
 from tenants.jobs.slices import LEASE, claim, renew, run_slice
 from tenants.models import Job
+from tenants.models.job import UNFINISHED
 
 logger = logging.getLogger(__name__)
 
@@ -76,13 +80,18 @@ class Dispatcher:
         if time.monotonic() - self.renewed > RENEW_EVERY:
             renew(self.running.values())
             self.renewed = time.monotonic()
+        # Far cheaper than a claim that finds nothing.
+        due = set(Job.objects.filter(UNFINISHED, run_after__lte=Now()).values_list("lane", "tenant").distinct())
         for lane, capacity in LANES.items():
-            room = capacity.threads - sum(job.lane == lane for job in self.running.values())
-            while room > 0 and (job := claim(Q(lane=lane), capacity.per_tenant)):
+            tenant_ids = [tenant_id for its_lane, tenant_id in due if its_lane == lane]
+            while self._has_room(lane, tenant_ids) and (job := claim(Q(lane=lane), capacity.per_tenant)):
                 future = self.pool.submit(_run_on_thread, job)
                 future.add_done_callback(lambda _: _wake.set())
                 self.running[future] = job
-                room -= 1
+
+    def _has_room(self, lane: str, tenant_ids: list[UUID]) -> bool:
+        running, capacity = Counter(job.tenant_id for job in self.running.values() if job.lane == lane), LANES[lane]
+        return running.total() < capacity.threads and any(running[each] < capacity.per_tenant for each in tenant_ids)
 
 
 def run_here(job: Job, on_progress: Callable[[Job], None] = lambda job: None) -> Job:
