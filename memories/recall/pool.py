@@ -74,11 +74,12 @@ class Pool:
 
 def load_pool(reach: Reach, model: str | None) -> Pool | None:
     # A large pool comes in parts: one value of several megabytes costs the server half as much again in page faults.
+    # An xid can be hashed but not sorted, which keeps the planner from sorting every row to make those parts.
     parts = run_sql(
         f"""
         SELECT string_agg(int8send(id), ''), string_agg(traits, ''),
             string_agg(sketches, '') FILTER (WHERE model_key = %(model)s)
-        FROM memories_entry WHERE {reach.condition} GROUP BY (id >> 10) & 63
+        FROM memories_entry WHERE {reach.condition} GROUP BY (id >> 10) & 63, (SELECT '0'::xid)
         """,
         reach.values | {"model": model_key(model or "")},
         prepare=not reach.narrowing,
