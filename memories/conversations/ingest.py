@@ -13,7 +13,7 @@ from memories.conversations.compaction import follow_ingest
 from memories.models import Message, Source
 from memories.providers.chat import ChatError
 from memories.store.index import embed_messages
-from tenants.errors import Refusal
+from tenants.errors import Refusal, TooMany
 from tenants.jobs import Continue, JobFailed
 from tenants.models import Job
 
@@ -65,6 +65,9 @@ def _extract(message_ids: Sequence[UUID]) -> None:
         raise JobFailed(
             error.code, str(error), retry=error.retryable or own_fault, delay=0.2 if own_fault else None
         ) from None
+    except TooMany as refusal:
+        # Waiting for room would hold up all of this user's later jobs.
+        raise JobFailed(refusal.code, f"{refusal.detail} Then retry the job.", retry=False) from None
     except (Refusal, OperationalError, InterfaceError):
         raise
     except Exception as error:

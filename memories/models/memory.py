@@ -171,7 +171,8 @@ class Version(models.Model):
 class Source(models.Model):
     """Lineage: a memory came from `message.text[start:end]`, or from the memory `parent`.
 
-    The row outlives its memory, so that the span stays withheld after the trash has been emptied.
+    The row outlives its memory, so that the span stays withheld after the trash has been emptied. A row that
+    never had a memory withholds a repeat of what an edit took back.
     """
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)

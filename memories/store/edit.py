@@ -13,7 +13,8 @@ from memories.models.memory import current
 from memories.store import index
 from memories.store.access import Caller, check_sharing, get_owned_memory, lock_memories, lock_memory
 from memories.store.fields import audience_of, check_fields, fingerprint, must_quarantine, screen_fields
-from memories.store.lineage import mark_corrected, outdate_derived
+from memories.store.lineage import mark_corrected, outdate_derived, withhold_echoes
+from memories.store.quota import MemoryQuota
 from memories.store.subjects import claim_subjects, writable
 from memories.store.succession import retake_key
 from memories.store.versions import save_changes
@@ -84,6 +85,8 @@ def reactivate(caller: Caller, memory: Memory) -> set[str]:
     """Make a memory current again, and name the fields to save. Only an admin releases one from quarantine."""
     if memory.status == Status.QUARANTINED or must_quarantine(caller, memory):
         caller.require(Scope.ADMIN)
+    if memory.status == Status.DELETED:
+        MemoryQuota().take_one()
     if memory.status == Status.SUPERSEDED or memory.superseded_by_id:
         memory.valid_to = memory.superseded_by = None
     if memory.expires_at and memory.expires_at <= timezone.now():
@@ -140,6 +143,7 @@ def _save(
         check_rights(caller, memory)
         if memory.status == Status.DELETED and action != "reverted":
             raise Conflict("This memory is deleted. Restore it first.", "memory_deleted")
+        before = memory.content
         changed = _apply(memory, edit.changes)
         if action == "reverted" and memory.status in (Status.DELETED, Status.ARCHIVED):
             changed |= reactivate(caller, memory)
@@ -158,6 +162,7 @@ def _save(
         )
         if "content" in changed:
             mark_corrected(memory)
+            withhold_echoes(memory, before)
         if changed & {"content", "audience", "agent", "namespace", "expires_at", "valid_to"}:
             outdate_derived([memory])
         if memory.status == Status.ACTIVE and changed & {"namespace", "key", "status"}:

@@ -3,18 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import cast
 from uuid import UUID
 
 from django.db.models import Q
+from django.dispatch import Signal
 from django.utils import timezone
 
 from memories.models import Memory, Origin, Source, Status
 from memories.store import index
+from memories.store.drafts import Span
 from memories.store.fields import fingerprint
 from tenants.jobs import enqueue
 
 GAP = "[…]"
 Spans = list[tuple[int, int]]
+
+memory_reworded = Signal()
+"""Sent inside an edit's transaction, with `memory` and what it said `before`. Receivers return spans to withhold."""
 
 
 def source_message_ids(memory_ids: Iterable[UUID]) -> dict[UUID, list[UUID]]:
@@ -61,6 +67,18 @@ def mark_corrected(memory: Memory) -> None:
     versions = memory.versions.values_list("number", "content")
     same = [number for number, content in versions if fingerprint(content) == memory.fingerprint]
     memory.sources.update(corrected=~Q(version__in=same))
+
+
+def withhold_echoes(memory: Memory, before: str) -> None:
+    """After an edit: withhold repeats of the old text. They are not sources, so erasing one leaves the memory be."""
+    for _, spans in memory_reworded.send(Memory, memory=memory, before=before):
+        found = set(cast("list[Span]", spans))
+        already = withheld_spans(span.message_id for span in found)
+        Source.objects.bulk_create(
+            Source(owner_id=memory.owner_id, message_id=span.message_id, start=span.start, end=span.end or 0)
+            for span in found
+            if (span.start, span.end) not in already[span.message_id]
+        )
 
 
 def outdate_derived(memories: Sequence[Memory]) -> None:

@@ -53,8 +53,8 @@ class ApiView(APIView):
     query: dict[str, Any]
     body: dict[str, Any]
     prepared: Any = None
-    limited = True
-    """False for what must work even when the tenant is over its limits."""
+    unlimited: tuple[str, ...] = ()
+    """The methods that must work even when the tenant is over its limits."""
 
     http_method_names = ["get", "post", "put", "patch", "delete"]
 
@@ -78,7 +78,7 @@ class ApiView(APIView):
         if scheme.lower() not in ("bearer", "token") or not secret:
             raise Unauthenticated("Send an API key as `Authorization: Bearer KEY`.")
         self.key = authenticate(secret.strip())
-        if self.limited:
+        if request.method not in self.unlimited:
             count_request(self.key)
         self.scope.enter_context(tenant_scope(self.key.tenant))
         self.caller = Caller.of_key(self.key)

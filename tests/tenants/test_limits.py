@@ -58,3 +58,29 @@ def test_the_memory_quota_refuses_only_what_would_add_to_the_store(api):
     assert "Retry-After" in api.post("/v1/memories", json=items[2]).headers
     api.ok("DELETE", f"/v1/memories/{results[0]['memory_id']}")
     assert api.post("/v1/memories", json=items[2]).status_code == 201
+    assert api.post(f"/v1/memories/{results[0]['memory_id']}/restore").status_code == 429
+
+
+def test_a_conversation_at_the_quota_says_so_and_is_learned_from_once_there_is_room(api, talk):
+    api.remember("Keeps bees")
+    api.ok("PATCH", "/v1/settings", {"limits": {"max_memories": 1}})
+
+    job = api.finish(talk.send("I live in Berlin."))
+
+    assert (job["status"], job["error"]["code"]) == ("failed", "quota_exceeded")
+    assert "I live in Berlin." in api.recall("Berlin")
+    api.ok("PATCH", "/v1/settings", {"limits": None})
+    assert api.finish(api.ok("POST", f"/v1/jobs/{job['job_id']}/retry"))["status"] == "succeeded"
+    assert "I live in Berlin." in api.listed()
+
+
+def test_erasing_is_never_limited(api, talk):
+    talk.say("Hello.")
+    address = f"/v1/memories/{api.remember('Keeps bees')['memory_id']}"
+    api.ok("PATCH", "/v1/settings", {"limits": {"requests_per_minute": 1}})
+    api.listed()
+
+    assert api.delete(address).status_code == api.get(address).status_code == 429
+    api.ok("DELETE", address, params={"permanent": "true"})
+    api.ok("DELETE", talk.path, params={"user_id": "alice"})
+    api.ok("GET", f"/v1/erasures/{api.ok('POST', '/v1/erasures', {'user_id': 'alice'})['erasure_id']}")

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Q
+from django.utils import timezone
 
 from memories.conversations.extraction.claims import Claim, Clause
 from memories.conversations.extraction.comparison import TIME_TO_CHANGE, compare
@@ -38,6 +40,15 @@ def restatements(memory: Memory, old: Clause, until: datetime) -> list[Span]:
         later = turns.filter(mention, created_at__range=(memory.valid_from, until)).order_by("-created_at")
         spans += _repeats_in(later[:LATER_TURNS], old)
     return spans
+
+
+def edited_restatements(memory: Memory, before: str, **_: Any) -> list[Span]:
+    """Where the assistant repeated those clauses of a memory that an edit has contradicted."""
+    old, new = (Claim(text[:MAX_COMPARED_LENGTH]) for text in (before, memory.content))
+    kept = {clause.text for clause in new.clauses}
+    gone = [Claim(clause.written) for clause in old.clauses if clause.text not in kept]
+    conflicts = filter(None, (compare(claim, new, TIME_TO_CHANGE) for claim in gone))
+    return [span for conflict in conflicts for span in restatements(memory, conflict.earlier, timezone.now())]
 
 
 def late_restatements(messages: Sequence[Message]) -> Iterator[tuple[Memory, list[Span]]]:

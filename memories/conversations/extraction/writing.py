@@ -15,6 +15,7 @@ from memories.store.index import Vectors
 from memories.store.reviews import flag_contradiction
 from memories.store.succession import supersede_memory
 from memories.text.entities import find_names
+from tenants.errors import TooMany
 
 REPLACED = "Replaced by a later statement."
 
@@ -28,6 +29,8 @@ def carry_out(caller: Caller, steps: Sequence[Step], vectors: Mapping[str, Vecto
         for item in drafts
     ]
     for (_, subject), written in zip(creating, create_memories(caller, prepared) if prepared else [], strict=True):
+        if isinstance(written, TooMany):
+            raise written  # it will pass, so the messages are left to be learned from later
         subject.stored = written.memory if isinstance(written, Written) else None
     for step in steps:
         if step.subject and step.subject.stored:

@@ -38,6 +38,7 @@ from memoryhub.api.openapi import Problem, documented_as
 from memoryhub.api.paging import PageQuery, page_of, paged
 from memoryhub.api.problems import problem_of, refusal_for
 from tenants.errors import Invalid, Refusal
+from tenants.limits import count_request
 from tenants.models import Scope
 
 MAX_BATCH = 1000
@@ -91,6 +92,8 @@ class Deletion(Strict):
 
 
 class OneMemory(MemoryView):
+    unlimited = ("DELETE",)
+
     @operation(Scope.READ, reply=ShownMemory)
     def get(self, request: Request, memory_id: UUID) -> Response:
         """One memory, whatever its status. `ETag` is its version."""
@@ -111,6 +114,7 @@ class OneMemory(MemoryView):
         if self.query["permanent"]:
             erase_for(self.caller, memory_id, self.expected_version())
         else:
+            count_request(self.key)
             self.caller.require(Scope.WRITE)
             delete_memory(self.caller, memory_id, expected_version=self.expected_version())
         return Response(status=204)

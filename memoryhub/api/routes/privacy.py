@@ -42,7 +42,7 @@ class ShownRedaction(serializers.Serializer[Any]):
 
 
 class Redactions(ApiView):
-    limited = False
+    unlimited = ("POST",)
 
     @operation(Scope.ERASE, body=RedactionBody, reply=ShownRedaction, status=(200, 202))
     def post(self, request: Request) -> Response:
@@ -83,7 +83,7 @@ class ErasureStarted(JobStarted):
 
 
 class Erasures(ApiView):
-    limited = False
+    unlimited = ("POST",)
 
     def prepare(self) -> None:
         pause_if_held(self.caller.actor, self.caller.person(self.body.get("user_id")))
@@ -104,6 +104,8 @@ class ShownErasure(serializers.Serializer[Any]):
 
 
 class OneErasure(ApiView):
+    unlimited = ("GET",)
+
     @operation(Scope.ERASE, reply=ShownErasure)
     def get(self, request: Request, erasure_id: UUID) -> Response:
         """An erasure's receipt, which is kept after its job is gone."""
@@ -126,7 +128,7 @@ class SigningKey(ApiView):
 
 
 class OneMessage(ApiView):
-    limited = False
+    unlimited = ("DELETE",)
 
     @operation(Scope.ERASE, status=204)
     def delete(self, request: Request, message_id: UUID) -> Response:

@@ -64,6 +64,8 @@ class Sessions(ApiView):
 
 
 class OneSession(SessionView):
+    unlimited = ("DELETE",)
+
     @operation(Scope.READ, query=Owner, reply=ShownSession)
     def get(self, request: Request, session_id: str) -> Response:
         """A session's summary, size and status."""

@@ -16,7 +16,7 @@ from tenants.policies import change_policies, show_policies
 
 
 class Settings(ApiView):
-    limited = False
+    unlimited = ("GET", "PATCH")
 
     @operation(Scope.ADMIN, reply=OpenApiTypes.OBJECT)
     def get(self, request: Request) -> Response:

@@ -48,7 +48,7 @@ class Entities(Mem0View):
 
 
 class OneEntity(Mem0View):
-    limited = False
+    unlimited = ("DELETE",)
 
     @operation(Scope.ERASE)
     def delete(self, request: Request, kind: str, name: str) -> Response:

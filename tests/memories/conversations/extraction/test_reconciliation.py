@@ -288,3 +288,34 @@ def test_redaction_reaches_a_memory_that_words_the_passage_differently(api, talk
     api.ok("POST", "/v1/redactions", {"user_id": "alice", "text": secret})
     left = " ".join(api.listed())
     assert "Quillon" not in left and "Zebra" not in left
+
+
+@pytest.mark.parametrize(
+    ("fact", "repeat", "edited", "old"),
+    [
+        ("客户华东区项目预算约80万，决策人是张总。", "华东区项目的预算是80万。", "客户华东区项目预算约100万", "80万"),
+        (
+            "The Atlas budget is 45,000 euros.",
+            "Atlas has a budget of 45,000 euros.",
+            "The Atlas budget is 60,000 euros.",
+            "45,000",
+        ),
+        ("I live in Leeds.", "As you live in Leeds, try Kirkgate.", "I live in Porto.", "in Leeds"),
+    ],
+)
+def test_an_edit_withholds_the_assistants_repeats_in_other_sessions(api, talk, fact, repeat, edited, old):
+    talk.say(fact, assistant("Noted."))
+    [memory] = [item for item in api.ok("GET", "/v1/memories")["items"] if old in item["content"]]
+    address, later = f"/v1/memories/{memory['memory_id']}", Talk(api, session_id="later")
+    later.say("Any ideas?", assistant(repeat))
+    Talk(api, "bob").say("Any ideas?", assistant(repeat))
+    api.ok("PATCH", address, {"content": f"{memory['content']}!"})
+    assert old in later.context_text(repeat)
+
+    api.ok("PATCH", address, {"content": edited})
+
+    recalled = api.recall(repeat, top_k=20)
+    assert edited in recalled and old not in " ".join(recalled) + later.context_text(repeat)
+    assert repeat in api.recall(repeat, "bob")
+    api.ok("DELETE", later.path, params={"user_id": "alice"})
+    assert edited in api.listed()
