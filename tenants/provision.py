@@ -37,6 +37,7 @@ def create_tenant(actor: Actor, slug: str, name: str = "") -> Tenant:
             tenant.save()
         except IntegrityError:
             raise Conflict("slug: a tenant with this slug exists already.", "tenant_exists") from None
+        _check_owner()
         tenant.create_schema(verbosity=0)
         log.add("tenant.created", tenant.id)
     return tenant
@@ -53,6 +54,7 @@ def suspend_tenant(actor: Actor, tenant: Tenant, suspended: bool = True) -> None
 def delete_tenant(actor: Actor, tenant: Tenant) -> None:
     """Drop the tenant's schema, files, keys, jobs and memberships. The platform's chain keeps where its chain ended."""
     with public_scope(), audited(actor) as log:
+        _check_owner()
         with tenant_scope(tenant):
             head = Head.objects.get()
         log.add("tenant.deleted", tenant.id, events=head.seq, last_hash=head.hash)
@@ -62,3 +64,11 @@ def delete_tenant(actor: Actor, tenant: Tenant) -> None:
     for folder in ("exports", "uploads"):
         for name in file_names(f"{folder}/{tenant.id}"):
             default_storage.delete(name)
+
+
+def _check_owner() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT has_database_privilege(current_database(), 'CREATE')")
+        if not cursor.fetchone()[0]:
+            detail = "This database role can't make or drop schemas: run `memoryhub tenant` as the database's owner."
+            raise Conflict(detail, "not_database_owner")

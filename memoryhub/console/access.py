@@ -54,9 +54,12 @@ def url_for(request: ConsoleRequest, name: str, /, *args: object, **query: Any) 
 
 def back(request: ConsoleRequest) -> HttpResponse:
     """Return to the page that the request came from."""
+    return redirect(_origin(request))
+
+
+def _origin(request: ConsoleRequest) -> str:
     origin = request.headers.get("Referer", "")
-    ours = url_has_allowed_host_and_scheme(origin, request.get_host())
-    return redirect(origin if ours else reverse("console:home"))
+    return origin if url_has_allowed_host_and_scheme(origin, request.get_host()) else reverse("console:home")
 
 
 def page(role: Role, methods: tuple[str, ...] = READ) -> Callable[[View], View]:
@@ -92,12 +95,16 @@ def operator_page(methods: tuple[str, ...] = READ) -> Callable[[View], View]:
 
 
 def freshly_signed_in(view: View) -> View:
-    """For a form that erases or makes a key. Put it below `page`, so that the role is checked first."""
+    """For what destroys data or gives access. Put it below `page`, so that the role is checked first."""
 
     @wraps(view)
     def if_fresh(request: ConsoleRequest, **kwargs: Any) -> HttpResponseBase:
         step = refreshing_step(request, request.user)
-        return send_to(step, request.path) if step else view(request, **kwargs)
+        if step is None:
+            return view(request, **kwargs)
+        # An action has no page of its own to come back to.
+        is_page = request.resolver_match and "GET" in request.resolver_match.func.methods  # type: ignore[attr-defined]
+        return send_to(step, request.path if is_page else _origin(request))
 
     return if_fresh
 

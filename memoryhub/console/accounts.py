@@ -1,11 +1,13 @@
 """How django-allauth is fitted to staff accounts, which are made by invitation or by command only."""
 
+import logging
 from typing import Any
 
 from allauth.account import views
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.providers.openid_connect import views as provider_views
 from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -15,7 +17,10 @@ from django.utils.translation import gettext as _
 
 from tenants.sign_in.policy import Step, refreshing_step
 
+logger = logging.getLogger(__name__)
+
 _STEP_PAGES = {
+    Step.SINGLE_SIGN_ON: "to_provider",
     Step.ENROL: "mfa_activate_totp",
     Step.CODE: "mfa_reauthenticate",
     Step.PASSWORD: "account_reauthenticate",
@@ -30,6 +35,13 @@ class AccountAdapter(DefaultAccountAdapter):
         """A sign-in of a moment ago will do, also one through the provider by someone who has no password."""
         stale = refreshing_step(self.request, self.request.user) is not None
         return stale and super().is_reauthentication_required(app=app, **kwargs)
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        """A failure is only logged: showing it would tell a stranger which addresses have accounts."""
+        try:
+            super().send_mail(template_prefix, email, context)
+        except OSError:
+            logger.exception("The mail server did not take a message. Check MEMORYHUB_EMAIL_URL")
 
     def get_reset_password_from_key_url(self, key: str) -> str:
         """Never from the request's Host header, which the one who asks for the reset controls."""
@@ -49,10 +61,23 @@ class ProviderAdapter(DefaultSocialAccountAdapter):
 
 def send_to(step: Step, then: str) -> HttpResponse:
     """Redirect to the page for a step of signing in, which leads on to `then`."""
-    if step is Step.SINGLE_SIGN_ON:
-        query = {"next": then, "auth_params": "prompt=login"}
-        return redirect(reverse("openid_connect_login", args=[settings.OIDC_PROVIDER_ID], query=query))
     return redirect(reverse(_STEP_PAGES[step], query={"next": then}))
+
+
+def to_provider(request: HttpRequest) -> HttpResponse:
+    """A page with a link, because the content security policy lets no form's redirects end at another site."""
+    query = {"next": request.GET.get("next", ""), "auth_params": "prompt=login"}
+    address = reverse("openid_connect_login", args=[settings.OIDC_PROVIDER_ID], query=query)
+    return render(request, "account/to_provider.html", {"address": address})
+
+
+def provider_login(request: HttpRequest, provider_id: str) -> HttpResponseBase:
+    try:
+        return provider_views.login(request, provider_id)
+    except OSError:
+        logger.exception("The sign-on provider could not be reached. Check MEMORYHUB_OIDC_ISSUER")
+        messages.error(request, _("The sign-on provider could not be reached. Try again, or tell the operator."))
+        return redirect("to_provider" if request.user.is_authenticated else "account_login")
 
 
 def password_reset(request: HttpRequest) -> HttpResponseBase:
@@ -67,4 +92,10 @@ def closed(request: HttpRequest) -> HttpResponse:
 
 
 # These come before django-allauth's own.
-urlpatterns = [path("password/reset/", password_reset), path("email/", closed), path("3rdparty/", closed)]
+urlpatterns = [
+    path("password/reset/", password_reset),
+    path("email/", closed),
+    path("3rdparty/", closed),
+    path("single-sign-on/", to_provider, name="to_provider"),
+    path("oidc/<str:provider_id>/login/", provider_login),
+]

@@ -1,7 +1,7 @@
 """Forms for adding and editing a memory. The store checks what they send, and its refusals are shown on them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django import forms
@@ -14,8 +14,11 @@ from memoryhub.console.forms import TextField
 from memoryhub.console.labels import MEMORY_TYPES, choices
 
 
-def split_tags(text: str) -> list[str]:
-    return list(dict.fromkeys(tag.strip() for tag in re.split("[,，、]", text) if tag.strip()))
+def split_tags(text: str, known: Sequence[str] = ()) -> list[str]:
+    """A tag that is `known` stays whole, even if it holds a comma."""
+    whole = [rf"\s*{re.escape(tag)}\s*(?=[,，、]|$)" for tag in sorted(known, key=len, reverse=True) if tag]
+    tags = re.findall("|".join([*whole, "[^,，、]+"]), text)
+    return list(dict.fromkeys(tag.strip() for tag in tags if tag.strip()))
 
 
 class ReasonForm(forms.Form):
@@ -56,6 +59,7 @@ class EditForm(_MemoryForm):
 
     def __init__(self, data: Mapping[str, Any] | None, base: Version) -> None:
         said = base.snapshot
+        self._tags = said["entities"]
         initial = {name: said[name] for name in ("memory_type", "importance", "pinned", "summary")}
         initial |= {"content": base.content, "entities": ", ".join(said["entities"])}
         super().__init__(data, initial=initial | {"base": base.number, "version": base.number})
@@ -69,4 +73,4 @@ class EditForm(_MemoryForm):
         """Only what the user touched, so that saving after a conflict keeps a colleague's other changes."""
         touched = set(self.changed_data) - {"reason", "base", "version"}
         changes = {name: self.cleaned_data[name] for name in touched}
-        return changes | ({"entities": split_tags(changes["entities"])} if "entities" in changes else {})
+        return changes | ({"entities": split_tags(changes["entities"], self._tags)} if "entities" in changes else {})

@@ -28,6 +28,7 @@ _EXPLANATIONS = {
 }
 # The rest keep their own, more exact words in English. Other languages get these, by code.
 _CAUSES = {
+    "not_database_owner": _("Only the database's owner can create or delete tenants. Use the command line."),
     "no_model": _("No chat model is set, so rules extract and summarise."),
     "model_timeout": _("The chat model did not answer in time."),
     "model_unreachable": _("The chat model's server could not be reached."),

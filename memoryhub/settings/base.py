@@ -3,10 +3,19 @@
 from pathlib import Path
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from memoryhub.runtime.home import cache_dir, home_dir, secret_key
 
 env = environ.Env()
+
+
+def whole_number(name: str, default: int = 0, least: int = 0) -> int:
+    given = env.str(name, "").strip() or str(default)
+    if not given.isdecimal() or int(given) < least:
+        raise ImproperlyConfigured(f"{name} must be a whole number, {least} or more.")
+    return int(given)
+
 
 PACKAGE_DIR = Path(__file__).resolve().parent.parent
 MEMORYHUB_HOME = home_dir()

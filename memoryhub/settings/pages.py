@@ -1,5 +1,7 @@
 """Templates, static files, languages and sign-in."""
 
+from operator import attrgetter
+
 from csp.constants import NONE, SELF
 
 from memoryhub.settings.base import PACKAGE_DIR, env
@@ -42,6 +44,7 @@ CONTENT_SECURITY_POLICY = {
 
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 ACCOUNT_ADAPTER = "memoryhub.console.accounts.AccountAdapter"
+ACCOUNT_USER_DISPLAY = attrgetter("email")
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*", "password2*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 
-from memoryhub.settings.base import MEMORYHUB_HOME, env
+from memoryhub.settings.base import MEMORYHUB_HOME, env, whole_number
 
 MEMORYHUB_EMBEDDING_MODEL = env.str("MEMORYHUB_EMBEDDING_MODEL", "")
 MEMORYHUB_EMBEDDING_BASE_URL = env.str("MEMORYHUB_EMBEDDING_BASE_URL", "")
@@ -22,7 +22,7 @@ MEMORYHUB_LLM_TIMEOUT = env.float("MEMORYHUB_LLM_TIMEOUT", 45)
 MEMORYHUB_OUTBOUND_ALLOW = env.list("MEMORYHUB_OUTBOUND_ALLOW", default=[])
 
 MEMORYHUB_LIMITS = {
-    name: int(env.str(f"MEMORYHUB_{name.upper()}", "") or 0)
+    name: whole_number(f"MEMORYHUB_{name.upper()}")
     for name in ("requests_per_minute", "requests_per_day", "max_memories")
 }
 

@@ -9,11 +9,12 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
-from memories.models import Memory, Version
+from memories.models import Memory, Review, Version
 from memories.privacy import erase_memory
 from memories.store.access import get_memory
 from memories.store.edit import edit_memory, revert_memory
 from memories.store.lifecycle import delete_memory, restore_memory
+from memories.store.reviews import open_reviews, settle_review
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, freshly_signed_in, page, url_for
 from memoryhub.console.actors import name_actors
 from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
@@ -35,6 +36,8 @@ def edit(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
     base = _base_version(request, memory)
     form = EditForm(posted(request), base)
     if form.is_valid():
+        if "redraw" in request.POST:
+            return _conflict(request, memory, base)
         with refusals_on(form):
             try:
                 return _save(request, memory, form)
@@ -55,6 +58,9 @@ def _save(request: ConsoleRequest, memory: Memory, form: EditForm) -> HttpRespon
     reason, seen = form.cleaned_data["reason"], form.cleaned_data["version"]
     edited = edit_memory(request.caller, memory.id, form.changes(), reason, expected_version=seen)
     changed = edited.memory.version != seen
+    if edited.memory.content != memory.content:
+        for review in open_reviews().filter(kind=Review.Kind.REPORTED, memory=memory):
+            settle_review(request.caller, review.id, Review.Outcome.KEEP)
     messages.success(
         request, _("Saved. The agent gets the new version from now on.") if changed else _("Nothing changed.")
     )
@@ -70,7 +76,9 @@ def _conflict(request: ConsoleRequest, memory: Memory, base: Version) -> HttpRes
     data["version"] = str(latest.number)
     form = EditForm(data, base)
     form.full_clean()
-    context = {"memory": memory, "form": form, "theirs": change_between(base, latest)}
+    changes = form.changes()
+    mine = change_between(base, Version(content=changes.pop("content", base.content), snapshot=base.snapshot | changes))
+    context = {"memory": memory, "form": form, "theirs": change_between(base, latest), "mine": mine}
     return render(request, "console/memories/edit.html", context, status=409)
 
 

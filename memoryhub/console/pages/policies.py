@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from memories.privacy import apply_policy
 from memories.providers.chat import try_chat_model
 from memories.providers.chat.usage import tokens_used_today
-from memoryhub.console.access import FORM, ConsoleRequest, page, url_for
+from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, page, url_for
 from memoryhub.console.forms import Confirmation, TextField, form_page, posted, refusals_on
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.refusals import explain_failure
@@ -146,6 +146,7 @@ def _test_chat_model(request: ConsoleRequest) -> None:
 
 
 @page(Role.OWNER, FORM)
+@freshly_signed_in
 def apply_to_stored(request: ConsoleRequest) -> HttpResponse:
     form = Confirmation(posted(request))
     if form.is_valid():

@@ -90,6 +90,7 @@ def export(request: ConsoleRequest, subject_id: UUID | None = None) -> HttpRespo
 
 
 @page(Role.OWNER, ACTION)
+@freshly_signed_in
 def portal_link(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
     link = create_portal_link(request.actor, get_person(subject_id))
     intro = _("Whoever opens it can read and erase this person's data. It works once, within %(minutes)s minutes.")

@@ -16,7 +16,7 @@ from memories.models import Subject
 from memories.privacy import preview_redaction, redact, redact_everywhere
 from memories.privacy.redaction import AROUND, MAX_LENGTH, MIN_LENGTH, Excerpt
 from memories.store.access import get_memory
-from memoryhub.console.access import FORM, ConsoleRequest, has_role, page, url_for
+from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, has_role, page, url_for
 from memoryhub.console.forms import TextField, posted, refusals_on
 from memoryhub.console.lookups import get_person
 from memoryhub.console.masking import DOTS
@@ -40,12 +40,14 @@ class Place:
 
 
 @page(Role.EDITOR, FORM)
+@freshly_signed_in
 def from_memory(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
     memory = get_memory(request.caller, memory_id)
     return _redaction(request, memory.owner, url_for(request, "memory", memory.id))
 
 
 @page(Role.EDITOR, FORM)
+@freshly_signed_in
 def from_person(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
     return _redaction(request, get_person(subject_id), url_for(request, "person", subject_id))
 
@@ -63,7 +65,9 @@ def _redaction(request: ConsoleRequest, person: Subject, origin: str) -> HttpRes
             preview = preview_redaction(whose, text)
             with audited(request.actor) as log:
                 log.add("redaction.previewed", subject_id=whose.id if whose else None)
-            context |= {"preview": preview, "places": list(map(_place, preview.excerpts)), "has_mask": DOTS in text}
+            # A row may hold the same passage in two fields, such as a message as sent and its text.
+            places = {(each.excerpt.row_id, each.text): each for each in map(_place, preview.excerpts)}
+            context |= {"preview": preview, "places": places.values(), "has_mask": DOTS in text}
     return render(request, "console/memories/redact.html", context)
 
 

@@ -63,6 +63,16 @@
     if (start && selection.toString().trim()) field.value = selection.toString().trim();
   });
 
+  // A page that a form drew has no address to return to, so after a reveal the form with data-redraw asks for it again.
+  on("submit", "#reveal", async (reveal, event) => {
+    const form = document.querySelector("[data-redraw]");
+    if (!form) return;
+    event.preventDefault();
+    await fetch(reveal.action, { method: "POST", body: new FormData(reveal, event.submitter), redirect: "manual" });
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "redraw" }));
+    form.submit();
+  });
+
   // A refused or lost request would otherwise change nothing on the page, silently.
   const showFailure = (failed) => (event) => {
     if (!event.detail.elt.matches("[data-live]")) document.getElementById("request-failed").hidden = !failed;

@@ -66,6 +66,21 @@ def test_selected_text_is_redacted_from_every_copy(open_console, editor, talk, a
     assert "Zebra" not in tab.content() + str(talk.get("/messages"))
 
 
+def test_revealing_in_a_conflict_keeps_what_was_typed_and_saves_nothing(open_console, editor, api):
+    memory = api.remember("The desk is on floor two")
+    tab = open_console(editor)
+    tab.goto(f"memories/{memory['memory_id']}/edit/")
+    api.ok("PATCH", f"/v1/memories/{memory['memory_id']}", {"content": "Ask desk@example.com"})
+    tab.get_by_label("What to remember").fill("The desk is on floor four")
+    tab.get_by_label("Reason for the change").fill("Checked")
+    tab.get_by_role("button", name="Save").click()
+    tab.wait_for_load_state()
+    tab.get_by_role("button", name="Reveal").click()
+    expect(tab.get_by_text("Personal data is showing")).to_be_visible()
+    expect(tab.get_by_label("What to remember")).to_have_value("The desk is on floor four")
+    assert api.listed() == ["Ask desk@example.com"]
+
+
 def test_a_list_updates_live_keeps_its_filters_and_closes_on_removal(open_console, editor, api, acme):
     tab = open_console(editor)
     tab.goto("memories/")

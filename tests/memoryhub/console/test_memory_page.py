@@ -67,3 +67,18 @@ def test_only_an_owner_redacts_for_everyone(owner, editor, api):
     owner.send(path, text="ZEBRA", everywhere="on", confirm="")
     run_jobs()
     assert "ZEBRA" not in " ".join(api.listed())
+
+
+def test_editing_tags_keeps_one_that_holds_a_comma(editor, api):
+    memory = api.remember("Signed in May", entities=["Acme, Inc.", "Oslo"])
+    editor.send(
+        f"{page_of(memory)}edit/", content="Signed in May", entities="Acme, Inc., Oslo, vip", reason="x", **FORM
+    )
+    assert api.ok("GET", f"/v1/memories/{memory['memory_id']}")["entities"] == ["Acme, Inc.", "Oslo", "vip"]
+
+
+def test_correcting_a_reported_memory_settles_its_review(editor, api):
+    memory = api.remember("Keeps bees")
+    api.ok("POST", f"/v1/memories/{memory['memory_id']}/feedback", {"signal": "wrong"})
+    editor.send(f"{page_of(memory)}edit/", content="Keeps hens", reason="Asked her", **FORM)
+    assert "Nothing to review" in editor.read("review/") and len(editor.events("review.settled")) == 1

@@ -2,8 +2,10 @@
 
 import base64
 import hashlib
+import html
 import json
 import re
+import socket
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -96,7 +98,8 @@ def test_the_provider_signs_in_only_a_known_and_verified_address(single_sign_on,
 
 def test_a_tenant_can_require_single_sign_on(single_sign_on, owner):
     owner.post(owner.address("settings/sign-in/"), {"require_single_sign_on": "on"})
-    sent_to = owner.get(owner.address("memories/")).url
+    page = owner.get(owner.address("memories/"), follow=True)  # it is ours: a form's redirects may not leave the site
+    sent_to = html.unescape(re.search(r'href="(.+?)" autofocus', page.text)[1])
     assert sent_to.startswith("/accounts/oidc/sso/login/")
     assert single_sign_on(owner, owner.user.email, sent_to).request["PATH_INFO"] == owner.address("memories/")
 
@@ -123,6 +126,10 @@ def test_erasing_and_making_keys_need_a_fresh_sign_in(owner, api, acme, monkeypa
         for path in (
             erase,
             f"{owner.person()}erase/",
+            f"{owner.person()}redact/",
+            f"{owner.person()}portal-link/",
+            erase.replace("erase", "redact"),
+            "settings/personal-data/apply/",
             "settings/keys/new/",
             f"settings/keys/{acme.keys.get().id}/rotate/",
         ):
@@ -145,6 +152,24 @@ def test_a_password_is_reset_by_mail_with_a_link_to_the_public_address(editor, s
     form = guest.get(re.search(r"https://hub.example(\S+)", sent.body)[1]).url
     guest.post(form, {"password1": PASSWORD, "password2": PASSWORD})
     assert is_in(sign_in(editor, PASSWORD)) and not is_in(editor)
+
+
+def test_a_mail_server_or_provider_that_is_down_breaks_no_page(editor, settings, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        settings.EMAIL_HOST, settings.EMAIL_PORT = deaf.getsockname()
+        settings.MEMORYHUB_EMAIL_URL, settings.MEMORYHUB_PUBLIC_URL = "smtp://", "https://hub.example"
+        app = {
+            "provider_id": "sso",
+            "client_id": "hub",
+            "settings": {"server_url": f"http://127.0.0.1:{settings.EMAIL_PORT}"},
+        }
+        monkeypatch.setitem(django_settings.SOCIALACCOUNT_PROVIDERS, "openid_connect", {"APPS": [app]})
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+
+        assert Client().post("/accounts/password/reset/", {"email": editor.user.email}).status_code == 302
+        for client in (Client(), editor):
+            assert "could not be reached" in text_of(client.get("/accounts/oidc/sso/login/", follow=True))
 
 
 def test_a_member_cannot_change_their_address(editor):

@@ -60,6 +60,8 @@ def test_two_of_each_serve_as_one(external):
     assert [racer.returncode for racer in racers] == [0, 0]
     assert sum("Migrating the database" in racer.stderr for racer in racers) == 1
     assert operator.run("grant", "servant").returncode == 0
+    refused = external.machine("lesser", external.servant).run("tenant", "create", "acme").stderr
+    assert "as the database's owner" in refused and "Traceback" not in refused
     key = operator.ask("tenant", "create", "acme")["api_key"]
 
     roles = ("web", "web", "worker", "worker")
