@@ -47,7 +47,6 @@ class Excerpt:
 
     kind: str
     row_id: Any
-    field: str
     before: str
     match: str
     after: str
@@ -97,7 +96,7 @@ def preview_redaction(person: Person | None, text: str) -> Redaction:
 def _excerpt(copy: Copy) -> Excerpt:
     text, cut = copy.hits[0].text, copy.hits[0].cuts[0]
     before, after = text[max(0, cut.start - AROUND) : cut.start], text[cut.end : cut.end + AROUND]
-    return Excerpt(copy.model.inventory.kind, copy.row_id, copy.field, before, text[cut.start : cut.end], after)
+    return Excerpt(copy.model.inventory.kind, copy.row_id, before, text[cut.start : cut.end], after)
 
 
 def redact(actor: Actor, person: Person, text: str) -> Redaction:

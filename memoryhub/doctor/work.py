@@ -10,8 +10,7 @@ from django.db.models.functions import Now
 
 from audit.chain import verify_chain
 from memories.providers.chat import get_chat_model, try_chat_model
-from memories.providers.embedder import get_embedder
-from memories.providers.embedder.current import OFF
+from memories.providers.embedder import embedder_status, get_embedder
 from memories.recall.jobs import backlog as unembedded
 from memories.recall.jobs import outdated
 from memories.store.verification import verify_audit
@@ -50,7 +49,7 @@ def jobs() -> Finding:
 
 
 def backlog() -> Finding:
-    if settings.MEMORYHUB_EMBEDDING_MODEL == OFF:
+    if embedder_status().state == "off":
         return Finding("backlog", "ok", "Embedding is switched off, so recall is by keywords.")
     waiting = sum(_for_each_tenant(lambda: unembedded().count()).values())
     if embedder := get_embedder():

@@ -54,8 +54,9 @@ def _restore(caller: Caller, memory: Memory, given: dict[str, Any]) -> None:
 
 def _retag(caller: Caller, memory: Memory, given: dict[str, Any]) -> None:
     tags = dict.fromkeys([*memory.entities, *split_tags(given["add_tags"])])
+    removed = split_tags(given["remove_tags"], memory.entities)
     changes = {
-        "entities": [tag for tag in tags if tag not in split_tags(given["remove_tags"], memory.entities)],
+        "entities": [tag for tag in tags if tag not in removed],
         "memory_type": given["memory_type"] or memory.memory_type,
     }
     edit_memory(caller, memory.id, changes, given["reason"], expected_version=memory.version)

@@ -8,7 +8,7 @@ from django.db import connection
 
 from audit.actor import WORKER
 from memories.conversations.extraction import extract_messages
-from memories.models import Memory, Subject
+from memories.models import Memory, Source, Subject
 from memories.models.decisions import Decision
 from memories.store.reviews import open_reviews
 from tenants.scope import tenant_scope
@@ -319,3 +319,20 @@ def test_an_edit_withholds_the_assistants_repeats_in_other_sessions(api, talk, f
     assert repeat in api.recall(repeat, "bob")
     api.ok("DELETE", later.path, params={"user_id": "alice"})
     assert edited in api.listed()
+
+
+def test_a_repeat_withheld_by_an_edit_stays_so_through_a_redaction_and_is_erased_with_its_owner(api, acme):
+    memory = api.remember("The Atlas budget is 80k.")
+    later = Talk(api, session_id="later")
+    later.say("Any ideas?", assistant("Ask Wilhelmina Featherstonehaugh-Quillon first. The Atlas budget is 80k."))
+    api.ok("PATCH", f"/v1/memories/{memory['memory_id']}", {"content": "The Atlas budget is 100k."})
+
+    api.ok("POST", "/v1/redactions", {"user_id": "alice", "text": "Wilhelmina Featherstonehaugh-Quillon"})
+
+    context = later.context_text("Atlas budget")
+    assert "first." in context and "80k" not in context
+    with tenant_scope(acme):
+        assert Source.objects.filter(memory=None).exists()
+    assert api.finish(api.ok("POST", "/v1/erasures", {"user_id": "alice"}))["status"] == "succeeded"
+    with tenant_scope(acme):
+        assert not Source.objects.exists()
