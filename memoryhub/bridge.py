@@ -4,16 +4,21 @@ import asyncio
 import contextvars
 import io
 import os
+import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
 from a2wsgi.wsgi import build_environ
 
+from memories.store.sql import keep_index_plans
+
 SMALL_BODY = 64 * 1024
-# Recalls are bound by the processor, and many at once only fight for the interpreter's lock. So they take turns.
+# Recalls are bound by the processor, and many at once only fight for the interpreter's lock. So they take turns,
+# on a few threads of their own.
 RECALL_PATHS = ("/v1/memories/retrieve", "/v1/context")
 RECALLS_AT_ONCE = min(max(os.cpu_count() or 1, 2), 4)
-# In seconds. A recall that takes longer is waiting for something else, and lets the next one start.
+# In seconds. If no turn comes up for this long, those threads are waiting for something else, and others step in.
 LONGEST_TURN = 0.1
 
 Answer = tuple[dict[str, Any], bytes]
@@ -24,7 +29,8 @@ class Bridge(WSGIMiddleware):
 
     def __init__(self, app: Any, threads: int, *, take_turns: bool) -> None:
         super().__init__(app, workers=threads)
-        self._turns = asyncio.Semaphore(RECALLS_AT_ONCE) if take_turns else None
+        self._turns = ThreadPoolExecutor(RECALLS_AT_ONCE, "recall", keep_index_plans) if take_turns else None
+        self._recalls, self._last_turn = 0, 0.0
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if not _is_small_call(scope):
@@ -42,10 +48,21 @@ class Bridge(WSGIMiddleware):
     async def _run(self, environ: Any) -> Answer:
         if self._turns is None or environ["PATH_INFO"] not in RECALL_PATHS:
             return await self._start(environ)
-        async with self._turns:
-            answer = self._start(environ)
-            await asyncio.wait([answer], timeout=LONGEST_TURN)
-        return await answer
+        turn = self._turns.submit(contextvars.copy_context().run, self._answer_in_turn, environ)
+        answer = asyncio.wrap_future(turn)
+        self._recalls += 1
+        try:
+            while self._recalls > RECALLS_AT_ONCE and not (turn.running() or turn.done()):
+                await asyncio.wait([answer], timeout=LONGEST_TURN)
+                if time.monotonic() - self._last_turn >= LONGEST_TURN and turn.cancel():
+                    answer = self._start(environ)
+            return await answer
+        finally:
+            self._recalls -= 1
+
+    def _answer_in_turn(self, environ: Any) -> Answer:
+        self._last_turn = time.monotonic()
+        return self._answer(environ)
 
     def _start(self, environ: Any) -> asyncio.Future[Answer]:
         context = contextvars.copy_context()

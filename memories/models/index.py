@@ -1,4 +1,4 @@
-"""The search index. Every row is derived from one memory or message, and is deleted with it."""
+"""The search index. Every row is derived from memories or messages, and is deleted with them."""
 
 from django.db import models
 from pgvector.django import HalfVectorField
@@ -17,7 +17,7 @@ class Entry(models.Model):
     current_until = models.DateTimeField(null=True)
     # A hash of the embedder's id; null while the text waits for its vectors.
     model_key = models.BigIntegerField(null=True)
-    audience = models.ForeignKey(Subject, models.DO_NOTHING, related_name="+", db_constraint=False)
+    audience = models.ForeignKey(Subject, models.DO_NOTHING, related_name="+", db_constraint=False, db_index=False)
     # One packed record of `memories.store.traits.TRAITS`.
     traits = models.BinaryField()
     # For each chunk, the entry's id and the signs of its vector: enough to shortlist from a large pool.
@@ -37,7 +37,11 @@ class Entry(models.Model):
     )
 
     class Meta:
-        indexes = [models.Index(fields=["id"], condition=models.Q(model_key=None), name="entry_backlog")]
+        indexes = [
+            models.Index(fields=["id"], condition=models.Q(model_key=None), name="entry_backlog"),
+            # A range of `id + 0` can be read by no other index. One of `id` might be, through every audience's rows.
+            models.Index("audience", models.F("id") + 0, name="entry_by_audience"),
+        ]
 
 
 class Chunk(models.Model):
@@ -66,3 +70,35 @@ class Posting(models.Model):
     inventory = Inventory(
         "index_terms", person="entry__owner_id", derived=("term", "count"), plain=("entry", "audience_id")
     )
+
+
+class Block(models.Model):
+    """A packed copy of an audience's current entries in a range of ids. `memories.store.blocks` has the formats.
+
+    A trigger deletes it in the transaction that adds, changes or deletes any entry in its range. Recall needs no
+    block, so the table is unlogged: a crash empties it.
+    """
+
+    id = models.BigAutoField(primary_key=True)
+    audience_id = models.UUIDField()
+    first_id = models.BigIntegerField()
+    last_id = models.BigIntegerField()
+    model_key = models.BigIntegerField()
+    # When the first of its entries stops being current.
+    ends_at = models.DateTimeField()
+    ids = models.BinaryField()
+    traits = models.BinaryField()
+    sketches = models.BinaryField()
+    # These two are kept only while the audience is small enough to be read whole.
+    words = models.BinaryField(null=True)
+    vectors = models.BinaryField(null=True)
+
+    inventory = Inventory(
+        "index_blocks",
+        person="audience_id",
+        derived=("traits", "sketches", "words", "vectors"),
+        plain=("id", "audience_id", "first_id", "last_id", "model_key", "ends_at", "ids"),
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["audience_id", "last_id"], name="block_by_range")]

@@ -26,7 +26,8 @@ def recall(caller: Caller, query: RecallQuery, begun: Embedding | None = None) -
     embedding = begun or begin_embedding(query)
     with index_plans():
         reach = find_reach(caller, query, now)
-        pool = load_pool(reach, embedding.embedder.model_id if embedding else None)
+        embedder = embedding.embedder if embedding else None
+        pool = load_pool(reach, embedder.model_id, embedder.dimensions) if embedder else load_pool(reach, None)
         watch.lap("scan")
         recalled = Recalled(timings=watch.timings, subject_id=reach.subject_id)
         if pool:

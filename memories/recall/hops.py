@@ -51,6 +51,21 @@ def _links(reach: Reach, pool: Pool, question: Question, seeds: Rows, weights: F
     shared, rarest = np.zeros(pool.size, np.float32), np.zeros(pool.size, np.float32)
     if not len(seeds):
         return shared, rarest
+    asked = list(map(hash64, question.terms))
+    holders, counts, target = (
+        pool.terms.shared_with(seeds, asked, RARE) if pool.terms else _look_up_shared(reach, pool, seeds, asked)
+    )
+    origin = np.repeat(holders, counts)
+    rarity = np.repeat(np.log(np.maximum(pool.size / counts, 1)), counts).astype(np.float32)
+    kept = (target < pool.size) & (target != origin)
+    origin, target, worth = origin[kept], target[kept], rarity[kept] * weights[origin[kept]]
+    np.add.at(shared, target, worth / np.sqrt((pool.length[origin] + 1) * (pool.length[target] + 3)))
+    np.maximum.at(rarest, target, worth / np.float32(np.log(pool.size + 1)))
+    return shared, rarest
+
+
+def _look_up_shared(reach: Reach, pool: Pool, seeds: Rows, asked: list[int]) -> tuple[Rows, Rows, Rows]:
+    """What `Terms.shared_with` gives, from the database."""
     found = run_sql(
         f"""
         SELECT seed.entry_id, others.packed FROM memories_posting seed, LATERAL (
@@ -61,20 +76,12 @@ def _links(reach: Reach, pool: Pool, question: Question, seeds: Rows, weights: F
         WHERE seed.entry_id = ANY(%(seeds)s::bigint[]) AND seed.term <> ALL(%(asked)s::bigint[])
             AND others.count BETWEEN 2 AND {RARE}
         """,
-        reach.values | {"seeds": id_array(pool.ids[seeds].tolist()), "asked": id_array(map(hash64, question.terms))},
+        reach.values | {"seeds": id_array(pool.ids[seeds].tolist()), "asked": id_array(asked)},
         prepare=True,
     )
-    if not found:
-        return shared, rarest
-    counts = np.array([len(packed) // 8 for _, packed in found])
-    origin = np.repeat(pool.rows_of(np.array([entry for entry, _ in found])), counts)
-    target = pool.rows_of(np.frombuffer(b"".join(packed for _, packed in found), ">i8").astype(np.int64))
-    rarity = np.repeat(np.log(np.maximum(pool.size / counts, 1)), counts).astype(np.float32)
-    kept = (target < pool.size) & (target != origin)
-    origin, target, worth = origin[kept], target[kept], rarity[kept] * weights[origin[kept]]
-    np.add.at(shared, target, worth / np.sqrt((pool.length[origin] + 1) * (pool.length[target] + 3)))
-    np.maximum.at(rarest, target, worth / np.float32(np.log(pool.size + 1)))
-    return shared, rarest
+    holders = pool.rows_of(np.array([entry for entry, _ in found], np.int64))
+    others = np.frombuffer(b"".join(packed for _, packed in found), ">i8").astype(np.int64)
+    return holders, np.array([len(packed) // 8 for _, packed in found], np.intp), pool.rows_of(others)
 
 
 def entity_signals(query: RecallQuery, reach: Reach, pool: Pool, question: Question) -> Signals:

@@ -48,6 +48,9 @@ class Postings:
 
 
 def load_postings(reach: Reach, pool: Pool, weights: dict[str, float]) -> Postings:
+    worth = np.array(list(weights.values()), np.float32)
+    if pool.terms:
+        return Postings(worth, *pool.terms.postings(list(map(hash64, weights))))
     terms = {"terms": id_array(map(hash64, weights))}
     if reach.audiences is None:
         # Across a whole tenant, a common term has far more postings than the pool's entries have between them.
@@ -74,7 +77,7 @@ def load_postings(reach: Reach, pool: Pool, weights: dict[str, float]) -> Postin
     row = pool.rows_of(packed >> 15)
     kept = row < pool.size
     counts = (packed[kept] & 32767).astype(np.float32)
-    return Postings(np.array(list(weights.values()), np.float32), term[kept], row[kept], counts)
+    return Postings(worth, term[kept], row[kept], counts)
 
 
 def nearby_coverage(postings: Postings, pool: Pool) -> Floats:

@@ -8,7 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import close_old_connections, connection, transaction
 
 from audit.actor import Actor
 from memories.models.recalls import Recall
@@ -68,8 +68,11 @@ def _keep_writing() -> None:
     while _wake.wait():
         time.sleep(GATHER_SECONDS)
         _wake.clear()
+        close_old_connections()
         flush_recalls()
-        connection.close()
+        # A new connection costs the database more than many recalls do, so it is kept while they keep coming.
+        if not _wake.wait(GATHER_SECONDS):
+            connection.close()
 
 
 def _write(tenant: Tenant, records: list[Recall]) -> None:

@@ -1,6 +1,6 @@
 """How near in meaning each entry is to the query.
 
-In a small pool pgvector measures every entry. A large pool is first estimated from the signs of its vectors, and only
+In a small pool every entry is measured. A large pool is first estimated from the signs of its vectors, and only
 the entries that might then win are measured.
 """
 
@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from memories.providers.embedder import Embedder
 from memories.recall.pool import Mask, Pool, Rows
+from memories.store.blocks import WHOLE_NUMBERS
 from memories.store.vectors import Floats, inner_products, signs, sum_vectors
 
-# A pool is measured whole up to this many numbers: about 1,500 vectors of the default model.
-EXACT_NUMBERS = 600_000
+# A pool is measured whole up to this many numbers.
+EXACT_NUMBERS = WHOLE_NUMBERS
 # This many entries, evenly spread, stand for the pool: they give its mean vector, and the scale of the estimates.
 SAMPLE = 96
 # The mean of a handful of vectors is no background to subtract: it counts for half at this many.
@@ -42,7 +43,8 @@ class Meaning:
         self._measured: Mask = np.zeros(pool.size, bool)
         rows = np.flatnonzero(self.embedded)
         self._sample = rows[np.arange(SAMPLE) * len(rows) // SAMPLE] if len(rows) > SAMPLE else rows
-        total, count = sum_vectors(pool.ids[self._sample].tolist(), self.model, dimensions)
+        self._chunks = pool.chunks if self.exact else None
+        total, count = self._sum_sample(dimensions)
         self._mean = total / np.float32(count + CENTRE_PRIOR * max(1 - len(rows) / (4 * SAMPLE), 0) or 1)
 
     def compare(self, query: Floats, topic: Floats) -> None:
@@ -56,11 +58,22 @@ class Meaning:
         rows = rows[self.embedded[rows] & ~self._measured[rows]]
         self._measured[rows] = True
         against = np.stack([self._centred, self._mean, self._topic])
-        entries, (centred, mean, topical) = inner_products(self.pool.ids[rows].tolist(), self.model, against)
-        chunk_rows = self.pool.rows_of(entries)
+        if self._chunks:
+            entries, products = self._chunks.entries, self._chunks.products(against)
+        else:
+            entries, products = inner_products(self.pool.ids[rows].tolist(), self.model, against)
+        chunk_rows, (centred, mean, topical) = self.pool.rows_of(entries), products
         _keep_best(self.topical, chunk_rows, topical)
         similarity = (centred - self._mean @ self._centred) / self._centred_length(mean)
         _keep_best(self.similarity, chunk_rows, similarity)
+
+    def _sum_sample(self, dimensions: int) -> tuple[Floats, int]:
+        if self._chunks is None:
+            return sum_vectors(self.pool.ids[self._sample].tolist(), self.model, dimensions)
+        sampled = np.zeros(self.pool.size, bool)
+        sampled[self._sample] = True
+        chosen = np.flatnonzero(sampled[self.pool.rows_of(self._chunks.entries)])
+        return self._chunks.sum(chosen), len(chosen)
 
     def _centred_length(self, product_with_mean: NDArray[Any]) -> Floats:
         """The distance of a unit vector from the mean."""

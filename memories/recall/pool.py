@@ -5,10 +5,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from memories.recall.loaded import Chunks, Terms
 from memories.recall.reach import Reach
-from memories.store.sql import run_sql
+from memories.recall.scan import read_parts
+from memories.store.blocks import WHOLE_ENTRIES
 from memories.store.traits import POSITION_BITS, TRAITS, Flag
-from memories.store.vectors import Floats, model_key
+from memories.store.vectors import Floats
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -16,6 +18,10 @@ Mask = NDArray[np.bool_]
 
 class Pool:
     """Rows are in the order of their entries' ids. Where there is no such row, a link holds `size`."""
+
+    # A small pool may come with these. Without them, the database is asked.
+    terms: Terms | None = None
+    chunks: Chunks | None = None
 
     def __init__(self, ids: NDArray[np.int64], traits: NDArray[np.void], sketches: bytes) -> None:
         if (ids[1:] < ids[:-1]).any():
@@ -72,23 +78,21 @@ class Pool:
         return rows
 
 
-def load_pool(reach: Reach, model: str | None) -> Pool | None:
-    # A large pool comes in parts: one value of several megabytes costs the server half as much again in page faults.
-    # An xid can be hashed but not sorted, which keeps the planner from sorting every row to make those parts.
-    parts = run_sql(
-        f"""
-        SELECT string_agg(int8send(id), ''), string_agg(traits, ''),
-            string_agg(sketches, '') FILTER (WHERE model_key = %(model)s)
-        FROM memories_entry WHERE {reach.condition} GROUP BY (id >> 10) & 63, (SELECT '0'::xid)
-        """,
-        reach.values | {"model": model_key(model or "")},
-        prepare=not reach.narrowing,
-    )
+def load_pool(reach: Reach, model: str | None, dimensions: int | None = None) -> Pool | None:
+    """With the `dimensions` of the model's vectors, it reads blocks too."""
+    parts = sorted(read_parts(reach, model, dimensions), key=lambda part: part.ids[:8])
     if not parts:
         return None
-    parts.sort(key=lambda part: part[0][:8])
-    ids, traits, sketches = (b"".join(filter(None, column)) for column in zip(*parts, strict=True))
-    return Pool(np.frombuffer(ids, ">i8").astype(np.int64), np.frombuffer(traits, TRAITS), sketches)
+    ids = [np.frombuffer(part.ids, ">i8") for part in parts]
+    traits, sketches = b"".join(part.traits for part in parts), b"".join(part.sketches or b"" for part in parts)
+    pool = Pool(np.concatenate(ids, dtype=np.int64), np.frombuffer(traits, TRAITS), sketches)
+    words = [part.words for part in parts if part.words is not None]
+    if len(words) == len(parts) and pool.size <= WHOLE_ENTRIES:
+        pool.terms = Terms([(pool.rows_of(own), packed) for own, packed in zip(ids, words, strict=True)])
+    vectors = [part.vectors for part in parts if part.vectors is not None]
+    if len(vectors) == len(parts) and dimensions:
+        pool.chunks = Chunks(b"".join(vectors), dimensions)
+    return pool
 
 
 def _link(places: NDArray[np.uint64]) -> tuple[Rows, Rows, Rows]:

@@ -1,5 +1,6 @@
 """Plain SQL with binary values, for the index's hot paths, where the ORM and hex-encoded bytes cost too much."""
 
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -14,6 +15,7 @@ Values = Sequence[Any] | Mapping[str, Any]
 
 _PLANNING = {"enable_seqscan": "off", "jit": "off", "plan_cache_mode": "force_generic_plan"}
 _cursor: ContextVar[psycopg.Cursor[Any] | None] = ContextVar("cursor", default=None)
+_thread = threading.local()
 
 
 class Encoded(bytes):
@@ -49,7 +51,12 @@ def index_plans() -> Iterator[None]:
         yield
         return
     with connection.cursor() as settings, _new_cursor() as cursor:
-        settings.execute("; ".join(f"SET {name} = {value}" for name, value in _PLANNING.items()))
+        if getattr(_thread, "planned", None) is not connection.connection:
+            settings.execute("; ".join(f"SET {name} = {value}" for name, value in _PLANNING.items()))
+        # A transaction that is rolled back takes its settings with it.
+        kept = hasattr(_thread, "planned") and not connection.in_atomic_block
+        if hasattr(_thread, "planned"):
+            _thread.planned = connection.connection if kept else None
         token = _cursor.set(cursor)
         try:
             yield
@@ -57,7 +64,13 @@ def index_plans() -> Iterator[None]:
             _cursor.reset(token)
             # This fails only if the connection or its transaction is lost, and the settings with it.
             with suppress(Error):
-                settings.execute("; ".join(f"RESET {name}" for name in _PLANNING))
+                if not kept:
+                    settings.execute("; ".join(f"RESET {name}" for name in _PLANNING))
+
+
+def keep_index_plans() -> None:
+    """For a thread that only recalls: its connection keeps the settings of `index_plans`, which saves two trips."""
+    _thread.planned = None
 
 
 def id_array(ids: Iterable[Any]) -> str:

@@ -45,6 +45,8 @@ INITIAL_SETTINGS = {
     "timezone": "UTC",
     "log_timezone": "UTC",
 }
+# Memory that a backend gives back after each recall would cost it hundreds of page faults in the next.
+KEEP_FREED_MEMORY = f"glibc.malloc.mmap_threshold={2 * 2**20}:glibc.malloc.trim_threshold={8 * 2**20}"
 UNSAFE_SETTINGS = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
 
 
@@ -144,7 +146,7 @@ def _give_to_account(folder: Path) -> None:
 
 def _as_owner(data: Path) -> dict[str, Any]:
     """The arguments of `subprocess` that run a PostgreSQL program on `data`, as that folder's owner."""
-    environment = {"PGDATA": str(data), "PATH": os.defpath, "LC_ALL": "C"}
+    environment = {"PGDATA": str(data), "PATH": os.defpath, "LC_ALL": "C", "GLIBC_TUNABLES": KEEP_FREED_MEMORY}
     arguments: dict[str, Any] = {"cwd": data, "env": environment}
     if os.geteuid() == 0:
         owner = data.stat()

@@ -1,0 +1,113 @@
+"""Reads the entries within a reach: from blocks where there are any, and the rest from their rows."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+from uuid import UUID
+
+import numpy as np
+
+from memories.recall.packing import pack_soon
+from memories.recall.query import KINDS
+from memories.recall.reach import Reach
+from memories.store import blocks
+from memories.store.blocks import Space
+from memories.store.sql import run_sql
+from memories.store.traits import TRAITS
+from memories.store.vectors import model_key
+
+# An audience is packed once it has this many loose vectors.
+PACK_FROM = 32
+# Past this many loose entries, looking terms up and letting pgvector measure costs less than reading them all.
+LOOSE_READ_WHOLE = 200
+
+_JOINED = """
+    string_agg(int8send(id), '') AS ids, string_agg(traits, '') AS traits,
+    string_agg(sketches, '') FILTER (WHERE model_key = %(model)s) AS sketches
+"""
+# Many rows come in parts: one value of several megabytes costs the server half as much again in page faults.
+# An xid can be hashed but not sorted, which keeps the planner from sorting every row to make those parts.
+_IN_PARTS = "GROUP BY (id >> 10) & 63, (SELECT '0'::xid)"
+# One statement, so that the blocks and the gaps between them are of one moment.
+_BLOCKS_AND_GAPS = f"""
+    WITH block AS (
+        SELECT * FROM memories_block
+        WHERE audience_id = ANY(%(audiences)s::uuid[]) AND model_key = %(model)s AND ends_at > %(current_at)s
+    ), total AS (
+        SELECT every(words IS NOT NULL) AND sum(octet_length(words)) <= %(most_words)s AS few_words,
+            every(vectors IS NOT NULL) AND sum(octet_length(vectors)) <= %(most_vectors)s AS few_vectors
+        FROM block
+    ), gap AS (
+        SELECT audience_id, lag(last_id, 1, 0::bigint) OVER (PARTITION BY audience_id ORDER BY first_id) AS after,
+            first_id AS before
+        FROM (
+            SELECT audience_id, first_id, last_id FROM block
+            UNION ALL SELECT unnest(%(audiences)s::uuid[]), {2**63 - 1}, {2**63 - 1}
+        ) edge
+    )
+    SELECT ids, traits, sketches, NULL, CASE WHEN few_words THEN words END, CASE WHEN few_vectors THEN vectors END
+    FROM block, total
+    UNION ALL
+    SELECT loose.*, gap.audience_id, NULL, NULL FROM gap, LATERAL (
+        SELECT {_JOINED} FROM memories_entry
+        WHERE audience_id = gap.audience_id AND id + 0 > gap.after AND id + 0 < gap.before
+            AND current_until > %(current_at)s
+        {_IN_PARTS}
+    ) loose
+"""
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some entries, in the formats of a block. Only a part that has `words` is sure to be in the order of ids."""
+
+    ids: bytes
+    traits: bytes
+    sketches: bytes | None
+    loose_in: UUID | None = None
+    """Their audience, if they could be in a block and are not."""
+    words: bytes | None = None
+    vectors: bytes | None = None
+
+
+def read_parts(reach: Reach, model: str | None, dimensions: int | None) -> list[Part]:
+    values: dict[str, Any] = reach.values | {"model": model_key(model or "")}
+    if not (model and dimensions and _is_whole(reach)):
+        statement = f"SELECT {_JOINED} FROM memories_entry WHERE {reach.condition} {_IN_PARTS}"
+        return [Part(*row) for row in run_sql(statement, values, prepare=not reach.narrowing)]
+    space, record = Space(model, dimensions), blocks.vector_record(dimensions).itemsize
+    values |= {"most_words": 8 * blocks.WHOLE_TERMS, "most_vectors": blocks.WHOLE_NUMBERS // dimensions * record}
+    parts = [Part(*row) for row in run_sql(_BLOCKS_AND_GAPS, values, prepare=True)]
+    packed, loose = [part for part in parts if not part.loose_in], [part for part in parts if part.loose_in]
+    _ask_for_packing(loose, space)
+    return packed + _with_details(loose, packed, space) if loose else packed
+
+
+def _is_whole(reach: Reach) -> bool:
+    return bool(reach.audiences and reach.current_at and not reach.narrowing and set(reach.include) >= set(KINDS))
+
+
+def _ask_for_packing(loose: list[Part], space: Space) -> None:
+    sizes: Counter[UUID] = Counter()
+    for part in loose:
+        if part.loose_in and part.sketches:
+            sizes[part.loose_in] += len(part.sketches) // blocks.sketch_bytes(space.dimensions)
+    for audience_id, size in sizes.items():
+        if size >= PACK_FROM:
+            pack_soon(audience_id, space)
+
+
+def _with_details(loose: list[Part], packed: list[Part], space: Space) -> list[Part]:
+    """A few loose entries as one part, with the `words` and `vectors` that the blocks beside them came with."""
+    if sum(len(part.ids) for part in loose) > 8 * LOOSE_READ_WHOLE:
+        return loose
+    ids = np.frombuffer(b"".join(part.ids for part in loose), ">i8")
+    traits, order = np.frombuffer(b"".join(part.traits for part in loose), TRAITS), np.argsort(ids)
+    part = Part(ids[order].tobytes(), traits[order].tobytes(), b"".join(part.sketches or b"" for part in loose))
+    words, vectors = all(each.words is not None for each in packed), all(each.vectors is not None for each in packed)
+    words &= int(traits["length"].sum()) <= blocks.WHOLE_TERMS // 10
+    vectors &= len(part.sketches or b"") <= LOOSE_READ_WHOLE * blocks.sketch_bytes(space.dimensions)
+    if not (words or vectors):
+        return [part]
+    found = blocks.read_details(ids[order].astype(np.int64), space, words=words, vectors=vectors)
+    return [replace(part, words=found[0], vectors=found[1])]
