@@ -21,7 +21,7 @@ WHOLE_NUMBERS, WHOLE_TERMS = 600_000, 50_000
 WHOLE_ENTRIES = 4095
 
 # These are stored formats, but a migration that changes them need only empty the table.
-# `ids`, `traits` and `sketches` are those of the entries, joined in the order of their ids; an id is a big-endian int64.
+# `ids`, `traits` and `sketches` are those of the entries, joined in the order of ids; an id is a big-endian int64.
 # `words` is a sorted array of little-endian uint64: the top of a term's hash, the entry's place in `ids`, and a count.
 TERM_SHIFT, PLACE_SHIFT, FIELD = 24, 12, 4095
 Words = NDArray[np.uint64]
@@ -34,7 +34,7 @@ def vector_record(dimensions: int) -> np.dtype[np.void]:
 
 def term_keys(hashes: NDArray[np.int64]) -> Words:
     """What `words` has of these terms' hashes, with nothing in the lower fields."""
-    return hashes.astype(np.uint64) >> TERM_SHIFT << TERM_SHIFT
+    return hashes.astype(np.uint64) & ~np.uint64((1 << TERM_SHIFT) - 1)
 
 
 def sketch_bytes(dimensions: int) -> int:

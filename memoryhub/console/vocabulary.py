@@ -60,6 +60,7 @@ ROWS = {
     "entity_relations": _("Relations between entities"),
     "upkeep_steps": _("Steps of upkeep"),
     "team_memberships": _("Team memberships"),
+    "index_blocks": _("Index blocks"),
     "index_entries": _("Index entries"),
     "index_terms": _("Index terms"),
     "index_vectors": _("Vectors"),

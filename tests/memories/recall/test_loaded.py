@@ -1,0 +1,36 @@
+"""Terms that were read with their pool answer as the postings that they were packed from."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memories.recall.loaded import Terms
+from memories.store import blocks
+from memories.store.traits import hash64
+
+VOCABULARY = [hash64(letter) for letter in "abcdefg"]
+entries = st.lists(st.dictionaries(st.sampled_from(VOCABULARY), st.integers(1, 4095)), min_size=1, max_size=12)
+
+
+def in_two_parts(pool):
+    """The even rows and the odd ones, as two audiences' blocks would interleave."""
+    parts = []
+    for rows in (np.arange(0, len(pool), 2), np.arange(1, len(pool), 2)):
+        postings = [(term, (row + 100) * 32768 + count) for row in rows for term, count in pool[row].items()]
+        parts.append((rows, blocks._words(rows + 100, np.array(postings, ">i8").tobytes())))
+    return Terms(parts)
+
+
+@given(entries, st.lists(st.sampled_from(VOCABULARY), unique=True))
+def test_every_posting_of_the_asked_terms_is_found(pool, asked):
+    found = zip(*(column.tolist() for column in in_two_parts(pool).postings(asked)), strict=True)
+    wanted = [(n, row, own[term]) for n, term in enumerate(asked) for row, own in enumerate(pool) if term in own]
+    assert list(found) == wanted
+
+
+@given(entries, st.lists(st.sampled_from(VOCABULARY), unique=True))
+def test_a_seed_leads_to_the_rows_that_share_its_other_rare_terms(pool, asked):
+    _, sizes, rows = in_two_parts(pool).shared_with(np.array([0]), asked, 4)
+    sharing = [[row for row, own in enumerate(pool) if term in own] for term in pool[0] if term not in asked]
+    found = [each.tolist() for each in np.split(rows, sizes.cumsum())[:-1]]
+    assert sorted(found) == sorted(each for each in sharing if 2 <= len(each) <= 4)
