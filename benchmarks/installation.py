@@ -113,9 +113,10 @@ class Installation:
             raise RuntimeError(result.stderr)
         return json.loads(result.stdout)
 
-    def start(self, role: str = "serve", **variables: str) -> Node:
+    def start(self, role: str = "serve", *arguments: str, **variables: str) -> Node:
         port, log = free_port(), self.folder / f"{role}-{len(self.nodes)}.log"
-        command = [sys.executable, "-m", "memoryhub", role, *([] if role == "worker" else ["--port", str(port)])]
+        command = [sys.executable, "-m", "memoryhub", role, *arguments]
+        command += [] if role == "worker" else ["--port", str(port)]
         with log.open("w") as file:
             process = subprocess.Popen(
                 command, cwd=CHECKOUT, env=self.environment | variables, stdout=file, stderr=file
@@ -123,7 +124,7 @@ class Installation:
         self.nodes.append(Node(process, log, port))
         return self.nodes[-1]
 
-    def serve(self, **variables: str) -> Node:
-        node = self.start("serve", **variables)
+    def serve(self, *arguments: str, **variables: str) -> Node:
+        node = self.start("serve", *arguments, **variables)
         wait_until(node.is_ready, 300)
         return node

@@ -68,7 +68,7 @@ def cost(pid: int) -> tuple[float, int]:
 def main() -> None:
     failed = False
     with tempfile.TemporaryDirectory() as folder, Installation(Path(folder)) as installation:
-        node = installation.serve()
+        node = installation.serve("--processes", "1")
         client = node.client(installation.ask("tenant", "create", "limits")["api_key"])
         client.timeout, client.headers["Content-Type"] = httpx.Timeout(SECONDS_CAP), "application/json"
         [web] = node.find("memoryhub.runtime.web")

@@ -11,7 +11,9 @@ from typing import Any
 from a2wsgi import WSGIMiddleware
 from a2wsgi.wsgi import build_environ
 
+from memories.recall.query_vector import in_turn
 from memories.store.sql import keep_index_plans
+from memoryhub.head_start import HeadStart
 
 SMALL_BODY = 64 * 1024
 # Recalls are bound by the processor, and many at once only fight for the interpreter's lock. So they take turns,
@@ -30,7 +32,7 @@ class Bridge(WSGIMiddleware):
     def __init__(self, app: Any, threads: int, *, take_turns: bool) -> None:
         super().__init__(app, workers=threads)
         self._turns = ThreadPoolExecutor(RECALLS_AT_ONCE, "recall", keep_index_plans) if take_turns else None
-        self._recalls, self._last_turn = 0, 0.0
+        self._recalls, self._last_turn, self._head_start = 0, 0.0, HeadStart()
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if not _is_small_call(scope):
@@ -41,14 +43,22 @@ class Bridge(WSGIMiddleware):
             if message["type"] != "http.request":  # the client has gone
                 return None
             body, more = body + message.get("body", b""), message.get("more_body", False)
-        start, content = await self._run(build_environ(scope, io.BytesIO(body)))  # type: ignore[arg-type]
+        environ = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
+        if self._turns and environ["PATH_INFO"] in RECALL_PATHS:
+            start, content = await self._recall(self._turns, environ, body)
+            self._head_start.note(environ, start["status"])
+        else:
+            start, content = await self._start(environ)
         await send(start)
         return await send({"type": "http.response.body", "body": content})
 
-    async def _run(self, environ: Any) -> Answer:
-        if self._turns is None or environ["PATH_INFO"] not in RECALL_PATHS:
-            return await self._start(environ)
-        turn = self._turns.submit(contextvars.copy_context().run, self._answer_in_turn, environ)
+    async def _recall(self, turns: ThreadPoolExecutor, environ: Any, body: bytes) -> Answer:
+        context = contextvars.copy_context()
+        if self._recalls:
+            context.run(in_turn.set, True)
+        else:
+            context.run(self._head_start.give, environ, body)
+        turn = turns.submit(context.run, self._answer_in_turn, environ)
         answer = asyncio.wrap_future(turn)
         self._recalls += 1
         try:

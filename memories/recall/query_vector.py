@@ -1,12 +1,15 @@
-"""Embeds a query on another thread, while the caller's thread reads the index."""
+"""Embeds a query on another thread, while the caller's thread reads the index. A busy server has no use for that."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import numpy as np
 
 from memories.providers.embedder import Embedder, EmbedderUnavailable
+from memories.providers.embedder.base import unit_rows
 from memories.recall.background import topic_of
 from memories.recall.question import HINT_WEIGHT, abridge
 from memories.store.vectors import Floats
@@ -22,20 +25,47 @@ class QueryVector:
     milliseconds: float
 
 
+# Both are set in a context that ends with its request.
+_ahead: ContextVar[tuple[Embedder, str, Future[QueryVector]] | None] = ContextVar("ahead", default=None)
+in_turn: ContextVar[bool] = ContextVar("in_turn", default=False)
+"""Whether to embed on the caller's own thread: every core has work, so another thread would only add its cost."""
+
+
+def embed_ahead(embedder: Embedder, query: str) -> None:
+    """Start on a query that this context is expected to ask for. If it asks for another, the work is dropped."""
+    _ahead.set((embedder, query, _threads.submit(_prepare(embedder, query))))
+
+
 def start_embedding(embedder: Embedder, query: str, hint: str = "") -> Future[QueryVector]:
-    return _threads.submit(embed_query, embedder, query, hint)
+    ahead = _ahead.get()
+    if ahead and ahead[:2] == (embedder, query) and not hint:
+        return ahead[2]
+    if not in_turn.get():
+        return _threads.submit(_prepare(embedder, query, hint))
+    done: Future[QueryVector] = Future()
+    done.set_result(embed_query(embedder, query, hint))
+    return done
 
 
 def embed_query(embedder: Embedder, query: str, hint: str = "") -> QueryVector:
+    return _prepare(embedder, query, hint)()
+
+
+def _prepare(embedder: Embedder, query: str, hint: str = "") -> Callable[[], QueryVector]:
     """A query longer than the model reads is taken as the mean of its first and last chunks."""
     started = time.perf_counter()
     chunks = embedder.split(abridge(query)) or [query]
     weights = dict.fromkeys(embedder.split(abridge(hint))[-1:], HINT_WEIGHT) if hint.strip() else {}
     weights |= {chunks[0]: 1.0, chunks[-1]: 1.0}
-    try:
-        mixed = np.array(list(weights.values()), np.float32) @ embedder.embed(list(weights), query=True)
-        vector = mixed / np.maximum(np.linalg.norm(mixed), np.float32(1e-9))
-        topic = topic_of(embedder, vector)
-    except EmbedderUnavailable:
-        vector = topic = None
-    return QueryVector(vector, topic, (time.perf_counter() - started) * 1000)
+    embed = embedder.prepare_queries(list(weights))
+
+    def finish() -> QueryVector:
+        try:
+            rows = embed()
+            [vector] = rows if len(rows) == 1 else unit_rows(np.array([list(weights.values())], np.float32) @ rows)
+            topic = topic_of(embedder, vector)
+        except EmbedderUnavailable:
+            vector = topic = None
+        return QueryVector(vector, topic, (time.perf_counter() - started) * 1000)
+
+    return finish

@@ -28,10 +28,10 @@ from memoryhub.runtime.welcome import create_first_tenant, is_first_start, welco
 logger = logging.getLogger(__name__)
 
 
-def add_web_arguments(parser: ArgumentParser) -> None:
+def add_web_arguments(parser: ArgumentParser, processes: int = 1) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
     parser.add_argument("--port", type=int, default=8000, help="the port to listen on (default: %(default)s)")
-    parser.add_argument("--processes", type=_count, default=1, help="how many web processes (default: %(default)s)")
+    parser.add_argument("--processes", type=_count, default=processes, help="web processes (default: %(default)s)")
 
 
 def run_node(address: Address | None, processes: int = 1, *, worker: bool, welcome: bool = False) -> None:

@@ -6,6 +6,7 @@ from memories.providers.embedder.current import (
     embedder_status,
     fetch_model,
     get_embedder,
+    loaded_embedder,
     start_loading,
 )
 
@@ -17,5 +18,6 @@ __all__ = [
     "embedder_status",
     "fetch_model",
     "get_embedder",
+    "loaded_embedder",
     "start_loading",
 ]

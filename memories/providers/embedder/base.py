@@ -1,7 +1,7 @@
 """What every embedder offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,10 @@ class EmbedderUnavailable(Exception):
     """The model cannot be had just now. The message names the cause and never quotes the text."""
 
 
+def unit_rows(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    return rows / np.maximum(np.sqrt((rows * rows).sum(axis=1, keepdims=True)), np.float32(1e-12))
+
+
 class Embedder(ABC):
     """A loaded model. It may be used from several threads at once."""
 
@@ -26,8 +30,11 @@ class Embedder(ABC):
         """One row of unit length for each text. `query` marks questions, which some models read differently."""
         if not texts:
             return np.empty((0, self.dimensions), np.float32)
-        rows = self._vectors(texts, query)
-        return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))
+        return unit_rows(self._vectors(texts, query))
+
+    def prepare_queries(self, texts: Sequence[str]) -> Callable[[], NDArray[np.float32]]:
+        """`embed` in two steps, so that a thread that is given the second need not wait for the interpreter's lock."""
+        return lambda: self.embed(texts, query=True)
 
     def split(self, text: str) -> list[str]:
         """The text in chunks that the model reads whole, cut between sentences where possible."""

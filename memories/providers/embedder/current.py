@@ -117,6 +117,11 @@ def get_embedder(*, wait: bool = False) -> Embedder | None:
     return _loader().get(wait)
 
 
+def loaded_embedder() -> Embedder | None:
+    """The embedder if it is ready now. Asking never waits, and starts nothing."""
+    return _loader().embedder
+
+
 def start_loading() -> None:
     """Load the embedder in the background, so that the first request need not."""
     _loader().start()

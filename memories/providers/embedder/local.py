@@ -3,14 +3,14 @@
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memories.providers.embedder.base import Embedder, EmbedderUnavailable
+from memories.providers.embedder.base import Embedder, EmbedderUnavailable, unit_rows
 from memories.providers.embedder.manifest import Manifest, is_prepared, prepared_dir
 from memories.providers.embedder.tokenizer import load_tokenizer
 
@@ -59,6 +59,10 @@ class LocalEmbedder(Embedder):
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.ids(text)) - self._markers
 
+    def prepare_queries(self, texts: Sequence[str]) -> Callable[[], NDArray[np.float32]]:
+        inputs = [self._read(self._manifest.query_prefix + text) for text in texts]
+        return lambda: unit_rows(np.array([self._run(each) for each in inputs]))
+
     def _vectors(self, texts: Sequence[str], query: bool) -> NDArray[np.float32]:
         # One text a run: int8 output shifts with its batch-mates, and a batch is no faster.
         prefix = self._manifest.query_prefix if query else self._manifest.document_prefix
@@ -69,14 +73,20 @@ class LocalEmbedder(Embedder):
             return np.stack(list(pool.map(self._vector, prefixed)))
 
     def _vector(self, text: str) -> NDArray[np.float32]:
-        ids = np.array([self._tokenizer.ids(text, self._manifest.max_tokens)], np.int64)
+        return self._run(self._read(text))
+
+    def _read(self, text: str) -> dict[str, NDArray[np.int64]]:
+        ids = self._tokenizer.ids(text, self._manifest.max_tokens)
         known = {
             "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-            "position_ids": np.arange(ids.shape[1])[None],
+            "attention_mask": [1] * len(ids),
+            "token_type_ids": [0] * len(ids),
+            "position_ids": range(len(ids)),
         }
-        hidden = self._session.run(None, {name: known[name] for name in self._inputs})[0][0].astype(np.float32)
+        return {name: np.array([known[name]], np.int64) for name in self._inputs}
+
+    def _run(self, inputs: dict[str, NDArray[np.int64]]) -> NDArray[np.float32]:
+        hidden = self._session.run(None, inputs)[0][0].astype(np.float32)
         if hidden.ndim == 1:  # the graph pools by itself
             return hidden
         if self._manifest.pooling == "mean":

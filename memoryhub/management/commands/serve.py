@@ -1,5 +1,6 @@
 """`memoryhub serve`"""
 
+import os
 from argparse import ArgumentParser
 from typing import Any
 
@@ -13,7 +14,8 @@ class Command(HubCommand):
     needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_web_arguments(parser)
+        # One process cannot keep two cores busy. More than two are the operator's to ask for: each takes memory.
+        add_web_arguments(parser, processes=min(os.cpu_count() or 1, 2))
 
     def handle(self, *, host: str, port: int, processes: int, **options: Any) -> None:
         run_node(Address(host, port), processes, worker=True, welcome=True)
