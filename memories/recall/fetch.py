@@ -21,90 +21,99 @@ from memories.store.sql import id_array, run_sql
 from memories.text.echoes import find_echoes
 
 M = TypeVar("M", bound=Model)
+# How many columns come before a memory's own.
+_MEMORY_EXTRAS = 5
 
 
-def fetch_memories(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now: datetime) -> dict[int, Item]:
-    if not entry_ids:
-        return {}
-    rows = run_sql(
-        f"""
-        SELECT entry.id, owner.kind, owner.external_id,
-            (SELECT ARRAY[kind, external_id] FROM memories_subject WHERE id = item.audience_id),
-            (SELECT external_id FROM memories_subject WHERE id = item.agent_id),
-            ARRAY(
-                SELECT said.id FROM memories_source source JOIN memories_message said ON said.id = source.message_id
-                WHERE source.memory_id = item.id ORDER BY said.created_at, said.position
-            ),
-            {_columns(Memory)}
-        FROM memories_entry entry,
-            LATERAL (SELECT * FROM memories_memory WHERE id = entry.memory_id LIMIT 1) item,
-            LATERAL (SELECT * FROM memories_subject WHERE id = item.owner_id AND erased_at IS NULL LIMIT 1) owner
-        WHERE entry.id = ANY(%s::bigint[])
-        """,
-        [id_array(entry_ids)],
-        prepare=True,
-    )
-    items = {}
-    for entry_id, owner_kind, owner_name, audience, agent_name, sources, *values in rows:
-        memory = _instance(Memory, values)
-        if memory.audience_id in (reach.audiences or ()) and (
-            query.among is not None or _holds(memory, query.as_of, now)
-        ):
-            memory._state.fields_cache.update(
-                owner=_subject(memory.owner_id, owner_kind, owner_name),
-                audience=_subject(memory.audience_id, *audience),
-                agent=_agent(memory.agent_id, agent_name),
-            )
-            sources = list(dict.fromkeys(sources))
-            items[entry_id] = Item("memory", memory.id, memory.content, memory.valid_from, sources, memory=memory)
-    return items
-
-
-def fetch_messages(reach: Reach, entry_ids: Sequence[int], as_of: datetime | None) -> dict[int, Item]:
-    """Each item's content has its withheld spans cut out, and is empty if nothing else is left."""
-    if not entry_ids:
-        return {}
-    rows = run_sql(
-        f"""
-        SELECT entry.id,
-            (SELECT external_id FROM memories_session WHERE id = item.session_id),
-            (SELECT external_id FROM memories_subject WHERE id = item.agent_id),
-            ARRAY(SELECT (memory_id, start, "end") FROM memories_source WHERE message_id = item.id AND NOT corrected),
-            prompt.id,
-            (
-                SELECT bool_or(corrected OR NOT coalesce((
-                    SELECT status = 'active' AND valid_to IS NULL AND expires_at IS NULL
-                    FROM memories_memory WHERE id = source.memory_id
-                ), false)) FROM memories_source source WHERE message_id = ANY(ARRAY[item.id, prompt.id])
-            ),
-            {_columns(Message)}
-        FROM memories_entry entry
-        CROSS JOIN LATERAL (SELECT * FROM memories_message WHERE id = entry.message_id LIMIT 1) item
-        LEFT JOIN LATERAL (
-            SELECT id FROM memories_message
-            WHERE item.role = 'assistant' AND session_id = item.session_id
-                AND position < item.position AND role = 'user'
-            ORDER BY position DESC LIMIT 1
-        ) prompt ON true
-        WHERE entry.id = ANY(%s::bigint[]) AND item.owner_id = %s
-        """,
-        [id_array(entry_ids), reach.subject_id],
-        prepare=True,
-    )
-    items, doubtful = {}, []
-    for entry_id, session_name, agent_name, uses, prompt_id, may_be_withheld, *values in rows:
-        message = _instance(Message, values)
-        message._state.fields_cache.update(
-            session=_instance(Session, (message.session_id, session_name), ("id", "external_id")),
-            agent=_agent(message.agent_id, agent_name),
-        )
-        items[entry_id] = Item("message", message.id, message.text, message.created_at, [message.id], message=message)
-        items[entry_id].uses = uses
-        if may_be_withheld:
-            doubtful.append((items[entry_id], prompt_id))
+def fetch_items(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now: datetime) -> dict[int, Item]:
+    """By entry. A message's content has its withheld spans cut out, and is empty if nothing else is left."""
+    rows = run_sql(_statement(), {"entries": id_array(entry_ids), "owner": reach.subject_id}, prepare=True)
+    items, doubtful, split = {}, [], 1 + _MEMORY_EXTRAS + len(_names(Memory))
+    for row in rows:
+        if row[1] is not None:
+            item, memory = _memory_item(*row[1:split])
+            if memory.audience_id in (reach.audiences or ()) and (
+                query.among is not None or _holds(memory, query.as_of, now)
+            ):
+                items[row[0]] = item
+        elif row[split] is not None:
+            session_name, prompt_id, may_be_withheld, *rest = row[split:]
+            items[row[0]] = _message_item(session_name, *rest)
+            if may_be_withheld:
+                doubtful.append((items[row[0]], prompt_id))
     if doubtful:
-        _withhold(doubtful, as_of)
+        _withhold(doubtful, query.as_of)
     return items
+
+
+@cache
+def _statement() -> str:
+    """Each `LIMIT 1` keeps its subquery a lookup by key, whatever the statistics say."""
+    return f"""
+        SELECT entry.id, memory.*, message.* FROM memories_entry entry
+        LEFT JOIN LATERAL (
+            SELECT owner.kind, owner.external_id,
+                CASE WHEN item.audience_id = item.owner_id THEN ARRAY[owner.kind, owner.external_id]
+                    ELSE (SELECT ARRAY[kind, external_id] FROM memories_subject WHERE id = item.audience_id) END,
+                (SELECT external_id FROM memories_subject WHERE id = item.agent_id),
+                ARRAY(
+                    SELECT said.id FROM memories_source source JOIN memories_message said ON said.id = source.message_id
+                    WHERE source.memory_id = item.id ORDER BY said.created_at, said.position
+                ),
+                {_columns(Memory)}
+            FROM (SELECT * FROM memories_memory WHERE id = entry.memory_id LIMIT 1) item,
+                LATERAL (SELECT * FROM memories_subject WHERE id = item.owner_id AND erased_at IS NULL LIMIT 1) owner
+            LIMIT 1
+        ) memory ON true
+        LEFT JOIN LATERAL (
+            SELECT (SELECT external_id FROM memories_session WHERE id = item.session_id),
+                prompt.id,
+                (
+                    SELECT bool_or(corrected OR NOT coalesce((
+                        SELECT status = 'active' AND valid_to IS NULL AND expires_at IS NULL
+                        FROM memories_memory WHERE id = source.memory_id
+                    ), false)) FROM memories_source source WHERE message_id = ANY(ARRAY[item.id, prompt.id])
+                ),
+                (SELECT external_id FROM memories_subject WHERE id = item.agent_id),
+                ARRAY(
+                    SELECT (memory_id, start, "end") FROM memories_source WHERE message_id = item.id AND NOT corrected
+                ),
+                {_columns(Message)}
+            FROM (SELECT * FROM memories_message WHERE id = entry.message_id LIMIT 1) item
+            LEFT JOIN LATERAL (
+                SELECT id FROM memories_message
+                WHERE item.role = 'assistant' AND session_id = item.session_id
+                    AND position < item.position AND role = 'user'
+                ORDER BY position DESC LIMIT 1
+            ) prompt ON true
+            WHERE item.owner_id = %(owner)s LIMIT 1
+        ) message ON true
+        WHERE entry.id = ANY(%(entries)s::bigint[])
+    """
+
+
+def _memory_item(
+    owner_kind: str, owner_name: str, audience: list[str], agent_name: str | None, sources: list[UUID], *values: Any
+) -> tuple[Item, Memory]:
+    memory = _instance(Memory, values)
+    memory._state.fields_cache.update(
+        owner=_subject(memory.owner_id, owner_kind, owner_name),
+        audience=_subject(memory.audience_id, *audience),
+        agent=_agent(memory.agent_id, agent_name),
+    )
+    item = Item("memory", memory.id, memory.content, memory.valid_from, list(dict.fromkeys(sources)), memory=memory)
+    return item, memory
+
+
+def _message_item(session_name: str, agent_name: str | None, uses: list[Any], *values: Any) -> Item:
+    message = _instance(Message, values)
+    message._state.fields_cache.update(
+        session=_instance(Session, (message.session_id, session_name), ("id", "external_id")),
+        agent=_agent(message.agent_id, agent_name),
+    )
+    item = Item("message", message.id, message.text, message.created_at, [message.id], message=message)
+    item.uses = uses
+    return item
 
 
 def _withhold(doubtful: list[tuple[Item, UUID | None]], as_of: datetime | None) -> None:

@@ -59,7 +59,7 @@ class Chunks:
 
     def products(self, against: Floats) -> Floats:
         """A row of products for each row of `against`."""
-        return np.stack([self._values @ row for row in against]) * self._scales
+        return np.array([self._values @ row for row in against]) * self._scales
 
 
 def _places(words: Words) -> Rows:

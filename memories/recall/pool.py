@@ -14,6 +14,7 @@ from memories.store.vectors import Floats
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+_ZERO = np.zeros(1, np.float32)
 
 
 class Pool:
@@ -46,15 +47,15 @@ class Pool:
 
     def before(self, values: NDArray[np.generic]) -> Floats:
         """For each message, the value of the one before it in its session, or 0."""
-        return np.append(values, np.float32(0)).take(self.previous[:-1])
+        return np.concatenate((values, _ZERO)).take(self.previous[:-1])
 
     def after(self, values: NDArray[np.generic]) -> Floats:
-        return np.append(values, np.float32(0)).take(self.following[:-1])
+        return np.concatenate((values, _ZERO)).take(self.following[:-1])
 
     def around(self, rows: Rows) -> Rows:
         """These rows and those within two turns of each, as five rows of the result."""
         before, after = self.previous[rows], self.following[rows]
-        return np.stack([rows, before, after, self.previous[before], self.following[after]])
+        return np.array([rows, before, after, self.previous[before], self.following[after]])
 
     def best_in_session(self, values: Floats) -> Floats:
         best = np.full(self.session.max() + 1, -np.inf, np.float32)

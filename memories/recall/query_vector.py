@@ -32,18 +32,20 @@ in_turn: ContextVar[bool] = ContextVar("in_turn", default=False)
 
 
 def embed_ahead(embedder: Embedder, query: str) -> None:
-    """Start on a query that this context is expected to ask for. If it asks for another, the work is dropped."""
+    """Start a local embedder on the query that this context is expected to ask for. If it doesn't, that is dropped."""
     _ahead.set((embedder, query, _threads.submit(_prepare(embedder, query))))
 
 
 def start_embedding(embedder: Embedder, query: str, hint: str = "") -> Future[QueryVector]:
     ahead = _ahead.get()
-    if ahead and ahead[:2] == (embedder, query) and not hint:
-        return ahead[2]
+    begun = ahead[2] if ahead and ahead[:2] == (embedder, query) else None
+    if begun and not hint.strip():
+        return begun
+    embed = _prepare(embedder, query, hint, begun)
     if not in_turn.get():
-        return _threads.submit(_prepare(embedder, query, hint))
+        return _threads.submit(embed)
     done: Future[QueryVector] = Future()
-    done.set_result(embed_query(embedder, query, hint))
+    done.set_result(embed())
     return done
 
 
@@ -51,17 +53,22 @@ def embed_query(embedder: Embedder, query: str, hint: str = "") -> QueryVector:
     return _prepare(embedder, query, hint)()
 
 
-def _prepare(embedder: Embedder, query: str, hint: str = "") -> Callable[[], QueryVector]:
+def _prepare(
+    embedder: Embedder, query: str, hint: str = "", begun: Future[QueryVector] | None = None
+) -> Callable[[], QueryVector]:
     """A query longer than the model reads is taken as the mean of its first and last chunks."""
     started = time.perf_counter()
     chunks = embedder.split(abridge(query)) or [query]
     weights = dict.fromkeys(embedder.split(abridge(hint))[-1:], HINT_WEIGHT) if hint.strip() else {}
     weights |= {chunks[0]: 1.0, chunks[-1]: 1.0}
-    embed = embedder.prepare_queries(list(weights))
+    known = begun if len(chunks) == 1 and len(weights) == 2 else None
+    embed = embedder.prepare_queries(list(weights)[:1] if known else list(weights))
 
     def finish() -> QueryVector:
         try:
             rows = embed()
+            if known:
+                rows = np.array([*rows, known.result().vector], np.float32)
             [vector] = rows if len(rows) == 1 else unit_rows(np.array([list(weights.values())], np.float32) @ rows)
             topic = topic_of(embedder, vector)
         except EmbedderUnavailable:

@@ -9,7 +9,7 @@ import numpy as np
 from memories.models import Origin
 from memories.providers.reranker import Reranker
 from memories.recall import rerank
-from memories.recall.fetch import fetch_memories, fetch_messages
+from memories.recall.fetch import fetch_items
 from memories.recall.hops import best_rows
 from memories.recall.query import Item, LeftOut, Reason, RecallQuery
 from memories.recall.question import abridge
@@ -17,7 +17,6 @@ from memories.recall.ranking import Ranking
 from memories.recall.reach import Reach
 from memories.recall.scores import calibrate, find_evidence
 from memories.store.lineage import withhold
-from memories.store.traits import Flag
 from memories.text.tokens import normalise, terms
 
 # How many entries scores are worked out over, beyond those wanted, and how many are loaded to spare.
@@ -76,22 +75,21 @@ class Selection:
             places, scores = places[order], scores[order]
             reaching = wanted if self.query.explain else min(wanted, int((scores >= self.query.min_score).sum()))
             best = places[:reaching].tolist()
-            if missing := [place for place in best if place not in self._items]:
-                self._load(missing)
+            if (missing := [place for place in best if place not in self._items]) and not self._load(missing):
                 continue
             for place, score in zip(best, scores.tolist(), strict=False):
                 self._items[place].score = round(score, 4)
             return [self._items[place] for place in best]
         return []
 
-    def _load(self, places: list[int]) -> None:
-        pool, rows = self.ranking.pool, self._rows[places]
-        ids, is_memory = pool.ids[rows], pool.flags[rows] & int(Flag.MEMORY) != 0
-        found = fetch_memories(self.reach, ids[is_memory].tolist(), self.query, self.now)
-        found |= fetch_messages(self.reach, ids[~is_memory].tolist(), self.query.as_of)
-        for place, entry_id in zip(places, ids.tolist(), strict=True):
-            item = found.get(entry_id)
-            self._dropped[place] = item is None or not self._admit(place, item)
+    def _load(self, places: list[int]) -> bool:
+        """Whether they all came as they were ranked."""
+        ids, totals = self.ranking.pool.ids[self._rows[places]].tolist(), self._totals[places].tolist()
+        found = fetch_items(self.reach, ids, self.query, self.now)
+        for place, entry_id in zip(places, ids, strict=True):
+            if entry_id not in found or not self._admit(place, found[entry_id]):
+                self._dropped[place] = True
+        return self._totals[places].tolist() == totals and not self._dropped[places].any()
 
     def _admit(self, place: int, item: Item) -> bool:
         if item.id in self.query.exclude_message_ids or not item.content:

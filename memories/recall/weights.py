@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -38,9 +39,14 @@ class Weights:
     def total(self, pool: Pool, signals: Signals) -> Floats:
         if not signals:
             return np.zeros(pool.size, np.float32)
-        weights = np.array([[self.of(name, is_turn) for name in signals] for is_turn in (True, False)], np.float32)
-        as_turn, as_statement = weights @ np.stack(list(signals.values()), dtype=np.float32)
+        weights = np.array([self._pairs.get(name, (0, 0)) for name in signals], np.float32).T
+        as_turn, as_statement = weights @ np.array(list(signals.values()), np.float32)
         return np.where(pool.is_turn, as_turn, as_statement)
+
+    @cached_property
+    def _pairs(self) -> dict[str, tuple[float, float]]:
+        names = {*SET_BY_DESIGN, *self.turn, *self.statement}
+        return {name: (self.of(name, True), self.of(name, False)) for name in names}
 
 
 # `memoryhub bench fit` writes the file.

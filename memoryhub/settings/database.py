@@ -60,7 +60,8 @@ Q_CLUSTER = {
     "cache": "process",
     "name": "memoryhub",
     "orm": "default",
-    "poll": 0.05,
+    "broker_class": "tenants.jobs.broker.Broker",
+    "poll": 0.005,
     "bulk": 20,
     # Jobs run on this one process's threads (see tenants.jobs.worker), so it is never recycled under them.
     "workers": 1,
