@@ -1,7 +1,8 @@
 """The work that follows new messages: extraction and embedding, a few messages at a time."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
@@ -10,9 +11,10 @@ from django.db import InterfaceError, OperationalError
 from audit.actor import WORKER
 from memories.conversations import extraction
 from memories.conversations.compaction import follow_ingest
+from memories.conversations.extraction.pipeline import RULES_BATCH
 from memories.models import Message, Source
-from memories.providers.chat import ChatError
-from memories.store.index import embed_messages
+from memories.providers.chat import ChatError, get_chat_model
+from memories.store.index import embed_messages, embedding_meanwhile
 from tenants.errors import Refusal, TooMany
 from tenants.jobs import Continue, JobFailed
 from tenants.models import Job
@@ -39,14 +41,16 @@ def ingest_slice(job: Job) -> dict[str, Any] | Continue:
     """The cursor holds the messages still `waiting`, and the `failures` so far."""
     message_ids = job.args["message_ids"]
     waiting, failures = job.cursor.get("waiting", message_ids), job.cursor.get("failures", [])
-    batch = waiting[: BATCH_SIZES[min(job.attempts, len(BATCH_SIZES)) - 1]]
-    try:
-        _extract(list(map(UUID, batch)))
-    except JobFailed as failure:
-        if failure.code not in _MESSAGE_FAULTS or job.attempts < len(BATCH_SIZES):
-            raise
-        failures = [*failures, {"message_id": batch[0], "code": failure.code, "detail": failure.detail}]
-    embed_messages(map(UUID, batch))
+    by_rules, size = get_chat_model() is None, BATCH_SIZES[min(job.attempts, len(BATCH_SIZES)) - 1]
+    batch = waiting[: RULES_BATCH if by_rules and job.attempts == 1 else size]
+    # With a chat model, another job is embedding these messages already.
+    with (embedding_meanwhile if by_rules else _embedding_afterwards)(map(UUID, batch)):
+        try:
+            _extract(list(map(UUID, batch)))
+        except JobFailed as failure:
+            if failure.code not in _MESSAGE_FAULTS or job.attempts < len(BATCH_SIZES):
+                raise
+            failures = [*failures, {"message_id": batch[0], "code": failure.code, "detail": failure.detail}]
     waiting = waiting[len(batch) :]
     if waiting and len(failures) < MAX_FAILED_MESSAGES:
         return Continue({"waiting": waiting, "failures": failures}, 1 - len(waiting) / len(message_ids))
@@ -55,6 +59,12 @@ def ingest_slice(job: Job) -> dict[str, Any] | Continue:
     if failures:
         raise _give_up(job, result, waiting)
     return result
+
+
+@contextmanager
+def _embedding_afterwards(message_ids: Iterable[UUID]) -> Iterator[None]:
+    yield
+    embed_messages(message_ids)
 
 
 def _extract(message_ids: Sequence[UUID]) -> None:

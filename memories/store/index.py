@@ -1,6 +1,10 @@
 """Keeps the search index in step with memories and messages, inside the transaction that changes them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from typing import Literal
 from uuid import UUID
 
@@ -21,6 +25,7 @@ __all__ = [
     "embed_entries",
     "embed_messages",
     "embed_texts",
+    "embedding_meanwhile",
     "index_memories",
     "index_messages",
     "refresh_memories",
@@ -57,14 +62,42 @@ def embed_messages(message_ids: Iterable[UUID]) -> int:
         return 0
 
 
+@contextmanager
+def embedding_meanwhile(message_ids: Iterable[UUID]) -> Iterator[None]:
+    """`embed_messages`, with the model at work on another thread while the block runs. If that fails, none is saved."""
+    texts = _texts_of(Entry.objects.filter(message__in=list(message_ids), model_key=None))
+    with ThreadPoolExecutor(1, "embedding", _give_way) as thread:
+        vectors = thread.submit(embed_or_fail, list(texts.values()))
+        yield
+    try:
+        _keep(texts, vectors.result())
+    except EmbedderUnavailable:
+        enqueue("embed", once=True)
+
+
+def _give_way() -> None:
+    """The block's work can use only one core, so it goes first. Only Linux has a priority for each thread."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(10)
+
+
 def embed_entries(entries: QuerySet[Entry]) -> int:
     """Embed these entries and count them. One that is changed or erased meanwhile is left as it then is."""
+    texts = _texts_of(entries)
+    return _keep(texts, embed_or_fail(list(texts.values())))
+
+
+def _texts_of(entries: QuerySet[Entry]) -> dict[int, str]:
     wanted = ("memory__content", "message__text", "message__name", "message__role")
     items = {
         entry.id: entry.memory or entry.message for entry in entries.select_related("memory", "message").only(*wanted)
     }
-    texts = {entry_id: embedded_text(item) for entry_id, item in items.items() if item}
-    made = dict(zip(texts, embed_or_fail(list(texts.values())), strict=True))
+    return {entry_id: embedded_text(item) for entry_id, item in items.items() if item}
+
+
+def _keep(texts: Mapping[int, str], vectors: Sequence[Vectors]) -> int:
+    made = dict(zip(texts, vectors, strict=True))
     with transaction.atomic():
         # Waiting for a row here, with others held, could deadlock with a writer. The backlog takes what is skipped.
         locked = Entry.objects.filter(id__in=made).select_for_update(skip_locked=True).values_list("id", "text_key")

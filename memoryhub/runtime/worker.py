@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import uuid
 from typing import Any
@@ -44,6 +45,8 @@ def _monitor(*arguments: Any) -> None:
 def main() -> None:
     end_with_supervisor()
     django.setup()
+    # A thread that embeds needs the interpreter's lock between texts, and its core is idle until it gets it.
+    sys.setswitchinterval(0.0005)
     from memoryhub.runtime.embedder_watch import watch_embedder
 
     post_spawn.connect(watch_embedder)  # the model is loaded after the fork

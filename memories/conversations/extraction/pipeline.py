@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 from uuid import UUID
 
@@ -31,6 +31,8 @@ from memories.store.subjects import lock_subjects
 from memories.text.sentences import Span
 
 BATCH_MESSAGES = 20
+# Rules need no prompt, and most of a batch's statements cost the same whatever its size.
+RULES_BATCH = 60
 # More than one message can take up in a prompt.
 BATCH_CHARACTERS = 24_000
 MAX_QUARANTINED_LENGTH = 2_000
@@ -56,11 +58,11 @@ def extract_messages(actor: Actor, message_ids: Iterable[UUID]) -> None:
 
     A chat model's `ChatError` is passed on; the messages of that batch are then left for a retry.
     """
-    message_ids, setbacks = list(message_ids), 0
+    message_ids, setbacks, most = list(message_ids), 0, BATCH_MESSAGES if get_chat_model() else RULES_BATCH
     # Each batch is read afresh, so that a user who was erased during one is in no later prompt.
     pending = _pending(message_ids).select_related("session").defer("payload", "session__state", "session__summary")
-    while messages := list(pending.order_by("received_at", "session", "position")[: BATCH_MESSAGES + 1]):
-        batch = _first_batch(messages)
+    while messages := list(pending.order_by("received_at", "session", "position")[: most + 1]):
+        batch = _first_batch(messages[:most])
         if not _extract(actor, batch):
             setbacks += 1
         elif len(batch) == len(messages):
@@ -79,7 +81,7 @@ def _first_batch(messages: list[Message]) -> list[Message]:
     """The leading messages that share a session, namespace and agent, and fit in one prompt."""
     _, run = next(groupby(messages, lambda message: (message.session_id, message.namespace, message.agent_id)))
     batch, size = [], 0
-    for message in islice(run, BATCH_MESSAGES):
+    for message in run:
         size += by_model.prompt_length(message.role, message.text)
         if size > BATCH_CHARACTERS:
             break

@@ -49,7 +49,7 @@ class LocalEmbedder(Embedder):
             graph = folder / self._manifest.graph
             self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
             self._inputs = [value.name for value in self._session.get_inputs()]
-            self.dimensions = len(self._vector("probe"))
+            self.dimensions = len(self._run(self._read("probe")))
         except Exception as error:  # these libraries' errors share no base class
             raise EmbedderUnavailable(f"its files cannot be loaded: delete {folder} to prepare it again") from error
         self.model_id = self._manifest.model_id
@@ -66,14 +66,11 @@ class LocalEmbedder(Embedder):
     def _vectors(self, texts: Sequence[str], query: bool) -> NDArray[np.float32]:
         # One text a run: int8 output shifts with its batch-mates, and a batch is no faster.
         prefix = self._manifest.query_prefix if query else self._manifest.document_prefix
-        prefixed = [prefix + text for text in texts]
+        inputs = [self._read(prefix + text) for text in texts]
         if len(texts) <= THREADS:
-            return np.stack([self._vector(text) for text in prefixed])
+            return np.stack([self._run(each) for each in inputs])
         with ThreadPoolExecutor(THREADS) as pool:
-            return np.stack(list(pool.map(self._vector, prefixed)))
-
-    def _vector(self, text: str) -> NDArray[np.float32]:
-        return self._run(self._read(text))
+            return np.stack(list(pool.map(self._run, inputs)))
 
     def _read(self, text: str) -> dict[str, NDArray[np.int64]]:
         ids = self._tokenizer.ids(text, self._manifest.max_tokens)
