@@ -69,21 +69,20 @@ def ask_all(client: Client, peer: Mem0 | None, people: list[Person]) -> tuple[di
     embedder, sessions = get_embedder(wait=True), {person.name: person.turns[-1].session for person in people}
     spent, stages = defaultdict(list), defaultdict(list)
 
-    def recall(user: str, query: str) -> None:
-        client.recall(user, query)
-        for stage, milliseconds in client.stages.items():
-            stages[stage].append(milliseconds)
-
     def context(user: str, query: str) -> None:
         body = {"user_id": user, "session_id": sessions[user], "query": query, "max_tokens": 2000}
         client.call("POST", "/v1/context", body)
 
-    asked = {"memoryhub": recall, "context": context, "embedding": lambda _, query: embedder.embed([query], query=True)}
+    asked = {"memoryhub": client.recall, "context": context}
+    asked |= {"embedding": lambda _, query: embedder.embed([query], query=True)}
     asked |= {"mem0": peer.search} if peer else {}
     questions = list(dict.fromkeys((person.name, each.text) for person in people for each in person.questions))
     for start in range(0, len(questions), TURN):
         for name, ask in asked.items():
-            spent[name] += [timed(ask, *question) for question in questions[start : start + TURN]]
+            for question in questions[start : start + TURN]:
+                spent[name].append(timed(ask, *question))
+                for stage, milliseconds in client.stages.items() if name == "memoryhub" else ():
+                    stages[stage].append(milliseconds)
     return {name: values[min(WARM_UP, len(values) // 2) :] for name, values in spent.items()}, stages
 
 

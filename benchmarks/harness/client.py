@@ -17,10 +17,15 @@ Labels = dict[str, Sequence[str]]
 class Client:
     def __init__(self, url: str, key: str) -> None:
         self.url, self.key = url, key
-        self.stages: dict[str, float] = {}
-        """The last reply's `Server-Timing`."""
+        self._timing = ""
         self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=300)
         self._used = 0.0
+
+    @property
+    def stages(self) -> dict[str, float]:
+        """The last reply's `Server-Timing`."""
+        timings = (part.strip().partition(";dur=") for part in self._timing.split(","))
+        return {stage: float(spent) for stage, _, spent in timings if spent}
 
     def another(self) -> "Client":
         return Client(self.url, self.key)
@@ -34,8 +39,7 @@ class Client:
         content, self._used = reply.read(), time.monotonic()
         if reply.status >= 300:
             raise RuntimeError(f"{method} {path} answered {reply.status}: {content[:300]!r}")
-        timings = (part.strip().partition(";dur=") for part in reply.getheader("Server-Timing", "").split(","))
-        self.stages = {stage: float(spent) for stage, _, spent in timings if spent}
+        self._timing = reply.getheader("Server-Timing", "")
         return json.loads(content or "null")
 
     def recall(self, user: str, query: str, top_k: int = 10, **more: Any) -> list[dict[str, Any]]:

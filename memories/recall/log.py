@@ -37,6 +37,8 @@ class _Record(NamedTuple):
 
 
 GATHER_SECONDS = 0.5
+# A new connection costs the database more than many recalls do, so it is kept while they keep coming.
+IDLE_SECONDS = 30
 # If the database is away for long, the oldest records go: they are statistics, and the audit log is elsewhere.
 _waiting: deque[tuple[Tenant, _Record]] = deque(maxlen=20_000)
 _wake, _writing, _started = threading.Event(), threading.Lock(), threading.Lock()
@@ -80,8 +82,7 @@ def _keep_writing() -> None:
         _wake.clear()
         close_old_connections()
         flush_recalls()
-        # A new connection costs the database more than many recalls do, so it is kept while they keep coming.
-        if not _wake.wait(GATHER_SECONDS):
+        if not _wake.wait(IDLE_SECONDS):
             connection.close()
 
 

@@ -32,7 +32,7 @@ from memories.text.sentences import Span
 
 BATCH_MESSAGES = 20
 # Rules need no prompt, and most of a batch's statements cost the same whatever its size.
-RULES_BATCH = 60
+RULES_BATCH = 40
 # More than one message can take up in a prompt.
 BATCH_CHARACTERS = 24_000
 MAX_QUARANTINED_LENGTH = 2_000
