@@ -5,13 +5,13 @@ from django.utils import timezone
 from memories.providers.reranker import get_reranker
 from memories.recall.explain import explain_absences
 from memories.recall.log import log_recall
-from memories.recall.pool import load_pool
+from memories.recall.pool import find_pool
 from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K, MAX_TOP_K_AMONG, Recalled, RecallQuery
 from memories.recall.ranking import Embedding, begin_embedding, rank
-from memories.recall.reach import find_reach
 from memories.recall.selection import Selection
 from memories.recall.stopwatch import Stopwatch
 from memories.store.access import Caller
+from memories.store.blocks import Space
 from memories.store.sql import index_plans
 from tenants.errors import Invalid
 
@@ -25,9 +25,8 @@ def recall(caller: Caller, query: RecallQuery, begun: Embedding | None = None) -
     _check(query)
     embedding = begun or begin_embedding(query)
     with index_plans():
-        reach = find_reach(caller, query, now)
-        embedder = embedding.embedder if embedding else None
-        pool = load_pool(reach, embedder.model_id, embedder.dimensions) if embedder else load_pool(reach, None)
+        space = Space(embedding.embedder.model_id, embedding.embedder.dimensions) if embedding else None
+        reach, pool = find_pool(caller, query, now, space)
         watch.lap("scan")
         recalled = Recalled(timings=watch.timings, subject_id=reach.subject_id)
         if pool:

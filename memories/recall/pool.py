@@ -1,14 +1,17 @@
 """The entries that a recall may score, loaded as arrays with one row each."""
 
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memories.recall.loaded import Chunks, Terms
-from memories.recall.reach import Reach
-from memories.recall.scan import read_parts
-from memories.store.blocks import WHOLE_ENTRIES
+from memories.recall.query import RecallQuery
+from memories.recall.reach import Reach, find_reach, is_whole, reach_for
+from memories.recall.scan import Part, read_rows, read_whole
+from memories.store.access import Caller
+from memories.store.blocks import WHOLE_ENTRIES, Space
 from memories.store.traits import POSITION_BITS, TRAITS, Flag
 from memories.store.vectors import Floats
 
@@ -79,9 +82,21 @@ class Pool:
         return rows
 
 
-def load_pool(reach: Reach, model: str | None, dimensions: int | None = None) -> Pool | None:
-    """With the `dimensions` of the model's vectors, it reads blocks too."""
-    parts = sorted(read_parts(reach, model, dimensions), key=lambda part: part.ids[:8])
+def find_pool(caller: Caller, query: RecallQuery, now: datetime, space: Space | None) -> tuple[Reach, Pool | None]:
+    """The query's reach and its pool. Blocks serve only a recall that nothing narrows."""
+    if not (space and is_whole(caller, query)):
+        reach = find_reach(caller, query, now)
+        return reach, load_pool(reach, space.model if space else None)
+    subject_id, teams, parts = read_whole(caller.party(query.user_id, query.agent_id).owner, now, space)
+    return reach_for(caller, query, now, subject_id, teams), _joined(parts, space.dimensions)
+
+
+def load_pool(reach: Reach, model: str | None) -> Pool | None:
+    return _joined(read_rows(reach, model))
+
+
+def _joined(parts: list[Part], dimensions: int | None = None) -> Pool | None:
+    parts = sorted(parts, key=lambda part: part.ids[:8])
     if not parts:
         return None
     ids = [np.frombuffer(part.ids, ">i8") for part in parts]

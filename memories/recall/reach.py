@@ -65,9 +65,21 @@ class Reach:
 def find_reach(caller: Caller, query: RecallQuery, now: datetime) -> Reach:
     if query.among is not None:
         return _reach_among(query.among)
-    subject_id, teams = find_audiences(caller.party(query.user_id, query.agent_id).owner)
+    return reach_for(caller, query, now, *find_audiences(caller.party(query.user_id, query.agent_id).owner))
+
+
+def is_whole(caller: Caller, query: RecallQuery) -> bool:
+    """Whether it reaches every current entry of its owner's audiences."""
+    return query.among is None and not _is_narrowed(caller, query) and set(query.include) >= set(KINDS)
+
+
+def _is_narrowed(caller: Caller, query: RecallQuery) -> bool:
+    return bool(query.as_of or caller.bound_agent or (query.filters and query.filters != MemoryFilter()))
+
+
+def reach_for(caller: Caller, query: RecallQuery, now: datetime, subject_id: UUID | None, teams: list[UUID]) -> Reach:
     audiences, narrowing = [subject_id, *teams, EVERYONE] if subject_id else [EVERYONE], ""
-    if query.as_of or caller.bound_agent or (query.filters and query.filters != MemoryFilter()):
+    if _is_narrowed(caller, query):
         wanted = [_memories(caller, query, audiences, now), _messages(caller, query, subject_id)]
         narrowing = f"id IN ({' UNION ALL '.join(entry_ids(rows) for rows in wanted if rows is not None)})"
     current_at = None if query.as_of else now
@@ -82,17 +94,19 @@ def _reach_among(memories: QuerySet[Memory]) -> Reach:
 
 def find_audiences(owner: subjects.Ref) -> tuple[UUID | None, list[UUID]]:
     """The owner's id, if anything is stored for them, and their teams' ids."""
-    by_id = isinstance(owner, UUID)
-    rows = run_sql(
-        f"""
-        SELECT id, ARRAY(SELECT team_id FROM memories_teammember WHERE user_id = subject.id)
-        FROM memories_subject subject
-        WHERE erased_at IS NULL AND {"id = %s" if by_id else "kind = %s AND external_id = %s"}
-        """,
-        [owner] if isinstance(owner, UUID) else [owner.kind, owner.external_id],
-        prepare=True,
-    )
+    rows = run_sql(*audiences_sql(owner), prepare=True)
     return rows[0] if rows else (None, [])
+
+
+def audiences_sql(owner: subjects.Ref) -> tuple[str, dict[str, Any]]:
+    """A statement that gives the owner's `id` and `teams`, or no row; and its values."""
+    by_id = isinstance(owner, UUID)
+    statement = f"""
+        SELECT id, ARRAY(SELECT team_id FROM memories_teammember WHERE user_id = subject.id) AS teams
+        FROM memories_subject subject
+        WHERE erased_at IS NULL AND {"id = %(owner)s" if by_id else "kind = %(kind)s AND external_id = %(owner)s"}
+    """
+    return statement, {"owner": owner} if isinstance(owner, UUID) else {"kind": owner.kind, "owner": owner.external_id}
 
 
 def visible_memories(caller: Caller, audiences: list[UUID]) -> QuerySet[Memory]:

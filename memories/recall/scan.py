@@ -2,15 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from datetime import datetime
 from uuid import UUID
 
 import numpy as np
 
+from memories.models.subject import EVERYONE
 from memories.recall.packing import pack_soon
-from memories.recall.query import KINDS
-from memories.recall.reach import Reach
-from memories.store import blocks
+from memories.recall.reach import Reach, audiences_sql
+from memories.store import blocks, subjects
 from memories.store.blocks import Space
 from memories.store.sql import run_sql
 from memories.store.traits import TRAITS
@@ -28,11 +28,14 @@ _JOINED = """
 # Many rows come in parts: one value of several megabytes costs the server half as much again in page faults.
 # An xid can be hashed but not sorted, which keeps the planner from sorting every row to make those parts.
 _IN_PARTS = "GROUP BY (id >> 10) & 63, (SELECT '0'::xid)"
-# One statement, so that the blocks and the gaps between them are of one moment.
+# One statement, so that the blocks and the gaps between them are of one moment. It follows a `party`.
 _BLOCKS_AND_GAPS = f"""
-    WITH block AS (
+    reach AS (
+        SELECT (SELECT id || teams FROM party) || '{EVERYONE}'::uuid AS audiences
+    ), block AS (
         SELECT * FROM memories_block
-        WHERE audience_id = ANY(%(audiences)s::uuid[]) AND model_key = %(model)s AND ends_at > %(current_at)s
+        WHERE audience_id = ANY((SELECT audiences FROM reach)::uuid[])
+            AND model_key = %(model)s AND ends_at > %(current_at)s
     ), total AS (
         SELECT every(words IS NOT NULL) AND sum(octet_length(words)) <= %(most_words)s AS few_words,
             every(vectors IS NOT NULL) AND sum(octet_length(vectors)) <= %(most_vectors)s AS few_vectors
@@ -42,13 +45,16 @@ _BLOCKS_AND_GAPS = f"""
             first_id AS before
         FROM (
             SELECT audience_id, first_id, last_id FROM block
-            UNION ALL SELECT unnest(%(audiences)s::uuid[]), {2**63 - 1}, {2**63 - 1}
+            UNION ALL SELECT unnest(audiences), {2**63 - 1}, {2**63 - 1} FROM reach
         ) edge
     )
-    SELECT ids, traits, sketches, NULL, CASE WHEN few_words THEN words END, CASE WHEN few_vectors THEN vectors END
+    SELECT NULL::uuid[], ids, traits, sketches, NULL::uuid,
+        CASE WHEN few_words THEN words END, CASE WHEN few_vectors THEN vectors END
     FROM block, total
     UNION ALL
-    SELECT loose.*, gap.audience_id, NULL, NULL FROM gap, LATERAL (
+    SELECT id || teams, NULL, NULL, NULL, NULL, NULL, NULL FROM party
+    UNION ALL
+    SELECT NULL, loose.*, gap.audience_id, NULL, NULL FROM gap, LATERAL (
         SELECT {_JOINED} FROM memories_entry
         WHERE audience_id = gap.audience_id AND id + 0 > gap.after AND id + 0 < gap.before
             AND current_until > %(current_at)s
@@ -70,21 +76,24 @@ class Part:
     vectors: bytes | None = None
 
 
-def read_parts(reach: Reach, model: str | None, dimensions: int | None) -> list[Part]:
-    values: dict[str, Any] = reach.values | {"model": model_key(model or "")}
-    if not (model and dimensions and _is_whole(reach)):
-        statement = f"SELECT {_JOINED} FROM memories_entry WHERE {reach.condition} {_IN_PARTS}"
-        return [Part(*row) for row in run_sql(statement, values, prepare=not reach.narrowing)]
-    space, record = Space(model, dimensions), blocks.vector_record(dimensions).itemsize
-    values |= {"most_words": 8 * blocks.WHOLE_TERMS, "most_vectors": blocks.WHOLE_NUMBERS // dimensions * record}
-    parts = [Part(*row) for row in run_sql(_BLOCKS_AND_GAPS, values, prepare=True)]
+def read_rows(reach: Reach, model: str | None) -> list[Part]:
+    statement = f"SELECT {_JOINED} FROM memories_entry WHERE {reach.condition} {_IN_PARTS}"
+    values = reach.values | {"model": model_key(model or "")}
+    return [Part(*row) for row in run_sql(statement, values, prepare=not reach.narrowing)]
+
+
+def read_whole(owner: subjects.Ref, now: datetime, space: Space) -> tuple[UUID | None, list[UUID], list[Part]]:
+    """What `find_audiences` gives, and in the same trip all that is current for the owner, those teams and everyone."""
+    party, values = audiences_sql(owner)
+    most_vectors = blocks.WHOLE_NUMBERS // space.dimensions * blocks.vector_record(space.dimensions).itemsize
+    values |= {"model": model_key(space.model), "current_at": now}
+    values |= {"most_words": 8 * blocks.WHOLE_TERMS, "most_vectors": most_vectors}
+    rows = run_sql(f"WITH party AS ({party}), {_BLOCKS_AND_GAPS}", values, prepare=True)
+    subject_id, *teams = next((row[0] for row in rows if row[0]), [None])
+    parts = [Part(*row[1:]) for row in rows if not row[0]]
     packed, loose = [part for part in parts if not part.loose_in], [part for part in parts if part.loose_in]
     _ask_for_packing(loose, space)
-    return packed + _with_details(loose, packed, space) if loose else packed
-
-
-def _is_whole(reach: Reach) -> bool:
-    return bool(reach.audiences and reach.current_at and not reach.narrowing and set(reach.include) >= set(KINDS))
+    return subject_id, teams, packed + _with_details(loose, packed, space) if loose else packed
 
 
 def _ask_for_packing(loose: list[Part], space: Space) -> None:

@@ -17,8 +17,6 @@ PRIOR_ITEMS = 8
 USUAL_SIMILARITY_SPREAD = 0.12
 DAYS_BEFORE, DAYS_AFTER = 2, 7
 RECENT_DAYS = 90
-# From this many values, numpy finds the distinct ones sooner than a set does.
-MANY = 4000
 
 
 def standardise(values: Floats, usual_spread: float) -> Floats:
@@ -30,8 +28,9 @@ def standardise(values: Floats, usual_spread: float) -> Floats:
 
 
 def named_speakers(pool: Pool, question: Question) -> dict[int, str]:
-    speaking = set((pool.speaker if pool.size < MANY else np.unique(pool.speaker)).tolist())
-    return {key: name for key, name in question.speakers.items() if key in speaking}
+    speakers, keys = np.sort(pool.speaker), np.fromiter(question.speakers, np.uint32, len(question.speakers))
+    speaking = keys[speakers.take(speakers.searchsorted(keys), mode="clip") == keys]
+    return {key: question.speakers[key] for key in speaking.tolist()}
 
 
 def without_names(postings: Postings, question: Question, names: dict[int, str]) -> Postings:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby
 from uuid import UUID
 
@@ -27,6 +28,7 @@ TERM_SHIFT, PLACE_SHIFT, FIELD = 24, 12, 4095
 Words = NDArray[np.uint64]
 
 
+@cache
 def vector_record(dimensions: int) -> np.dtype[np.void]:
     """`vectors` has one of these for each chunk. Rounding to a byte moves a cosine by about 0.0004."""
     return np.dtype([("entry", "<i8"), ("scale", "<f4"), ("values", "i1", (dimensions,))])

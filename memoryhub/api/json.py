@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import IO, Any
+from uuid import UUID
 
 from django.conf import settings
 from rest_framework.negotiation import BaseContentNegotiation
@@ -46,6 +47,8 @@ class JsonParser(BaseParser):
 
 class _Encoder(JSONEncoder):
     def default(self, obj: Any) -> Any:
+        if isinstance(obj, UUID):  # by far the commonest, and far down DRF's list
+            return str(obj)
         return super().default(obj.astimezone(UTC) if isinstance(obj, datetime) else obj)
 
 

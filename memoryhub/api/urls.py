@@ -16,7 +16,10 @@ from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from memoryhub.api import routes
 
-_modules = [import_module(f"{routes.__name__}.{module.name}") for module in pkgutil.iter_modules(routes.__path__)]
+# Routes are tried in order, and these are called on every turn.
+_FIRST = ("retrieve", "context")
+_names = sorted((module.name for module in pkgutil.iter_modules(routes.__path__)), key=lambda name: name not in _FIRST)
+_modules = [import_module(f"{routes.__name__}.{name}") for name in _names]
 v1 = path("v1/", include([pattern for module in _modules for pattern in module.urlpatterns]))
 
 

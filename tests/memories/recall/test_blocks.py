@@ -13,7 +13,7 @@ from django.utils import timezone
 from audit.actor import COMMAND
 from memories.models.index import Block, Entry
 from memories.providers.embedder import get_embedder
-from memories.recall import RecallQuery, meaning, recall, scan
+from memories.recall import RecallQuery, meaning, pool, recall, scan
 from memories.recall.packing import pack_waiting
 from memories.store import blocks
 from memories.store.access import Caller
@@ -56,7 +56,7 @@ def totals(api, query, user_id="alice", **fields):
 def assert_as_without_blocks(api, query, monkeypatch):
     found = totals(api, query)
     with monkeypatch.context() as patch:
-        patch.setattr(scan, "_is_whole", lambda reach: False)
+        patch.setattr(pool, "is_whole", lambda caller, query: False)
         assert found == pytest.approx(totals(api, query), abs=0.15)
 
 
