@@ -8,11 +8,11 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
 from django.utils import timezone
 
 from memories.models import Memory
 from memories.models.entity import Mention, Relation
+from memories.store.sql import id_array, run_sql
 from memories.text.entities import ALIAS, keys_in
 
 HOPS = 2
@@ -30,12 +30,13 @@ _MENTIONS = f"""
               WHERE memory_id = hit.memory_id AND NOT ended)
     FROM (
         SELECT DISTINCT key, entity_id FROM {Mention._meta.db_table}
-        WHERE audience_id = ANY(%(audiences)s) AND key = ANY(%(keys)s)
+        WHERE audience_id = ANY(%(audiences)s::uuid[]) AND key = ANY(%(keys)s::text[])
     ) AS wanted
     CROSS JOIN LATERAL (
-        SELECT mention.memory_id FROM {Mention._meta.db_table} AS mention
-        JOIN {Memory._meta.db_table} AS memory ON memory.id = mention.memory_id
-        WHERE mention.entity_id = wanted.entity_id AND memory.audience_id = ANY(%(audiences)s) AND NOT memory.stale
+        SELECT mention.memory_id FROM {Mention._meta.db_table} AS mention,
+            LATERAL (SELECT * FROM {Memory._meta.db_table} WHERE id = mention.memory_id LIMIT 1) AS memory
+        WHERE mention.entity_id = wanted.entity_id AND memory.audience_id = ANY(%(audiences)s::uuid[])
+            AND NOT memory.stale
             AND (memory.status = 'active' OR %(past)s AND memory.status = 'superseded')
             AND (NOT %(past)s OR memory.valid_from <= %(at)s)
             AND (memory.valid_to IS NULL OR memory.valid_to > %(at)s)
@@ -66,8 +67,8 @@ def related_memories(
     memories mention says little about any one of them, so it weighs less.
     """
     now = timezone.now()
-    scope: dict[str, Any] = {"audiences": list(audience_ids), "now": now, "at": as_of or now, "past": as_of is not None}
-    scope["among"] = None if among is None else list(among)
+    scope: dict[str, Any] = {"now": now, "at": as_of or now, "past": as_of is not None}
+    scope |= {"audiences": id_array(audience_ids), "among": None if among is None else id_array(among)}
     frontier = dict.fromkeys(keys_in(query, MAX_QUERY_KEYS), 1.0)
     seen: set[str] = set()
     weights: dict[UUID, float] = {}
@@ -89,10 +90,8 @@ def related_memories(
 
 def _hits(keys: Collection[str], scope: dict[str, Any]) -> dict[str, list[_Hit]]:
     hits = defaultdict(list)
-    with connection.cursor() as cursor:
-        cursor.execute(_MENTIONS, scope | {"keys": list(keys)})
-        for key, *hit in cursor.fetchall():
-            hits[key].append(_Hit(*hit))
+    for key, *hit in run_sql(_MENTIONS, scope | {"keys": list(keys)}, prepare=True):
+        hits[key].append(_Hit(*hit))
     return hits
 
 

@@ -9,6 +9,7 @@ from memories.conversations.context.turns import Turn
 from memories.providers.chat import ChatError, get_chat_model
 from memories.providers.prompts.query import SearchQuery, query_prompt
 from memories.store.policy import screen
+from memories.text.entities import Kind, find_entities
 from memories.text.token_count import fits, trim_to_tokens
 from memories.text.tokens import normalise, terms
 
@@ -26,10 +27,21 @@ _LEANS_BACK = re.compile(
     r"|\b(?:this|there|one)\W*$"
     r"|^(?:那|还有|然后|另外)|(?<!其)[它他她]|[这那](?:个|些|家|位|件|次|里|边|款|份|本)|该(?:项目|公司|客户)|上面|刚才|呢\W*$"
 )
+# Not "him", or "her" on its own: in "what did Lin tell her?" that is someone else.
+_OF_A_PERSON = re.compile(r"\b(?:he|she|his|their|her(?= (?!(?:about|to|for|that|the|a|an|in|on|at|with)\b)\w))\b")
 
 
 def stands_alone(query: str) -> bool:
-    return not fits(query, LONGEST_FOLLOW_UP) or (bool(terms(query)) and not _LEANS_BACK.search(normalise(query)))
+    if not fits(query, LONGEST_FOLLOW_UP):
+        return True
+    return bool(terms(query)) and not _LEANS_BACK.search(normalise(_without_own_pronouns(query)))
+
+
+def _without_own_pronouns(query: str) -> str:
+    """In "did Lin finish her report?" the query itself says who is meant."""
+    names = find_entities(query).names if _OF_A_PERSON.search(query) else ()
+    end = min((name.end for name in names if name.kind in (Kind.PERSON, Kind.THING)), default=len(query))
+    return query[:end] + _OF_A_PERSON.sub("", query[end:])
 
 
 def follow_up_hint(query: str, turns: Sequence[Turn]) -> str:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memories.conversations.context.query import stands_alone
 from memories.models.recalls import Recall
 from memories.recall import flush_recalls
 from memories.text.context_block import CLOSE
@@ -66,6 +67,22 @@ def test_a_follow_up_is_searched_with_the_last_turns(talk, api, facts, turn, que
     ids = [api.remember(fact)["memory_id"] for fact in facts]
     talk.say(turn, reply("OK."), query, extract=False)
     assert talk.context(query, top_k=1)["memory_ids"] == [ids[1]]
+
+
+@pytest.mark.parametrize(
+    ("query", "alone"),
+    [
+        ("Did Lin finish her report?", True),
+        ("What did Omar say when he left?", True),
+        ("Did she send Lin the report?", False),
+        ("What did Lin tell her?", False),
+        ("What did Lin tell her about the move?", False),
+        ("Did Lin approve it?", False),
+        ("Is Friday okay for his flight?", False),
+    ],
+)
+def test_a_pronoun_after_a_name_does_not_point_back(query, alone):
+    assert stands_alone(query) == alone
 
 
 def test_a_chat_model_rewrites_the_query_only_on_request(talk, api, chat_model):

@@ -1,0 +1,72 @@
+"""A query that is embedded before its request is checked: for whom that is done, and that it changes no answer."""
+
+import pytest
+
+from memories.recall import query_vector
+from memoryhub import head_start
+from tests.fixtures.conversations import Talk
+
+PATH = "/v1/memories/retrieve"
+
+
+@pytest.fixture
+def ahead(monkeypatch):
+    """The queries that got a head start."""
+    queries = []
+
+    def note(embedder, query):
+        queries.append(query)
+        query_vector.embed_ahead(embedder, query)
+
+    monkeypatch.setattr(head_start, "embed_ahead", note)
+    return queries
+
+
+def scores(api, query):
+    items = api.ok("POST", PATH, {"query": query, "user_id": "alice"})["items"]
+    return [(item["content"], item["score"]) for item in items]
+
+
+@pytest.mark.parametrize("query", ["pet reptiles", "Is 4111 1111 1111 1111 my card?"])
+def test_it_changes_no_score_even_if_the_policy_masks_the_query(api, ahead, query):
+    api.remember("Keeps two tortoises")
+    api.remember("Pays by card")
+    without = scores(api, query)
+    assert ahead == []
+    assert scores(api, query) == without
+    assert ahead == [query]
+
+
+def test_a_follow_up_is_mixed_with_its_turns_either_way(api, ahead):
+    talk = Talk(api)
+    for fact in ("The kiln costs 900 euros", "The van costs 7,000 euros"):
+        api.remember(fact)
+    talk.say("Tell me about the van", extract=False)
+    first, second = (talk.context("what does it cost?", top_k=1) for _ in range(2))
+    assert (first, len(ahead)) == (second, 1)
+    assert "The van costs" in first["messages"][0]["content"]
+
+
+def test_a_stranger_gets_none(api, client_for, ahead):
+    api.remember("Keeps two tortoises")
+    api.recall("pets")
+    for _ in range(2):
+        assert client_for().post(PATH, json={"query": "pets", "user_id": "alice"}).status_code == 401
+    assert ahead == []
+
+
+def test_an_endpoint_is_sent_nothing_that_the_policy_has_not_seen(api, ahead, embedding_server):
+    api.remember("Pays by card")
+    for _ in range(2):
+        api.recall("Is 4111 1111 1111 1111 my card?")
+    assert ahead == []
+    assert "4111" not in str([body for _, body in embedding_server.requests])
+
+
+@pytest.mark.parametrize(
+    "body", [b"[1]", b"{", b"\xff", b'{"query": [1]}', b'{"query": "\\ud800"}', b'{"query": "a\\u0000"}', b"[" * 4000]
+)
+def test_a_bad_body_is_refused_as_usual(api, body):
+    api.remember("Keeps two tortoises")
+    api.recall("pets")
+    assert api.post(PATH, content=body).status_code in (400, 422)

@@ -1,0 +1,33 @@
+"""A scope skips setting the search path only when the server says that it is right already."""
+
+from contextlib import suppress
+
+from django.db import connection, transaction
+
+from tenants.scope import public_scope, tenant_scope
+
+
+def schema():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT current_schema()")
+        return cursor.fetchone()[0]
+
+
+def test_each_scope_gets_its_own_schema_whatever_came_before(acme, globex):
+    def roll_back():
+        with suppress(ZeroDivisionError), transaction.atomic(), tenant_scope(acme):
+            schema()
+            raise ZeroDivisionError
+
+    def go_public():
+        with public_scope():
+            schema()
+
+    def set_unseen():
+        connection.connection.execute(f"SET search_path = {globex.schema_name}, public")
+
+    for between in (lambda: None, roll_back, go_public, set_unseen, connection.close):
+        for tenant in (acme, acme, globex, globex, acme):
+            with tenant_scope(tenant):
+                assert schema() == tenant.schema_name
+            between()
