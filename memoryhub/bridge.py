@@ -3,7 +3,6 @@
 import asyncio
 import contextvars
 import io
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -14,12 +13,13 @@ from a2wsgi.wsgi import build_environ
 from memories.recall.query_vector import in_turn
 from memories.store.sql import keep_index_plans
 from memoryhub.head_start import HeadStart
+from memoryhub.runtime.cores import usable_cores
 
 SMALL_BODY = 64 * 1024
 # Recalls are bound by the processor, and many at once only fight for the interpreter's lock. So they take turns,
 # on a few threads of their own.
 RECALL_PATHS = ("/v1/memories/retrieve", "/v1/context")
-RECALLS_AT_ONCE = min(max(os.cpu_count() or 1, 2), 4)
+RECALLS_AT_ONCE = min(max(usable_cores(), 2), 4)
 # In seconds. If no turn comes up for this long, those threads are waiting for something else, and others step in.
 LONGEST_TURN = 0.1
 

@@ -3,8 +3,11 @@
 import hmac
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from http import HTTPMethod
+from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
@@ -15,6 +18,8 @@ from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.platform_collector import PLATFORM_COLLECTOR
+from prometheus_client.process_collector import ProcessCollector
 from prometheus_client.registry import Collector
 
 from memories.models.usage import ChatUsage
@@ -63,9 +68,29 @@ def metrics(request: HttpRequest) -> HttpResponse:
         detail = "Send MEMORYHUB_METRICS_TOKEN as `Authorization: Bearer TOKEN`.\n"
         return HttpResponse(detail, status=401, content_type="text/plain", headers={"WWW-Authenticate": "Bearer"})
     registry = CollectorRegistry()
-    registry.register(MultiProcessCollector(None) if "PROMETHEUS_MULTIPROC_DIR" in os.environ else REGISTRY)
+    folder = os.environ.get("PROMETHEUS_MULTIPROC_DIR")
+    registry.register(_WebProcesses(Path(folder)) if folder else REGISTRY)
     registry.register(_Installation())
     return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
+
+
+class _WebProcesses(Collector):
+    """Several web processes as one. Each keeps its counts in files that are named for its id."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def collect(self) -> Iterator[Metric]:
+        yield from MultiProcessCollector(None).collect()
+        yield from PLATFORM_COLLECTOR.collect()
+        families = defaultdict(list)
+        for pid in {path.stem.rpartition("_")[2] for path in self._folder.glob("*.db")}:
+            for family in ProcessCollector(pid=partial(int, pid), registry=None).collect():
+                families[family.name].append(family)
+        for name, found in families.items():
+            combine = min if name == "process_start_time_seconds" else sum
+            found[0].samples = [found[0].samples[0]._replace(value=combine(each.samples[0].value for each in found))]
+            yield found[0]
 
 
 class _Installation(Collector):

@@ -50,10 +50,10 @@ class Pool:
 
     def before(self, values: NDArray[np.generic]) -> Floats:
         """For each message, the value of the one before it in its session, or 0."""
-        return np.concatenate((values, _ZERO)).take(self.previous[:-1])
+        return np.concatenate((values, _ZERO), dtype=np.float32).take(self.previous[:-1])
 
     def after(self, values: NDArray[np.generic]) -> Floats:
-        return np.concatenate((values, _ZERO)).take(self.following[:-1])
+        return np.concatenate((values, _ZERO), dtype=np.float32).take(self.following[:-1])
 
     def around(self, rows: Rows) -> Rows:
         """These rows and those within two turns of each, as five rows of the result."""

@@ -89,11 +89,11 @@ def read_whole(owner: subjects.Ref, now: datetime, space: Space) -> tuple[UUID |
     values |= {"model": model_key(space.model), "current_at": now}
     values |= {"most_words": 8 * blocks.WHOLE_TERMS, "most_vectors": most_vectors}
     rows = run_sql(f"WITH party AS ({party}), {_BLOCKS_AND_GAPS}", values, prepare=True)
-    subject_id, *teams = next((row[0] for row in rows if row[0]), [None])
+    own: list[UUID] = next((row[0] for row in rows if row[0]), [])
     parts = [Part(*row[1:]) for row in rows if not row[0]]
     packed, loose = [part for part in parts if not part.loose_in], [part for part in parts if part.loose_in]
     _ask_for_packing(loose, space)
-    return subject_id, teams, packed + _with_details(loose, packed, space) if loose else packed
+    return own[0] if own else None, own[1:], packed + _with_details(loose, packed, space) if loose else packed
 
 
 def _ask_for_packing(loose: list[Part], space: Space) -> None:

@@ -64,11 +64,16 @@ def embed_messages(message_ids: Iterable[UUID]) -> int:
 
 @contextmanager
 def embedding_meanwhile(message_ids: Iterable[UUID]) -> Iterator[None]:
-    """`embed_messages`, with the model at work on another thread while the block runs. If that fails, none is saved."""
+    """`embed_messages`, with the model at work on another thread while the block runs."""
     texts = _texts_of(Entry.objects.filter(message__in=list(message_ids), model_key=None))
     with ThreadPoolExecutor(1, "embedding", _give_way) as thread:
         vectors = thread.submit(embed_or_fail, list(texts.values()))
-        yield
+        try:
+            yield
+        except Exception:
+            with suppress(Exception):  # a retry need not embed them again, and the block's error is the one to tell
+                _keep(texts, vectors.result())
+            raise
     try:
         _keep(texts, vectors.result())
     except EmbedderUnavailable:

@@ -6,7 +6,7 @@ import socket
 import sys
 import time
 from argparse import ArgumentParser, ArgumentTypeError
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from django.conf import settings
 from django.db import connections
@@ -42,7 +42,8 @@ def run_node(address: Address | None, processes: int = 1, *, worker: bool, welco
     if address:
         address = address.checked()
         children += _web_children(address, processes)
-    with file_lock(serving_lock(), shared=True), running_database():
+    port = address.reserved() if address and processes > 1 else nullcontext()
+    with port, file_lock(serving_lock(), shared=True), running_database():
         prepare_database()
         if address and welcome and is_first_start():
             _welcome(address)

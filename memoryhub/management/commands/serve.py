@@ -1,11 +1,11 @@
 """`memoryhub serve`"""
 
-import os
 from argparse import ArgumentParser
 from typing import Any
 
 from memoryhub.management.base import HubCommand
 from memoryhub.runtime.address import Address
+from memoryhub.runtime.cores import usable_cores
 from memoryhub.runtime.node import add_web_arguments, run_node
 
 
@@ -15,7 +15,7 @@ class Command(HubCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         # One process cannot keep two cores busy. More than two are the operator's to ask for: each takes memory.
-        add_web_arguments(parser, processes=min(os.cpu_count() or 1, 2))
+        add_web_arguments(parser, processes=min(usable_cores(), 2))
 
     def handle(self, *, host: str, port: int, processes: int, **options: Any) -> None:
         run_node(Address(host, port), processes, worker=True, welcome=True)

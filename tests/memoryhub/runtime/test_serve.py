@@ -10,6 +10,8 @@ import httpx
 import pytest
 
 from benchmarks.installation import Installation, descendants, free_port, still_running, wait_until
+from memoryhub.runtime.address import Address
+from memoryhub.runtime.errors import StartupError
 
 
 @pytest.fixture
@@ -46,10 +48,14 @@ def test_the_first_start_and_the_next(installation):
     wait_until(lambda: not still_running(left))
 
     nowhere = f"http://127.0.0.1:{free_port()}"
-    second = installation.serve(HF_ENDPOINT=nowhere, MEMORYHUB_CONDA_CHANNEL=nowhere)
+    variables = {"HF_ENDPOINT": nowhere, "MEMORYHUB_CONDA_CHANNEL": nowhere, "MEMORYHUB_METRICS_TOKEN": "scrape"}
+    second = installation.serve("--processes", "2", **variables)
     assert follow_curl_line(lines[3].replace(first.url, second.url))["items"][0]["memory_id"] == report["memory_id"]
     assert httpx.get(f"{second.url}/readyz", trust_env=False).json()["recall"] == "meaning and keywords"
     assert "Password" not in second.output()
+    metrics = httpx.get(f"{second.url}/metrics", headers={"Authorization": "Bearer scrape"}, trust_env=False).text
+    assert 'memoryhub_request_seconds_count{method="POST",route="/v1/memories/retrieve",status="2xx"} 1.0' in metrics
+    assert len(re.findall(r"^process_resident_memory_bytes [1-9]", metrics, re.MULTILINE)) == 1
 
     left = descendants(second.process.pid)
     assert second.stop(signal.SIGINT) == 0
@@ -78,6 +84,17 @@ def test_a_taken_port_is_one_sentence(installation):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
         assert_one_sentence(installation.run("serve", "--port", port), port, "--port")
+
+
+def test_a_port_is_taken_while_its_web_processes_are_still_starting():
+    address = Address("127.0.0.1", 0).checked()
+    with address.reserved():
+        with pytest.raises(StartupError, match="already in use"):
+            address.checked()
+        with address.listen(shared=True) as listener, socket.create_connection(listener.getsockname()):
+            listener.accept()[0].close()
+    with address.checked().reserved():
+        pass
 
 
 def test_an_unreachable_database_is_one_sentence_without_its_password(installation):
