@@ -12,6 +12,7 @@ from a2wsgi.wsgi import build_environ
 
 from memories.recall.query_vector import in_turn
 from memories.store.sql import keep_index_plans
+from memoryhub.afterwards import chores_held
 from memoryhub.head_start import HeadStart
 from memoryhub.runtime.cores import usable_cores
 
@@ -44,13 +45,12 @@ class Bridge(WSGIMiddleware):
                 return None
             body, more = body + message.get("body", b""), message.get("more_body", False)
         environ = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
-        if self._turns and environ["PATH_INFO"] in RECALL_PATHS:
+        if not (self._turns and environ["PATH_INFO"] in RECALL_PATHS):
+            return await _send(send, *await self._start(environ))
+        with chores_held(environ):
             start, content = await self._recall(self._turns, environ, body)
             self._head_start.note(environ, start["status"])
-        else:
-            start, content = await self._start(environ)
-        await send(start)
-        return await send({"type": "http.response.body", "body": content})
+            return await _send(send, start, content)
 
     async def _recall(self, turns: ThreadPoolExecutor, environ: Any, body: bytes) -> Answer:
         context = contextvars.copy_context()
@@ -90,6 +90,11 @@ class Bridge(WSGIMiddleware):
             return start, b"".join(response)
         finally:
             response.close()
+
+
+async def _send(send: Any, start: dict[str, Any], content: bytes) -> None:
+    await send(start)
+    await send({"type": "http.response.body", "body": content})
 
 
 def _is_small_call(scope: Any) -> bool:

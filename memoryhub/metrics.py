@@ -4,7 +4,7 @@ import hmac
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from http import HTTPMethod
 from pathlib import Path
@@ -26,6 +26,7 @@ from memories.models.usage import ChatUsage
 from memories.providers.embedder import embedder_status
 from memories.recall.jobs import backlog
 from memories.recall.stopwatch import collect_timings
+from memoryhub.afterwards import afterwards
 from memoryhub.middleware import Handler, route_of
 from tenants.models import Job, Tenant
 from tenants.models.job import UNFINISHED
@@ -43,12 +44,7 @@ def measure(get_response: Handler) -> Handler:
         with collect_timings() as stages:
             response = get_response(request)
         seconds, route = time.perf_counter() - started, route_of(request)
-        method = request.method if request.method in HTTPMethod.__members__ else "OTHER"
-        REQUESTS.labels(method, route, f"{response.status_code // 100}xx").observe(seconds)
-        for stage, milliseconds in stages.items():
-            STAGES.labels(stage).observe(milliseconds / 1000)
-        if response.status_code == 200 and route.endswith("/context") and hasattr(response, "data"):
-            CONTEXT_TOKENS.inc(response.data.get("token_count", 0))
+        afterwards(request, _count, request, response, seconds, stages)
         # How long a sign-in took would tell a stranger whether the account exists.
         if not route.startswith("/accounts/"):
             timings = stages | {"total": seconds * 1000}
@@ -56,6 +52,15 @@ def measure(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+def _count(request: HttpRequest, response: HttpResponse, seconds: float, stages: Mapping[str, float]) -> None:
+    method, route = request.method if request.method in HTTPMethod.__members__ else "OTHER", route_of(request)
+    REQUESTS.labels(method, route, f"{response.status_code // 100}xx").observe(seconds)
+    for stage, milliseconds in stages.items():
+        STAGES.labels(stage).observe(milliseconds / 1000)
+    if response.status_code == 200 and route.endswith("/context") and hasattr(response, "data"):
+        CONTEXT_TOKENS.inc(response.data.get("token_count", 0))
 
 
 @require_safe

@@ -18,6 +18,7 @@ from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.utils import translation
 
+from memoryhub.afterwards import afterwards
 from memoryhub.api.problems import problem_response, refusal_for
 from memoryhub.logs import request_id
 from tenants.scope import reset_scope
@@ -46,7 +47,7 @@ def request_boundary(get_response: Handler) -> Handler:
             if request.META.get(DATABASE_DOWN):
                 response = _unavailable(request)
             response["X-Request-ID"] = own_id
-            _log_request(request, response, time.perf_counter() - started)
+            afterwards(request, _log_request, request, response, time.perf_counter() - started)
         finally:
             request_id.reset(token)
             reset_scope()

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import UUID
 
@@ -14,10 +14,13 @@ from memories.conversations.compaction import follow_ingest
 from memories.conversations.extraction.pipeline import RULES_BATCH
 from memories.models import Message, Source
 from memories.providers.chat import ChatError, get_chat_model
+from memories.providers.embedder import loaded_embedder
+from memories.store.blocks import Space, pack
 from memories.store.index import embed_messages, embedding_meanwhile
 from tenants.errors import Refusal, TooMany
 from tenants.jobs import Continue, JobFailed
 from tenants.models import Job
+from tenants.models.job import UNFINISHED
 
 logger = logging.getLogger(__name__)
 
@@ -58,6 +61,7 @@ def ingest_slice(job: Job) -> dict[str, Any] | Continue:
     _follow_up(message_ids)
     if failures:
         raise _give_up(job, result, waiting)
+    _pack_if_last(job)
     return result
 
 
@@ -96,6 +100,14 @@ def _follow_up(message_ids: Sequence[str]) -> None:
     messages = Message.objects.filter(id__in=message_ids).order_by("position")
     if first := messages.values_list("session_id", "position").first():
         follow_ingest(*first)
+
+
+def _pack_if_last(job: Job) -> None:
+    """After a long history, this spares the user's first recalls from reading it row by row."""
+    later = Job.objects.filter(UNFINISHED, tenant=job.tenant_id, serial=job.serial, kind=job.kind).exclude(id=job.id)
+    if job.subject_id and (embedder := loaded_embedder()) and not later.exists():
+        with suppress(OperationalError):  # a writer was in the way, so it is left for a recall to ask for
+            pack(job.subject_id, Space(embedder.model_id, embedder.dimensions), if_due=True)
 
 
 def _give_up(job: Job, result: dict[str, Any], waiting: Sequence[str]) -> JobFailed:

@@ -16,8 +16,6 @@ from memories.store.sql import run_sql
 from memories.store.traits import TRAITS
 from memories.store.vectors import model_key
 
-# An audience is packed once it has this many loose vectors.
-PACK_FROM = 32
 # Past this many loose entries, looking terms up and letting pgvector measure costs less than reading them all.
 LOOSE_READ_WHOLE = 200
 
@@ -102,7 +100,7 @@ def _ask_for_packing(loose: list[Part], space: Space) -> None:
         if part.loose_in and part.sketches:
             sizes[part.loose_in] += len(part.sketches) // blocks.sketch_bytes(space.dimensions)
     for audience_id, size in sizes.items():
-        if size >= PACK_FROM:
+        if size >= blocks.PACK_FROM:
             pack_soon(audience_id, space)
 
 

@@ -17,6 +17,8 @@ from memories.store.traits import TRAITS
 from memories.store.vectors import Floats, model_key
 
 BLOCK_ENTRIES = 2048
+# An audience is worth packing once it has this many loose vectors.
+PACK_FROM = 32
 # Up to these sizes a pool's vectors and terms are read whole: about 1,500 vectors of the default model.
 WHOLE_NUMBERS, WHOLE_TERMS = 600_000, 50_000
 WHOLE_ENTRIES = 4095
@@ -62,12 +64,14 @@ class _Piece:
     movable: bool
 
 
-def pack(audience_id: UUID, space: Space) -> int:
+def pack(audience_id: UUID, space: Space, *, if_due: bool = False) -> int:
     """Put the audience's embedded entries into blocks, outside any transaction, and give the number of blocks made.
 
     It gives way to writers: what they are changing stays loose until the next time.
     """
     pieces = _pieces(audience_id, space)
+    if if_due and sum(piece.loose and piece.movable for piece in pieces) < PACK_FROM:
+        return 0
     whole = sum(piece.size for piece in pieces) <= min(WHOLE_NUMBERS // space.dimensions, WHOLE_ENTRIES)
     return sum(_pack_range(audience_id, first, last, space, whole) for first, last in _ranges(pieces))
 

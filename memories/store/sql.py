@@ -79,9 +79,11 @@ def id_array(ids: Iterable[Any]) -> str:
 
 
 def _new_cursor() -> psycopg.Cursor[Any]:
-    cursor = psycopg.Cursor(connection.connection)
-    cursor.adapters.register_dumper(Encoded, _EncodedDumper)
-    return cursor
+    raw = connection.connection
+    if getattr(_thread, "adapted", None) is not raw:
+        raw.adapters.register_dumper(Encoded, _EncodedDumper)
+        _thread.adapted = raw
+    return psycopg.Cursor(raw)
 
 
 def _run(cursor: psycopg.Cursor[Any], statement: str, values: Values, prepare: bool) -> list[Any]:

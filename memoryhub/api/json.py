@@ -7,6 +7,7 @@ from typing import IO, Any
 from uuid import UUID
 
 from django.conf import settings
+from pydantic_core import to_json
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import JSONRenderer
@@ -59,6 +60,13 @@ class JsonRenderer(JSONRenderer):
 
     def get_indent(self, accepted_media_type: str, renderer_context: Mapping[str, Any]) -> None:
         return None
+
+
+class StoredJsonRenderer(JsonRenderer):
+    """Quicker, for a reply whose times all come from the database, and so are in UTC already."""
+
+    def render(self, data: Any, accepted_media_type: str | None = None, renderer_context: Any = None) -> bytes:
+        return to_json(data).replace("\u2028".encode(), b"\\u2028").replace("\u2029".encode(), b"\\u2029")
 
 
 class AlwaysJson(BaseContentNegotiation):

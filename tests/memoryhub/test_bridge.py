@@ -2,8 +2,10 @@ import asyncio
 import threading
 
 import pytest
+from django.core.handlers.wsgi import WSGIRequest
 from django.http import HttpResponse
 
+from memoryhub.afterwards import afterwards
 from memoryhub.bridge import RECALLS_AT_ONCE, SMALL_BODY, Bridge
 
 
@@ -44,6 +46,19 @@ def test_a_body_in_parts_arrives_whole_whatever_its_size(size):
     start, *rest = run(post(Bridge(echo, 2, take_turns=True), "/v1/context", b"a" * size, b"z"))
     assert (start["status"], start["headers"]) == (201, [(b"set-cookie", b"a=1"), (b"set-cookie", b"b=2")])
     assert b"".join(message["body"] for message in rest) == b"a" * size + b"z"
+
+
+@pytest.mark.parametrize(("path", "done_by_then"), [("/v1/context", []), ("/v1/memories", ["counted"])])
+def test_only_a_recalls_bookkeeping_waits_for_its_reply(path, done_by_then):
+    done, seen = [], []
+
+    def app(environ, start_response):
+        afterwards(WSGIRequest(environ), done.append, "counted")
+        seen.extend(done)
+        return echo(environ, start_response)
+
+    run(post(Bridge(app, 2, take_turns=True), path, b"{}"))
+    assert (seen, done) == (done_by_then, ["counted"])
 
 
 def test_half_a_body_reaches_no_view():

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from memories.recall import recall
 from memoryhub.api.base import ApiView, operation
 from memoryhub.api.fields import Items, Strict
+from memoryhub.api.json import StoredJsonRenderer
 from memoryhub.api.recall import Retrieve, Retrieved, recall_query, show_recalled
 from tenants.errors import Invalid
 from tenants.models import Scope
@@ -18,6 +19,8 @@ MAX_BATCH = 50
 
 
 class RetrieveView(ApiView):
+    renderer_classes = [StoredJsonRenderer]
+
     @operation(Scope.READ, body=Retrieve, reply=Retrieved, safe=True)
     def post(self, request: Request) -> Response:
         """The memories and messages that matter most to a query, best first."""

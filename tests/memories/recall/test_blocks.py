@@ -13,7 +13,7 @@ from django.utils import timezone
 from audit.actor import COMMAND
 from memories.models.index import Block, Entry
 from memories.providers.embedder import get_embedder
-from memories.recall import RecallQuery, meaning, pool, recall, scan
+from memories.recall import RecallQuery, meaning, pool, recall
 from memories.recall.packing import pack_waiting
 from memories.store import blocks
 from memories.store.access import Caller
@@ -28,7 +28,7 @@ WORDS = [f"w{a}{b}" for a in "abcdefghij" for b in "klmnopqrst"]
 @pytest.fixture(autouse=True)
 def _packed_only_by_hand(embedding_server, monkeypatch, in_acme):
     embedding_server.use("bag-of-words", 200)
-    monkeypatch.setattr(scan, "PACK_FROM", 10**9)
+    monkeypatch.setattr(blocks, "PACK_FROM", 10**9)
     monkeypatch.setattr(blocks, "BLOCK_ENTRIES", 16)
 
 
@@ -91,12 +91,20 @@ def alices():
 
 
 def test_a_recall_has_its_audiences_packed_and_nobody_elses(api, monkeypatch):
-    monkeypatch.setattr(scan, "PACK_FROM", 8)
+    monkeypatch.setattr(blocks, "PACK_FROM", 8)
     write(api, 20, random.Random(1))
     write(api, 20, random.Random(2), user_id="bob")
     api.recall("wak")
     pack_waiting()
     assert packed_ids() == set(Entry.objects.filter(owner__external_id="alice").values_list("id", flat=True))
+
+
+def test_a_long_history_is_packed_before_its_first_recall(api, monkeypatch):
+    monkeypatch.setattr(blocks, "PACK_FROM", 8)
+    Talk(api).say(*WORDS[:7])
+    assert packed_ids() == set()
+    Talk(api, session_id="s2").say(*WORDS[7:12])
+    assert packed_ids() == set(Entry.objects.values_list("id", flat=True))
 
 
 @pytest.mark.parametrize(
