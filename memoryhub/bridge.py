@@ -5,6 +5,7 @@ import contextvars
 import io
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -32,8 +33,8 @@ class Bridge(WSGIMiddleware):
 
     def __init__(self, app: Any, threads: int, *, take_turns: bool) -> None:
         super().__init__(app, workers=threads)
-        self._turns = ThreadPoolExecutor(RECALLS_AT_ONCE, "recall", keep_index_plans) if take_turns else None
-        self._recalls, self._last_turn, self._head_start = 0, 0.0, HeadStart()
+        self._take_turns, self._turns = take_turns, ThreadPoolExecutor(RECALLS_AT_ONCE, "recall", keep_index_plans)
+        self._recalls, self._last_turn, self._head_start = 0, 0.0, HeadStart(self._turns)
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if not _is_small_call(scope):
@@ -45,20 +46,20 @@ class Bridge(WSGIMiddleware):
                 return None
             body, more = body + message.get("body", b""), message.get("more_body", False)
         environ = build_environ(scope, io.BytesIO(body))  # type: ignore[arg-type]
-        if not (self._turns and environ["PATH_INFO"] in RECALL_PATHS):
+        if not (self._take_turns and environ["PATH_INFO"] in RECALL_PATHS):
             return await _send(send, *await self._start(environ))
         with chores_held(environ):
-            start, content = await self._recall(self._turns, environ, body)
+            start, content = await self._recall(environ, body)
             self._head_start.note(environ, start["status"])
             return await _send(send, start, content)
 
-    async def _recall(self, turns: ThreadPoolExecutor, environ: Any, body: bytes) -> Answer:
-        context = contextvars.copy_context()
-        if self._recalls:
-            context.run(in_turn.set, True)
-        else:
-            context.run(self._head_start.give, environ, body)
-        turn = turns.submit(context.run, self._answer_in_turn, environ)
+    async def _recall(self, environ: Any, body: bytes) -> Answer:
+        work = partial(self._answer_in_turn, environ)
+        turn = None if self._recalls else self._head_start.give(environ, body, work)
+        if turn is None:
+            context = contextvars.copy_context()
+            context.run(in_turn.set, self._recalls > 0)
+            turn = self._turns.submit(context.run, work)
         answer = asyncio.wrap_future(turn)
         self._recalls += 1
         try:

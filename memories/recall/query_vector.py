@@ -31,9 +31,11 @@ in_turn: ContextVar[bool] = ContextVar("in_turn", default=False)
 """Whether to embed on the caller's own thread: every core has work, so another thread would only add its cost."""
 
 
-def embed_ahead(embedder: Embedder, query: str) -> None:
-    """Start a local embedder on the query that this context is expected to ask for. If it doesn't, that is dropped."""
-    _ahead.set((embedder, query, _threads.submit(_prepare(embedder, query))))
+def expect_query(embedder: Embedder, query: str, vector: Future[QueryVector]) -> Callable[[], QueryVector]:
+    """If this context asks for this query, it waits for `vector`. The caller fills that in with the function given."""
+    embed = _prepare(embedder, query)
+    _ahead.set((embedder, query, vector))
+    return embed
 
 
 def start_embedding(embedder: Embedder, query: str, hint: str = "") -> Future[QueryVector]:

@@ -14,11 +14,11 @@ def ahead(monkeypatch):
     """The queries that got a head start."""
     queries = []
 
-    def note(embedder, query):
+    def note(embedder, query, vector):
         queries.append(query)
-        query_vector.embed_ahead(embedder, query)
+        return query_vector.expect_query(embedder, query, vector)
 
-    monkeypatch.setattr(head_start, "embed_ahead", note)
+    monkeypatch.setattr(head_start, "expect_query", note)
     return queries
 
 
@@ -45,6 +45,13 @@ def test_a_follow_up_is_mixed_with_its_turns_either_way(api, ahead):
     first, second = (talk.context("what does it cost?", top_k=1) for _ in range(2))
     assert (first, len(ahead)) == (second, 1)
     assert "The van costs" in first["messages"][0]["content"]
+
+
+def test_a_fault_in_it_holds_up_no_request(api, monkeypatch):
+    api.remember("Keeps two tortoises")
+    api.recall("pets")
+    monkeypatch.setattr(head_start, "expect_query", lambda *_: 1 / 0)
+    assert api.recall("pets") == ["Keeps two tortoises"]
 
 
 def test_a_stranger_gets_none(api, client_for, ahead):
