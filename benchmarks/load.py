@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, cycle, islice
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from benchmarks.harness.client import Client
@@ -19,7 +20,7 @@ from benchmarks.sets import Person
 from benchmarks.sets.public import read_locomo
 
 CONNECTIONS, WRITERS = 32, 8
-SECONDS = 8
+SECONDS, ROUNDS, WARM_UP = 8, 5, 200
 TENANT = "load"
 
 
@@ -33,8 +34,10 @@ class Load:
         client.recall(self.user, next(self.questions))
 
     def connections(self) -> dict[str, Any]:
-        """Any reply but a success ends the run."""
-        rates = {many: rate([self.client] * many, self.ask) for many in (1, CONNECTIONS)}
+        """Any reply but a success ends the run. The two take turns, since a shared machine's speed drifts."""
+        rate([self.client] * CONNECTIONS, self.ask, calls=WARM_UP)
+        rounds = [{many: rate([self.client] * many, self.ask) for many in (1, CONNECTIONS)} for _ in range(ROUNDS)]
+        rates = {many: round(fmean(each[many] for each in rounds), 1) for many in rounds[0]}
         named = {f"recalls_per_s_at_{many}": value for many, value in rates.items()}
         return named | {"ratio": round(rates[CONNECTIONS] / rates[1], 2)}
 
