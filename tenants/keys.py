@@ -142,9 +142,14 @@ def _look_up_sql() -> str:
 
 
 def _instance(model: Any, row: tuple[Any, ...]) -> Any:
-    fields = model._meta.concrete_fields
+    names, converters = _layout(model)
     values = [
-        field.from_db_value(value, None, connection) if hasattr(field, "from_db_value") else value
-        for field, value in zip(fields, row, strict=True)
+        convert(value, None, connection) if convert else value for convert, value in zip(converters, row, strict=True)
     ]
-    return model.from_db(connection.alias, [field.attname for field in fields], values)
+    return model.from_db(connection.alias, names, values)
+
+
+@cache
+def _layout(model: Any) -> tuple[list[str], list[Any]]:
+    fields = model._meta.concrete_fields
+    return [field.attname for field in fields], [getattr(field, "from_db_value", None) for field in fields]

@@ -7,6 +7,8 @@ from memories.store.blocks import FIELD, PLACE_SHIFT, TERM_SHIFT, Words, term_ke
 from memories.store.vectors import Floats
 
 Rows = NDArray[np.intp]
+# Vectors are widened this many at a time, which leaves the processor's cache to the rest of the recall.
+CACHED_ROWS = 128
 _PLACE, _BELOW_TERM = np.uint64(FIELD << PLACE_SHIFT), np.uint64((1 << TERM_SHIFT) - 1)
 
 
@@ -52,14 +54,20 @@ class Chunks:
     def __init__(self, packed: bytes, dimensions: int) -> None:
         records = np.frombuffer(packed, vector_record(dimensions))
         self.entries: NDArray[np.int64] = records["entry"].astype(np.int64)
-        self._values, self._scales = records["values"].astype(np.float32), records["scale"].astype(np.float32)
+        self._values, self._scales = records["values"], records["scale"].astype(np.float32)
 
     def sum(self, chosen: Rows) -> Floats:
-        return self._scales[chosen] @ self._values[chosen]
+        return self._scales[chosen] @ self._values[chosen].astype(np.float32)
 
     def products(self, against: Floats) -> Floats:
         """A row of products for each row of `against`."""
-        return np.array([self._values @ row for row in against]) * self._scales
+        products = np.empty((len(against), len(self._values)), np.float32)
+        for start in range(0, len(self._values), CACHED_ROWS):
+            part = slice(start, start + CACHED_ROWS)
+            values = self._values[part].astype(np.float32)
+            for row, target in zip(against, products, strict=True):
+                np.matmul(values, row, out=target[part])
+        return products * self._scales
 
 
 def _places(words: Words) -> Rows:

@@ -1,10 +1,11 @@
-"""Terms that were read with their pool answer as the postings that they were packed from."""
+"""Terms and vectors that were read with their pool answer as the rows that they were packed from."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memories.recall.loaded import Terms
+from memories.recall.loaded import CACHED_ROWS, Chunks, Terms
 from memories.store import blocks
 from memories.store.traits import hash64
 
@@ -34,3 +35,12 @@ def test_a_seed_leads_to_the_rows_that_share_its_other_rare_terms(pool, asked):
     sharing = [[row for row, own in enumerate(pool) if term in own] for term in pool[0] if term not in asked]
     found = [each.tolist() for each in np.split(rows, sizes.cumsum())[:-1]]
     assert sorted(found) == sorted(each for each in sharing if 2 <= len(each) <= 4)
+
+
+@pytest.mark.parametrize("count", [1, CACHED_ROWS, 2 * CACHED_ROWS + 1])
+def test_products_are_those_of_the_stored_vectors(count):
+    vectors = np.random.default_rng(count).normal(size=(count, 64)).astype(np.float32) / 8
+    sent = b"".join(bytes(12) + vector.astype(">f2").tobytes() for vector in vectors)
+    chunks, against = Chunks(blocks._vectors(sent, 64), 64), vectors[[0, -1]]
+    assert chunks.products(against) == pytest.approx(against @ vectors.T, abs=0.01)
+    assert chunks.sum(np.array([0, count - 1])) == pytest.approx(against.sum(axis=0), abs=0.01)
