@@ -1,6 +1,6 @@
 """Bookkeeping that a reply need not wait for."""
 
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
 from functools import partial
@@ -20,7 +20,7 @@ def afterwards(request: HttpRequest, chore: Callable[..., None], *arguments: Any
 
 
 @contextmanager
-def chores_held(environ: MutableMapping[str, Any]) -> Iterator[None]:
+def chores_held(environ: Any) -> Iterator[None]:
     """For the server, around answering a request and sending the reply."""
     environ[_CHORES] = []
     try:
