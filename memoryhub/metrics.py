@@ -6,7 +6,6 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
-from http import HTTPMethod
 from pathlib import Path
 
 from django.conf import settings
@@ -27,7 +26,7 @@ from memories.providers.embedder import embedder_status
 from memories.recall.jobs import backlog
 from memories.recall.stopwatch import collect_timings
 from memoryhub.afterwards import afterwards
-from memoryhub.middleware import Handler, route_of
+from memoryhub.middleware import Handler, method_of, route_of
 from tenants.models import Job, Tenant
 from tenants.models.job import UNFINISHED
 from tenants.scope import tenant_scope
@@ -55,8 +54,8 @@ def measure(get_response: Handler) -> Handler:
 
 
 def _count(request: HttpRequest, response: HttpResponse, seconds: float, stages: Mapping[str, float]) -> None:
-    method, route = request.method if request.method in HTTPMethod.__members__ else "OTHER", route_of(request)
-    REQUESTS.labels(method, route, f"{response.status_code // 100}xx").observe(seconds)
+    route = route_of(request)
+    REQUESTS.labels(method_of(request), route, f"{response.status_code // 100}xx").observe(seconds)
     for stage, milliseconds in stages.items():
         STAGES.labels(stage).observe(milliseconds / 1000)
     if response.status_code == 200 and route.endswith("/context") and hasattr(response, "data"):

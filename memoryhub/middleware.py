@@ -81,7 +81,7 @@ def log_failure(request: HttpRequest, **_: Any) -> None:
     if isinstance(sys.exception(), OperationalError | InterfaceError):
         request.META[DATABASE_DOWN] = True
     else:
-        logger.error("%s %s failed", _method(request), route_of(request), exc_info=sys.exception())
+        logger.error("%s %s failed", method_of(request), route_of(request), exc_info=sys.exception())
 
 
 def _request_id(request: HttpRequest) -> str:
@@ -90,12 +90,12 @@ def _request_id(request: HttpRequest) -> str:
     return given if UUID_SHAPE.fullmatch(given) else uuid.uuid4().hex
 
 
-def _method(request: HttpRequest) -> str:
+def method_of(request: HttpRequest) -> str:
     return str(request.method) if request.method in HTTPMethod.__members__ else "OTHER"
 
 
 def _log_request(request: HttpRequest, response: HttpResponse, seconds: float) -> None:
-    method, route, status = _method(request), route_of(request), response.status_code
+    method, route, status = method_of(request), route_of(request), response.status_code
     fields = {"method": method, "route": route, "status": status, "duration_ms": round(seconds * 1000, 1)}
     level = logging.DEBUG if request.path_info in PROBES else logging.INFO
     logger.log(level, "%s %s %d", method, route, status, extra={"fields": fields})
