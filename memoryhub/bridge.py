@@ -3,7 +3,6 @@
 import asyncio
 import contextvars
 import io
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -11,19 +10,17 @@ from typing import Any
 from a2wsgi import WSGIMiddleware
 from a2wsgi.wsgi import build_environ
 
+from memories.providers.cores import usable_cores
 from memories.recall.query_vector import in_turn
 from memories.store.sql import keep_index_plans
 from memoryhub.afterwards import chores_held
-from memoryhub.head_start import HeadStart
-from memoryhub.runtime.cores import usable_cores
+from memoryhub.head_start import Early, HeadStart
+from memoryhub.turns import Turns
 
 SMALL_BODY = 64 * 1024
-# Recalls are bound by the processor, and many at once only fight for the interpreter's lock. So they take turns,
-# on a few threads of their own.
+# These take turns, on a few threads of their own.
 RECALL_PATHS = ("/v1/memories/retrieve", "/v1/context")
 RECALLS_AT_ONCE = min(max(usable_cores(), 2), 4)
-# In seconds. If no turn comes up for this long, those threads are waiting for something else, and others step in.
-LONGEST_TURN = 0.1
 
 Answer = tuple[dict[str, Any], bytes]
 
@@ -33,8 +30,9 @@ class Bridge(WSGIMiddleware):
 
     def __init__(self, app: Any, threads: int, *, take_turns: bool) -> None:
         super().__init__(app, workers=threads)
-        self._take_turns, self._turns = take_turns, ThreadPoolExecutor(RECALLS_AT_ONCE, "recall", keep_index_plans)
-        self._recalls, self._last_turn, self._head_start = 0, 0.0, HeadStart(self._turns)
+        own = ThreadPoolExecutor(RECALLS_AT_ONCE, "recall", keep_index_plans)
+        self._turns: Turns[Answer] = Turns(own, spare=self.executor)
+        self._take_turns, self._recalls, self._head_start = take_turns, 0, HeadStart()
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if not _is_small_call(scope):
@@ -54,25 +52,26 @@ class Bridge(WSGIMiddleware):
             return await _send(send, start, content)
 
     async def _recall(self, environ: Any, body: bytes) -> Answer:
-        work = partial(self._answer_in_turn, environ)
-        turn = None if self._recalls else self._head_start.give(environ, body, work)
-        if turn is None:
-            context = contextvars.copy_context()
-            context.run(in_turn.set, self._recalls > 0)
-            turn = self._turns.submit(context.run, work)
-        answer = asyncio.wrap_future(turn)
+        early, busy = self._head_start.offer(environ, body), self._recalls > 0
+        if early and busy and not self._head_start.line_up(early):
+            early = None
+        answer, wake = self._turns.join(partial(contextvars.copy_context().run, self._in_turn, environ, early, busy))
+        if early and not busy:
+            self._head_start.embed_now(early, wake)
+        else:
+            wake()
         self._recalls += 1
         try:
-            while self._recalls > RECALLS_AT_ONCE and not (turn.running() or turn.done()):
-                await asyncio.wait([answer], timeout=LONGEST_TURN)
-                if time.monotonic() - self._last_turn >= LONGEST_TURN and turn.cancel():
-                    answer = self._start(environ)
             return await answer
         finally:
             self._recalls -= 1
 
-    def _answer_in_turn(self, environ: Any) -> Answer:
-        self._last_turn = time.monotonic()
+    def _in_turn(self, environ: Any, early: Early | None, busy: bool) -> Answer:
+        in_turn.set(busy)
+        if early:
+            early.expect()
+            if busy:
+                self._head_start.embed_from(early)
         return self._answer(environ)
 
     def _start(self, environ: Any) -> asyncio.Future[Answer]:

@@ -1,57 +1,105 @@
-"""Has an idle server embed a recall's query at once, while Django is still checking the request.
+"""Embeds a recall's query before Django has checked the request.
 
-Embedding is the longest step of a recall, and needs nothing but the query. It is for a local embedder only: the
-tenant's policy has not yet masked this text, so it must not leave the process. A recall uses the vector only if the
-query that it comes to embed is the same.
+Embedding is the longest step of a recall, and needs nothing but the query. An idle server starts on it at once. A busy
+one embeds the queries that are waiting together, which costs less than one by one.
+
+It is for a local embedder only: the tenant's policy has not yet masked this text, so it must not leave the process.
+A recall uses the vector only if the query that it comes to embed is the same.
 """
 
 import json
+import threading
 from collections import deque
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from contextvars import copy_context
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from memories.providers.embedder import loaded_embedder
-from memories.providers.embedder.local import LocalEmbedder
-from memories.recall.query_vector import QueryVector, expect_query
+from memories.providers.embedder.local import MOST_TOGETHER, LocalEmbedder
+from memories.recall.query_vector import QueryVector, embed_query, embed_together, expect_query, prepare_query
 
 LONGEST_BODY = 4096
 KEYS = 256
+# In bytes: some 50 tokens in either language. A longer query gains little by company, and would hold the others up.
+LONGEST_IN_COMPANY = 200
 
-T = TypeVar("T")
+
+@dataclass(eq=False)
+class Early:
+    embedder: LocalEmbedder
+    query: str
+    vector: Future[QueryVector] = field(default_factory=Future)
+
+    def expect(self) -> None:
+        expect_query(self.embedder, self.query, self.vector)
+
+    def settle(self, embed: Callable[[], QueryVector]) -> None:
+        try:
+            self.vector.set_result(embed())
+        except BaseException as error:
+            self.vector.set_exception(error)
 
 
 class HeadStart:
     """Only a key that was accepted lately gets one, so that a stranger cannot make the server embed anything."""
 
-    def __init__(self, answering: Executor) -> None:
-        self._answering, self._embedding = answering, ThreadPoolExecutor(2, "head-start")
+    def __init__(self) -> None:
+        self._embedding = ThreadPoolExecutor(2, "head-start")
         self._accepted: deque[int] = deque(maxlen=KEYS)
+        self._line: deque[Early] = deque()
+        self._lock = threading.Lock()
 
-    def give(self, environ: Mapping[str, Any], body: bytes, answer: Callable[[], T]) -> Future[T] | None:
-        """Have `answer` called while the query is embedded. None means no head start, and that nothing was begun."""
+    def offer(self, environ: Mapping[str, Any], body: bytes) -> Early | None:
+        """The request's query, if it may have a head start. Nothing is begun yet."""
         embedder = loaded_embedder()
         if len(body) > LONGEST_BODY or _key(environ) not in self._accepted or not isinstance(embedder, LocalEmbedder):
             return None
-        if not (query := _query_in(body)):
-            return None
-        answered: Future[T] = Future()
-        vector: Future[QueryVector] = Future()
-        context = copy_context()
+        query = _query_in(body)
+        return Early(embedder, query) if query else None
 
-        # One thread wakes the other. Woken together, while the event loop still has a core, they often share one.
-        def lead() -> None:
+    def embed_now(self, early: Early, wake: Callable[[], Any]) -> None:
+        """On a thread of its own, which first wakes the request's.
+
+        Woken together, while the event loop still has a core, the two often share the other.
+        """
+
+        def embed() -> QueryVector:
             try:
-                embed = context.run(expect_query, embedder, query, vector)
+                finish = prepare_query(early.embedder, early.query)
             finally:
-                self._answering.submit(_settle, answered, partial(context.run, answer))
-            _settle(vector, embed)
+                wake()
+            return finish()
 
-        self._embedding.submit(lead)
-        return answered
+        self._embedding.submit(early.settle, embed)
+
+    def line_up(self, early: Early) -> bool:
+        """If it is taken, the request must call `embed_from` when its turn comes."""
+        if len(early.query.encode()) > LONGEST_IN_COMPANY:
+            return False
+        with self._lock:
+            self._line.append(early)
+        return True
+
+    def embed_from(self, first: Early) -> None:
+        """Embed this query and the next few in line, unless an earlier request has taken it along."""
+        with self._lock:
+            if first not in self._line:
+                return
+            self._line.remove(first)
+            company = [first]
+            while self._line and len(company) < MOST_TOGETHER and self._line[0].embedder is first.embedder:
+                company.append(self._line.popleft())
+        try:
+            vectors = embed_together(first.embedder, [each.query for each in company])
+        except Exception:  # only the query that caused it is to fail
+            for each in company:
+                each.settle(partial(embed_query, each.embedder, each.query))
+        else:
+            for each, vector in zip(company, vectors, strict=True):
+                each.vector.set_result(vector)
 
     def note(self, environ: Mapping[str, Any], status: int) -> None:
         key = _key(environ)
@@ -72,11 +120,3 @@ def _query_in(body: bytes) -> str | None:
         if query.strip() and query.encode():
             return query
     return None
-
-
-def _settle(future: Future[T], work: Callable[[], T]) -> None:
-    if future.set_running_or_notify_cancel():
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)

@@ -1,7 +1,11 @@
 """A query that is embedded before its request is checked: for whom that is done, and that it changes no answer."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
 import pytest
 
+from memories.providers.embedder import get_embedder
 from memories.recall import query_vector
 from memoryhub import head_start
 from tests.fixtures.conversations import Talk
@@ -50,8 +54,42 @@ def test_a_follow_up_is_mixed_with_its_turns_either_way(api, ahead):
 def test_a_fault_in_it_holds_up_no_request(api, monkeypatch):
     api.remember("Keeps two tortoises")
     api.recall("pets")
-    monkeypatch.setattr(head_start, "expect_query", lambda *_: 1 / 0)
+    monkeypatch.setattr(head_start, "prepare_query", lambda *_: 1 / 0)
+    assert api.post(PATH, json={"query": "pets", "user_id": "alice"}).status_code == 500
     assert api.recall("pets") == ["Keeps two tortoises"]
+
+
+def test_recalls_at_once_get_what_each_gets_alone(api, monkeypatch):
+    for fact in ("Keeps two tortoises", "Pays by card", "对花生过敏", "The kiln costs 900 euros"):
+        api.remember(fact)
+    queries = ["pets", "Is 4111 1111 1111 1111 my card?", "我不能吃什么？", "pottery " * 150, *map(str, range(12))]
+    alone, companies = [scores(api, query) for query in queries], []
+
+    def note(embedder, queries):
+        companies.append(queries)
+        return query_vector.embed_together(embedder, queries)
+
+    monkeypatch.setattr(head_start, "embed_together", note)
+    with ThreadPoolExecutor(len(queries)) as callers:
+        for _ in range(20):
+            assert list(callers.map(lambda query: scores(api, query), queries)) == alone
+            if any(len(company) > 2 for company in companies):
+                return
+    pytest.fail("No queries were embedded together.")
+
+
+def test_a_query_that_cannot_be_embedded_fails_no_other(monkeypatch):
+    embedder, start = get_embedder(wait=True), head_start.HeadStart()
+    split = embedder.split
+    monkeypatch.setattr(embedder, "split", lambda text: 1 / 0 if text == "bad" else split(text))
+    first, bad, last = line = [head_start.Early(embedder, query) for query in ("pets", "bad", "kiln")]
+    assert all(map(start.line_up, line))
+
+    start.embed_from(first)
+
+    assert isinstance(bad.vector.exception(0), ZeroDivisionError)
+    for early in (first, last):
+        assert np.array_equal(early.vector.result(0).vector, query_vector.embed_query(embedder, early.query).vector)
 
 
 def test_a_stranger_gets_none(api, client_for, ahead):

@@ -16,6 +16,7 @@ MODEL_TYPES = ("bert", "xlm-roberta", "roberta")
 FUSED = "com.microsoft"  # onnxruntime's own operators
 WORDS = "embeddings.word_embeddings.weight"
 ROWS_AT_ONCE = 8192
+GRAPH_NAME = "bert"
 
 
 def can_build(config: dict[str, Any]) -> bool:
@@ -62,7 +63,7 @@ class _Builder:
         inputs = [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])]
         shape: list[int | str] = [1, "tokens", self.config["hidden_size"]]
         outputs = [helper.make_tensor_value_info("last_hidden_state", TensorProto.FLOAT, shape)]
-        graph = helper.make_graph(self.nodes, "bert", inputs, outputs, self.constants)
+        graph = helper.make_graph(self.nodes, GRAPH_NAME, inputs, outputs, self.constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=8)
 

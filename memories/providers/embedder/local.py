@@ -1,26 +1,37 @@
 """An embedder that runs an ONNX model in this process. It needs no Django."""
 
+import logging
 import os
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memories.providers.cores import usable_cores
 from memories.providers.embedder.base import Embedder, EmbedderUnavailable, unit_rows
-from memories.providers.embedder.manifest import Manifest, is_prepared, prepared_dir
+from memories.providers.embedder.manifest import STAGED_FILE, STAGED_INPUT, Manifest, is_prepared, prepared_dir
 from memories.providers.embedder.tokenizer import load_tokenizer
 
-THREADS = min(os.cpu_count() or 1, 4)
+logger = logging.getLogger(__name__)
+
+THREADS = min(usable_cores(), 4)
+# How many texts go through the layers together. Fewer gain too little, and more no longer fit the processor's cache.
+FEWEST_TOGETHER, MOST_TOGETHER = 3, 8
 NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+
+Inputs = dict[str, NDArray[np.int64]]
 
 
 def ensure_prepared(model: str, cache: Path) -> Path:
     """The folder of a model that is ready to load. Only the first call for a model needs the network."""
-    if not is_prepared(model, cache):
+    folder = prepared_dir(model, cache)
+    if not is_prepared(model, cache) or (not (folder / STAGED_FILE).exists() and os.access(folder, os.W_OK)):
         command = [sys.executable, "-P", "-m", "memories.providers.embedder.prepare", model, str(cache)]
         environment = os.environ | NO_TELEMETRY | {"PYTHONPATH": os.pathsep.join(sys.path)}
         pipe = subprocess.PIPE
@@ -29,25 +40,18 @@ def ensure_prepared(model: str, cache: Path) -> Path:
             child.wait()
         if not is_prepared(model, cache):
             raise EmbedderUnavailable(cause or f"preparing it ended with exit code {child.returncode}")
-    return prepared_dir(model, cache)
+    return folder
 
 
 class LocalEmbedder(Embedder):
     """`model` is a name on the Hugging Face Hub, or a folder."""
 
     def __init__(self, model: str, cache: Path) -> None:
-        folder = ensure_prepared(model, cache)
-        os.environ.update(NO_TELEMETRY)
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # requests run side by side, and idle helper threads spin
-        options.log_severity_level = 3
+        self._folder = folder = ensure_prepared(model, cache)
         try:
             self._manifest = Manifest.read(folder)
             self._tokenizer = load_tokenizer(folder)
-            graph = folder / self._manifest.graph
-            self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            self._session = _open(folder / self._manifest.graph)
             self._inputs = [value.name for value in self._session.get_inputs()]
             self.dimensions = len(self._run(self._read("probe")))
         except Exception as error:  # these libraries' errors share no base class
@@ -61,18 +65,20 @@ class LocalEmbedder(Embedder):
 
     def prepare_queries(self, texts: Sequence[str]) -> Callable[[], NDArray[np.float32]]:
         inputs = [self._read(self._manifest.query_prefix + text) for text in texts]
-        return lambda: unit_rows(np.array([self._run(each) for each in inputs]))
+        return lambda: unit_rows(self._run_all(inputs))
 
     def _vectors(self, texts: Sequence[str], query: bool) -> NDArray[np.float32]:
-        # One text a run: int8 output shifts with its batch-mates, and a batch is no faster.
         prefix = self._manifest.query_prefix if query else self._manifest.document_prefix
         inputs = [self._read(prefix + text) for text in texts]
         if len(texts) <= THREADS:
-            return np.stack([self._run(each) for each in inputs])
+            return self._run_all(inputs)
+        # An equal number of groups for each thread, so that they end together.
+        count = THREADS * -(-len(inputs) // (THREADS * MOST_TOGETHER))
+        groups = [inputs[len(inputs) * n // count : len(inputs) * (n + 1) // count] for n in range(count)]
         with ThreadPoolExecutor(THREADS) as pool:
-            return np.stack(list(pool.map(self._run, inputs)))
+            return np.concatenate(list(pool.map(self._run_all, groups)))
 
-    def _read(self, text: str) -> dict[str, NDArray[np.int64]]:
+    def _read(self, text: str) -> Inputs:
         ids = self._tokenizer.ids(text, self._manifest.max_tokens)
         known = {
             "input_ids": ids,
@@ -82,10 +88,38 @@ class LocalEmbedder(Embedder):
         }
         return {name: np.array([known[name]], np.int64) for name in self._inputs}
 
-    def _run(self, inputs: dict[str, NDArray[np.int64]]) -> NDArray[np.float32]:
-        hidden = self._session.run(None, inputs)[0][0].astype(np.float32)
+    @cached_property
+    def _staged(self) -> Any:
+        """It holds a second copy of the layers' weights, so it is loaded only when it is first of use."""
+        graph = self._folder / STAGED_FILE
+        try:
+            return _open(graph) if graph.exists() and graph.stat().st_size else None
+        except Exception as error:
+            logger.warning("Texts are embedded one at a time, since %s fails to load: %s", graph, type(error).__name__)
+            return None
+
+    def _run_all(self, inputs: Sequence[Inputs]) -> NDArray[np.float32]:
+        if len(inputs) < FEWEST_TOGETHER or self._staged is None:
+            return np.array([self._run(each) for each in inputs])
+        [outputs] = self._staged.run(None, {STAGED_INPUT: [each["input_ids"] for each in inputs]})
+        return np.array([self._pooled(output[0]) for output in outputs])
+
+    def _run(self, inputs: Inputs) -> NDArray[np.float32]:
+        return self._pooled(self._session.run(None, inputs)[0][0].astype(np.float32, copy=False))
+
+    def _pooled(self, hidden: NDArray[np.float32]) -> NDArray[np.float32]:
         if hidden.ndim == 1:  # the graph pools by itself
             return hidden
         if self._manifest.pooling == "mean":
             return hidden.mean(axis=0)
         return hidden[0 if self._manifest.pooling == "cls" else -1]
+
+
+def _open(graph: Path) -> Any:
+    os.environ.update(NO_TELEMETRY)
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # requests run side by side, and idle helper threads spin
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

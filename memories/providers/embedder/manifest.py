@@ -8,6 +8,8 @@ from pathlib import Path
 
 MANIFEST_FILE = "manifest.json"
 HEAD_FILE = "classifier.npz"
+# A graph that only saves time. The file may be missing or empty.
+STAGED_FILE, STAGED_INPUT = "staged.onnx", "texts"
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from memories.providers.embedder.base import DEFAULT_MODEL, EmbedderUnavailable
-from memories.providers.embedder.manifest import Manifest, is_prepared, local_folder, prepared_dir
+from memories.providers.embedder.manifest import STAGED_FILE, Manifest, is_prepared, local_folder, prepared_dir
 from memories.providers.embedder.tokenizer import JSON_FILE, SENTENCEPIECE_FILE, JsonTokenizer, XlmTokenizer
 
 SAFETENSORS = "model.safetensors"
@@ -37,19 +37,32 @@ def prepare(model: str, cache: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with Path(f"{target}.lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if is_prepared(model, cache):
-            return
-        downloads, draft = Path(f"{target}.download"), Path(f"{target}.new")
-        source = local_folder(model) or _download(model, downloads)
-        for stale in (draft, target):
-            shutil.rmtree(stale, ignore_errors=True)
-        try:
-            draft.mkdir()
-            _convert(model, source, draft)
-            draft.rename(target)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-        shutil.rmtree(downloads, ignore_errors=True)
+        if not is_prepared(model, cache):
+            _make(model, target)
+        if not (target / STAGED_FILE).exists():
+            _add_stages(target)
+
+
+def _make(model: str, target: Path) -> None:
+    downloads, draft = Path(f"{target}.download"), Path(f"{target}.new")
+    source = local_folder(model) or _download(model, downloads)
+    for stale in (draft, target):
+        shutil.rmtree(stale, ignore_errors=True)
+    try:
+        draft.mkdir()
+        _convert(model, source, draft)
+        draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    shutil.rmtree(downloads, ignore_errors=True)
+
+
+def _add_stages(folder: Path) -> None:
+    from memories.providers.embedder.stages import staged_graph
+
+    draft = folder / f"{STAGED_FILE}.new"
+    draft.write_bytes(staged_graph(folder / Manifest.read(folder).graph))
+    draft.rename(folder / STAGED_FILE)
 
 
 def _weights_file(model: str, files: set[str]) -> str:

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from memories.providers.cores import usable_cores
 from memoryhub.management.base import HubCommand
 from memoryhub.runtime.address import Address
-from memoryhub.runtime.cores import usable_cores
 from memoryhub.runtime.node import add_web_arguments, run_node
 
 

@@ -11,6 +11,7 @@ from safetensors.numpy import save_file
 from memories.providers.embedder import EmbedderUnavailable, embedder_status, get_embedder
 from memories.providers.embedder.chunks import split_to_fit
 from memories.providers.embedder.local import LocalEmbedder
+from memories.providers.embedder.manifest import STAGED_FILE, prepared_dir
 
 WORDS = ["[UNK]", "[CLS]", "[SEP]", "tea", "coffee", "rain", "bike"]
 WIDTH, INNER, HEADS = 32, 64, 4
@@ -95,6 +96,29 @@ def test_the_default_model_matches_meaning_across_languages():
     assert facts.dtype == np.float32
     assert np.allclose(np.linalg.norm(facts, axis=1), 1)
     assert np.array_equal(embedder.embed(["打印机没墨了"])[0], facts[2])
+
+
+def test_texts_embedded_together_get_the_very_vectors_that_they_get_alone(monkeypatch):
+    embedder, random = get_embedder(wait=True), np.random.default_rng(1)
+    words = ["kiln", "van", "花生", "过敏", "Friday", "900", "?", "Größe", "🐢"]
+    texts = [" ".join(random.choice(words, size)) for size in (0, 1, 200, *random.integers(2, 30, 18))]
+    alone = np.concatenate([embedder.embed([text]) for text in texts])
+
+    monkeypatch.setattr(embedder, "_session", None)
+    assert np.array_equal(embedder.embed(texts), alone)
+    assert np.array_equal(embedder.prepare_queries(texts[:5])(), alone[:5])
+
+
+@pytest.mark.parametrize("content", [None, b"", b"damaged"])
+def test_a_prepared_model_works_whatever_became_of_its_staged_graph(tmp_path, content):
+    write_tiny_bert(tmp_path / "model")
+    place, texts = (str(tmp_path / "model"), tmp_path / "cache"), ["tea", "rain bike", "coffee"]
+    before, staged = LocalEmbedder(*place).prepare_queries(texts)(), prepared_dir(*place) / STAGED_FILE
+    made = staged.read_bytes()
+    staged.unlink() if content is None else staged.write_bytes(content)
+
+    assert np.array_equal(LocalEmbedder(*place).prepare_queries(texts)(), before)
+    assert staged.read_bytes() == (made if content is None else content)
 
 
 def test_a_missing_model_is_reported_and_picked_up_once_it_is_there(settings, tmp_path):

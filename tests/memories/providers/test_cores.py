@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from memoryhub.runtime import cores
+from memories.providers import cores
 
 
 @pytest.mark.parametrize(("quota", "usable"), [("max 100000", 8), ("50000 100000", 1), ("250000 100000", 3), (None, 8)])
