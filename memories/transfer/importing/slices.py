@@ -140,7 +140,8 @@ def _import_batch(caller: Caller, request: ImportRequest, upload: Import, batch:
         if upload.dry_run:
             lock_subjects(subject.id for subject in map(find_subject, owners) if subject)
         else:
-            claim_subjects(owners)
+            # Agents and teams are made before any owner is locked, as every write does, or the two could deadlock.
+            claim_subjects(owners, writer.others - owners)
         _lock_unchanged(upload)
         writer.number()
         with _undone_if(upload.dry_run, caller):

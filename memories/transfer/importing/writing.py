@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
@@ -60,6 +61,7 @@ class Writer:
     def __init__(self, caller: Caller, request: ImportRequest, upload: Import, tally: Tally) -> None:
         self._caller, self._request, self._upload, self._tally = caller, request, upload, tally
         self.owners: set[Ref] = set()
+        self.others: set[Ref] = set()
         self._memories: list[tuple[Entry, MemoryRecord, Draft]] = []
         self._prepared: list[tuple[Entry, MemoryRecord, Prepared]] = []
         self._messages: dict[_Destination, list[_Said]] = defaultdict(list)
@@ -118,10 +120,15 @@ class Writer:
         if self._is_barred(record.user_id):
             self._tally.skipped[ERASED] += len(record.messages)
             return
-        owner = self._caller.party(record.user_id, record.agent_id).owner
+        party = self._caller.party(record.user_id, record.agent_id)
+        owner = party.owner
         if isinstance(owner, Name):
             check_name(owner)
         self.owners.add(owner)
+        if isinstance(party.agent, Name):
+            with suppress(Refusal):  # each of the messages is refused for it later
+                check_name(party.agent)
+                self.others.add(party.agent)
         extract = record.extract and self._request.extract
         destination = _Destination(record.user_id, record.agent_id, session_of(record), record.namespace or "", extract)
         whole, seen = (record.session_id or "").startswith(UNNAMED), Counter[str]()
@@ -153,6 +160,7 @@ class Writer:
                 self._tally.fail(entry, outcome.detail)
             else:
                 self.owners.add(draft.owner)
+                self.others.update(filter(None, [draft.agent, draft.audience]))
                 self._prepared.append((entry, record, outcome))
 
     def number(self) -> None:

@@ -2,9 +2,12 @@
 
 import io
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.db.models import Q
 
 from audit.files import file_names
@@ -22,6 +25,7 @@ TABLE = """user_id,content,created_at,importance,topic
 bob,Rides a cargo bike,2024-03-03,,
 """
 CHAT = "role,content\nuser,ok\nassistant,Shall I book it?\nuser,ok\n"
+BLOCKED_BY_ME = "SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
 
 
 def many(rows, users=("ann", "bob")):
@@ -208,3 +212,22 @@ def test_the_command_needs_no_worker(api, tmp_path):
     assert "peanuts" in api.listed(user_id="ann")[0]
     with pytest.raises(CommandError, match="No such file"):
         call_command("import", str(tmp_path / "none.csv"), "--tenant", "acme")
+
+
+@pytest.mark.parametrize("content", ["content\nRides a cargo bike\n", CHAT])
+def test_an_import_and_a_write_that_both_name_a_new_agent_do_not_deadlock(api, monkeypatch, content):
+    api.remember("Keeps bees")
+    lock_unchanged, writes = slices._lock_unchanged, []
+
+    def write_meanwhile(upload):
+        writes.append(other.submit(api.remember, "Grows tomatoes", agent_id="new"))
+        with connection.cursor() as cursor:
+            while not writes[-1].done() and not cursor.execute(BLOCKED_BY_ME).rowcount:
+                time.sleep(0.01)
+        lock_unchanged(upload)
+
+    monkeypatch.setattr(slices, "_lock_unchanged", write_meanwhile)
+    with ThreadPoolExecutor(1) as other:
+        report = imported(api, content, user_id="alice", agent_id="new")
+    assert [write.result()["agent_id"] for write in writes] == ["new"]
+    assert report["imported"] and not report["failed"]
