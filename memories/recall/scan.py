@@ -8,7 +8,7 @@ from uuid import UUID
 import numpy as np
 
 from memories.models.subject import EVERYONE
-from memories.recall.packing import pack_soon
+from memories.recall.packing import note_loose
 from memories.recall.reach import Reach, audiences_sql
 from memories.store import blocks, subjects
 from memories.store.blocks import Space
@@ -100,8 +100,7 @@ def _ask_for_packing(loose: list[Part], space: Space) -> None:
         if part.loose_in and part.sketches:
             sizes[part.loose_in] += len(part.sketches) // blocks.sketch_bytes(space.dimensions)
     for audience_id, size in sizes.items():
-        if size >= blocks.PACK_FROM:
-            pack_soon(audience_id, space)
+        note_loose(audience_id, size, space)
 
 
 def _with_details(loose: list[Part], packed: list[Part], space: Space) -> list[Part]:

@@ -13,7 +13,7 @@ from django.utils import timezone
 from audit.actor import COMMAND
 from memories.models.index import Block, Entry
 from memories.providers.embedder import get_embedder
-from memories.recall import RecallQuery, meaning, pool, recall
+from memories.recall import RecallQuery, meaning, packing, pool, recall
 from memories.recall.packing import pack_waiting
 from memories.store import blocks
 from memories.store.access import Caller
@@ -29,6 +29,7 @@ WORDS = [f"w{a}{b}" for a in "abcdefghij" for b in "klmnopqrst"]
 def _packed_only_by_hand(embedding_server, monkeypatch, in_acme):
     embedding_server.use("bag-of-words", 200)
     monkeypatch.setattr(blocks, "PACK_FROM", 10**9)
+    monkeypatch.setattr(packing, "SETTLED_AFTER", 10**9)
     monkeypatch.setattr(blocks, "BLOCK_ENTRIES", 16)
 
 
@@ -97,6 +98,18 @@ def test_a_recall_has_its_audiences_packed_and_nobody_elses(api, monkeypatch):
     api.recall("wak")
     pack_waiting()
     assert packed_ids() == set(Entry.objects.filter(owner__external_id="alice").values_list("id", flat=True))
+
+
+def test_a_few_entries_are_packed_once_they_have_stopped_changing(api, monkeypatch):
+    monkeypatch.setattr(packing, "SETTLED_AFTER", 3)
+    for seed in range(3):
+        write(api, 1, random.Random(seed))
+        api.recall("wak"), api.recall("wak")
+    pack_waiting()
+    assert packed_ids() == set()
+    api.recall("wak")
+    pack_waiting()
+    assert len(packed_ids()) == 3
 
 
 def test_a_long_history_is_packed_before_its_first_recall(api, monkeypatch):
