@@ -66,6 +66,8 @@ def send_to(step: Step, then: str) -> HttpResponse:
 
 def to_provider(request: HttpRequest) -> HttpResponse:
     """A page with a link, because the content security policy lets no form's redirects end at another site."""
+    if not settings.SOCIALACCOUNT_PROVIDERS["openid_connect"]["APPS"]:
+        raise Http404
     query = {"next": request.GET.get("next", ""), "auth_params": "prompt=login"}
     address = reverse("openid_connect_login", args=[settings.OIDC_PROVIDER_ID], query=query)
     return render(request, "account/to_provider.html", {"address": address})

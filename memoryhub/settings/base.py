@@ -1,5 +1,7 @@
 """The home folder, the secret key and the installed apps."""
 
+import math
+from contextlib import suppress
 from pathlib import Path
 
 import environ
@@ -15,6 +17,13 @@ def whole_number(name: str, default: int = 0, least: int = 0) -> int:
     if not given.isdecimal() or int(given) < least:
         raise ImproperlyConfigured(f"{name} must be a whole number, {least} or more.")
     return int(given)
+
+
+def seconds(name: str, default: float) -> float:
+    with suppress(ValueError):
+        if 0 < (given := float(env.str(name, "").strip() or default)) < math.inf:
+            return given
+    raise ImproperlyConfigured(f"{name} must be a number of seconds, more than 0.")
 
 
 PACKAGE_DIR = Path(__file__).resolve().parent.parent

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 
-from memoryhub.settings.base import MEMORYHUB_HOME, env, whole_number
+from memoryhub.settings.base import MEMORYHUB_HOME, env, seconds, whole_number
 
 MEMORYHUB_EMBEDDING_MODEL = env.str("MEMORYHUB_EMBEDDING_MODEL", "")
 MEMORYHUB_EMBEDDING_BASE_URL = env.str("MEMORYHUB_EMBEDDING_BASE_URL", "")
@@ -17,7 +17,7 @@ MEMORYHUB_METRICS_TOKEN = env.str("MEMORYHUB_METRICS_TOKEN", "")
 MEMORYHUB_LLM_BASE_URL = env.str("MEMORYHUB_LLM_BASE_URL", "")
 MEMORYHUB_LLM_MODEL = env.str("MEMORYHUB_LLM_MODEL", "")
 MEMORYHUB_LLM_API_KEY = env.str("MEMORYHUB_LLM_API_KEY", "")
-MEMORYHUB_LLM_TIMEOUT = env.float("MEMORYHUB_LLM_TIMEOUT", 45)
+MEMORYHUB_LLM_TIMEOUT = seconds("MEMORYHUB_LLM_TIMEOUT", 45)
 
 MEMORYHUB_OUTBOUND_ALLOW = env.list("MEMORYHUB_OUTBOUND_ALLOW", default=[])
 

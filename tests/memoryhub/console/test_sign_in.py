@@ -104,6 +104,10 @@ def test_a_tenant_can_require_single_sign_on(single_sign_on, owner):
     assert single_sign_on(owner, owner.user.email, sent_to).request["PATH_INFO"] == owner.address("memories/")
 
 
+def test_with_no_provider_no_page_leads_to_one(editor):
+    assert editor.get("/accounts/single-sign-on/").status_code == 404
+
+
 def test_a_tenant_can_require_two_steps(owner, editor):
     owner.post(owner.address("settings/sign-in/"), {"require_two_step": "on"})
     page = editor.get(editor.root, follow=True)
