@@ -10,6 +10,7 @@ from django.utils import timezone
 from audit.log import audited
 from memories.models import AccessScope, Memory, Origin, Review, Status, Subject, Version
 from memories.models.memory import current
+from memories.models.subject import EVERYONE
 from memories.store import index
 from memories.store.access import Caller, check_sharing, get_owned_memory, lock_memories, lock_memory
 from memories.store.fields import audience_of, check_fields, fingerprint, must_quarantine, screen_fields
@@ -63,6 +64,7 @@ def edit_memories(caller: Caller, edits: Sequence[tuple[UUID, Edit]]) -> list[Ed
     """Make every edit, or none."""
     embedded = [(memory_id, edit, _embed(edit)) for memory_id, edit in edits]
     with audited(caller.actor):
+        _make_subjects([edit for _, edit in edits])
         lock_memories(caller, [memory_id for memory_id, _ in edits])
         return [_save(caller, memory_id, edit, vectors, None, "updated") for memory_id, edit, vectors in embedded]
 
@@ -138,6 +140,7 @@ def _save(
     caller: Caller, memory_id: UUID, edit: Edit, vectors: index.Vectors | None, expected: int | None, action: str
 ) -> Edited:
     with audited(caller.actor) as log:
+        _make_subjects([edit])
         memory = lock_memory(caller, memory_id)
         check_version(memory, expected)
         check_rights(caller, memory)
@@ -168,6 +171,14 @@ def _save(
         if memory.status == Status.ACTIVE and changed & {"namespace", "key", "status"}:
             retake_key(log, memory)
     return Edited(memory, edit.masked)
+
+
+def _make_subjects(edits: Sequence[Edit]) -> None:
+    """Call it before any owner is locked."""
+    named = {edit.changes.get(field) for edit in edits for field in ("agent", "team")}
+    if any(edit.changes.get("access_scope") == AccessScope.GLOBAL for edit in edits):
+        named.add(EVERYONE)
+    claim_subjects([], filter(None, named))
 
 
 def _apply(memory: Memory, changes: Mapping[str, Any]) -> set[str]:

@@ -1,4 +1,8 @@
-"""Finding, making and locking subjects. Every write locks its owners first, in the order of their ids."""
+"""Finding, making and locking subjects.
+
+A write first makes every subject that it names, and then locks its owners, in the order of their ids. Making one waits
+for any other transaction that is making the same, so doing that under an owner's lock could deadlock.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -135,18 +135,18 @@ def _import_batch(caller: Caller, request: ImportRequest, upload: Import, batch:
     writer.prepare()
     restorer.prepare()
     with audited(caller.actor):
-        # Subjects are locked before the import, as an erasure locks them. A dry run makes none that last.
         owners = writer.owners | restorer.owners
-        if upload.dry_run:
-            lock_subjects(subject.id for subject in map(find_subject, owners) if subject)
-        else:
-            # Agents and teams are made before any owner is locked, as every write does, or the two could deadlock.
-            claim_subjects(owners, writer.others - owners)
-        _lock_unchanged(upload)
-        writer.number()
         with _undone_if(upload.dry_run, caller):
+            # Subjects are locked before the import, as an erasure locks them.
+            claim_subjects(owners, (writer.others | restorer.others) - owners)
+            _lock_unchanged(upload)
+            writer.number()
             writer.write()
             restorer.write()
+        if upload.dry_run:  # its locks were undone with the rest
+            lock_subjects(subject.id for subject in map(find_subject, owners) if subject)
+            _lock_unchanged(upload)
+            writer.count_again()
         tally.add_to(upload)
         upload.position = asdict(batch[-1].end)
         upload.save(update_fields=["position", "tally"])

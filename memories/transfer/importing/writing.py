@@ -64,6 +64,7 @@ class Writer:
         self.others: set[Ref] = set()
         self._memories: list[tuple[Entry, MemoryRecord, Draft]] = []
         self._prepared: list[tuple[Entry, MemoryRecord, Prepared]] = []
+        self._counted: list[str] = []
         self._messages: dict[_Destination, list[_Said]] = defaultdict(list)
 
     def add(self, entry: Entry, record: MemoryRecord | Conversation) -> None:
@@ -166,16 +167,22 @@ class Writer:
     def number(self) -> None:
         """Tell identical rows apart where their order matters: messages, and the values of a key."""
         counted = [said for group in self._messages.values() for said in group if said.counted]
-        for said, number in zip(
-            counted, number_sightings(self._upload, [s.message.source_id for s in counted]), strict=True
-        ):
+        for said, number in zip(counted, self._count([said.message.source_id for said in counted]), strict=True):
             said.message = replace(said.message, source_id=f"{said.message.source_id}:{number}")
         keyed_drafts = [item.draft.event_id for _, _, item in self._prepared if item.draft.key]
-        numbers = iter(number_sightings(self._upload, keyed_drafts))
+        numbers = iter(self._count(keyed_drafts))
         for at, (entry, record, item) in enumerate(self._prepared):
             if item.draft.key:
                 draft = replace(item.draft, event_id=f"{item.draft.event_id}:{next(numbers)}")
                 self._prepared[at] = entry, record, replace(item, draft=draft)
+
+    def count_again(self) -> None:
+        """For the batches to come, after what `number` recorded has been rolled back."""
+        number_sightings(self._upload, self._counted)
+
+    def _count(self, keys: list[str]) -> list[int]:
+        self._counted += keys
+        return number_sightings(self._upload, keys)
 
     def write(self) -> None:
         for destination, group in self._messages.items():

@@ -48,6 +48,7 @@ class Restorer:
     def __init__(self, caller: Caller, upload: Import, tally: Tally) -> None:
         self._caller, self._upload, self._tally = caller, upload, tally
         self.owners: set[Ref] = set()
+        self.others: set[Ref] = set()
         self._rows: list[_Row] = []
         self._message_ids: list[UUID] = []
 
@@ -66,6 +67,7 @@ class Restorer:
         else:
             self._rows.append(row)
             self.owners.update(ref for ref in row.subjects if ref != EVERYONE)
+            self.others.add(EVERYONE)
 
     def prepare(self) -> None:
         memories = {row.values["id"]: row for row in self._rows if row.table is MEMORIES and not self._upload.dry_run}
@@ -78,7 +80,7 @@ class Restorer:
         if not self._rows:
             return
         with audited(self._caller.actor) as log:
-            subjects = claim_subjects(self.owners, [EVERYONE])
+            subjects = claim_subjects(self.owners, self.others)
             for table, rows in groupby(self._rows, lambda row: row.table):
                 objects = [(row, _build(row, subjects)) for row in rows]
                 count = self._write_table(log, table, objects)

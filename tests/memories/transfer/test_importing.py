@@ -2,12 +2,9 @@
 
 import io
 import json
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.management import CommandError, call_command
-from django.db import connection
 from django.db.models import Q
 
 from audit.files import file_names
@@ -17,6 +14,7 @@ from memories.transfer.importing import slices
 from memories.transfer.importing.report import Tally
 from tenants.jobs.slices import claim, run_slice
 from tests.fixtures.api import run_jobs
+from tests.fixtures.racing import meanwhile
 from tests.fixtures.transfer import chatgpt_conversation, counts, finished, imported, upload, zipped
 
 TABLE = """user_id,content,created_at,importance,topic
@@ -25,7 +23,6 @@ TABLE = """user_id,content,created_at,importance,topic
 bob,Rides a cargo bike,2024-03-03,,
 """
 CHAT = "role,content\nuser,ok\nassistant,Shall I book it?\nuser,ok\n"
-BLOCKED_BY_ME = "SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))"
 
 
 def many(rows, users=("ann", "bob")):
@@ -214,20 +211,11 @@ def test_the_command_needs_no_worker(api, tmp_path):
         call_command("import", str(tmp_path / "none.csv"), "--tenant", "acme")
 
 
+@pytest.mark.parametrize("dry_run", ["false", "true"])
 @pytest.mark.parametrize("content", ["content\nRides a cargo bike\n", CHAT])
-def test_an_import_and_a_write_that_both_name_a_new_agent_do_not_deadlock(api, monkeypatch, content):
+def test_an_import_and_a_write_that_both_name_a_new_agent_do_not_deadlock(api, monkeypatch, content, dry_run):
     api.remember("Keeps bees")
-    lock_unchanged, writes = slices._lock_unchanged, []
-
-    def write_meanwhile(upload):
-        writes.append(other.submit(api.remember, "Grows tomatoes", agent_id="new"))
-        with connection.cursor() as cursor:
-            while not writes[-1].done() and not cursor.execute(BLOCKED_BY_ME).rowcount:
-                time.sleep(0.01)
-        lock_unchanged(upload)
-
-    monkeypatch.setattr(slices, "_lock_unchanged", write_meanwhile)
-    with ThreadPoolExecutor(1) as other:
-        report = imported(api, content, user_id="alice", agent_id="new")
-    assert [write.result()["agent_id"] for write in writes] == ["new"]
+    with meanwhile(monkeypatch, slices, "_lock_unchanged", lambda: api.remember("Grows kale", agent_id="new")) as write:
+        report = imported(api, content, user_id="alice", agent_id="new", dry_run=dry_run)
+    assert write.result()["agent_id"] == "new"
     assert report["imported"] and not report["failed"]

@@ -4,6 +4,9 @@ import uuid
 
 import pytest
 
+from memories.store import edit
+from tests.fixtures.racing import meanwhile
+
 CONTRACT_FIELDS = {
     *("memory_id", "user_id", "agent_id", "session_id", "team_id", "content", "summary", "entities", "memory_type"),
     *("importance", "confidence", "access_scope", "namespace", "key", "pinned", "metadata", "status", "version"),
@@ -166,3 +169,11 @@ def test_the_docs_are_served_from_here(api, client_for):
     page = anyone.get("/docs")
     assert page.status_code == 200
     assert "https://" not in page.text
+
+
+@pytest.mark.parametrize("named", [{"agent_id": "new"}, {"access_scope": "global"}])
+def test_an_edit_and_a_write_that_both_need_a_new_subject_do_not_deadlock(api, monkeypatch, named):
+    path = f"/v1/memories/{api.remember('Keeps bees')['memory_id']}"
+    with meanwhile(monkeypatch, edit, "check_rights", lambda: api.remember("Grows kale", **named)) as write:
+        edited = api.ok("PATCH", path, named)
+    assert all(shown[name] == value for shown in (edited, write.result()) for name, value in named.items())
