@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import io
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -15,6 +16,7 @@ from memories.recall.query_vector import in_turn
 from memories.store.sql import keep_index_plans
 from memoryhub.afterwards import chores_held
 from memoryhub.head_start import Early, HeadStart
+from memoryhub.middleware import ARRIVED
 from memoryhub.turns import Turns
 
 SMALL_BODY = 64 * 1024
@@ -52,6 +54,7 @@ class Bridge(WSGIMiddleware):
             return await _send(send, start, content)
 
     async def _recall(self, environ: Any, body: bytes) -> Answer:
+        environ[ARRIVED] = time.perf_counter()
         early, busy = self._head_start.offer(environ, body), self._recalls > 0
         if early and busy and not self._head_start.line_up(early):
             early = None
@@ -68,10 +71,8 @@ class Bridge(WSGIMiddleware):
 
     def _in_turn(self, environ: Any, early: Early | None, busy: bool) -> Answer:
         in_turn.set(busy)
-        if early:
+        if early and (not busy or self._head_start.embed_from(early)):
             early.expect()
-            if busy:
-                self._head_start.embed_from(early)
         return self._answer(environ)
 
     def _start(self, environ: Any) -> asyncio.Future[Answer]:

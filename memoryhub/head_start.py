@@ -15,6 +15,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice, zip_longest
 from typing import Any
 
 from memories.providers.embedder import loaded_embedder
@@ -23,7 +24,7 @@ from memories.recall.query_vector import QueryVector, embed_query, embed_togethe
 
 LONGEST_BODY = 4096
 KEYS = 256
-# In bytes: some 50 tokens in either language. A longer query gains little by company, and would hold the others up.
+# In bytes: about 50 tokens of usual text. A longer query gains little by company, and would hold the others up.
 LONGEST_IN_COMPANY = 200
 
 
@@ -31,6 +32,7 @@ LONGEST_IN_COMPANY = 200
 class Early:
     embedder: LocalEmbedder
     query: str
+    key: int
     vector: Future[QueryVector] = field(default_factory=Future)
 
     def expect(self) -> None:
@@ -40,7 +42,7 @@ class Early:
         try:
             self.vector.set_result(embed())
         except BaseException as error:
-            self.vector.set_exception(error)
+            self.vector.set_exception(error.with_traceback(None))  # its frames would hold the query in a cycle
 
 
 class HeadStart:
@@ -58,7 +60,7 @@ class HeadStart:
         if len(body) > LONGEST_BODY or _key(environ) not in self._accepted or not isinstance(embedder, LocalEmbedder):
             return None
         query = _query_in(body)
-        return Early(embedder, query) if query else None
+        return Early(embedder, query, _key(environ)) if query else None
 
     def embed_now(self, early: Early, wake: Callable[[], Any]) -> None:
         """On a thread of its own, which first wakes the request's.
@@ -83,30 +85,38 @@ class HeadStart:
             self._line.append(early)
         return True
 
-    def embed_from(self, first: Early) -> None:
-        """Embed this query and the next few in line, unless an earlier request has taken it along."""
+    def embed_from(self, first: Early) -> bool:
+        """Embed this query and the next few in line, unless an earlier request has taken it along.
+
+        False means that its key has been refused since it came, and that its vector will never be filled in.
+        """
         with self._lock:
             if first not in self._line:
-                return
+                return True
             self._line.remove(first)
-            company = [first]
-            while self._line and len(company) < MOST_TOGETHER and self._line[0].embedder is first.embedder:
-                company.append(self._line.popleft())
-        try:
+            if first.key not in self._accepted:
+                return False
+            waiting = (each for each in self._line if each.embedder is first.embedder and each.key in self._accepted)
+            company = [first, *islice(waiting, MOST_TOGETHER - 1)]
+            for each in company[1:]:
+                self._line.remove(each)
+        vectors: list[QueryVector] = []
+        with suppress(BaseException):  # a tokenizer's panic is no Exception. Each is tried again alone, to fail alone
             vectors = embed_together(first.embedder, [each.query for each in company])
-        except Exception:  # only the query that caused it is to fail
-            for each in company:
-                each.settle(partial(embed_query, each.embedder, each.query))
-        else:
-            for each, vector in zip(company, vectors, strict=True):
+        for each, vector in zip_longest(company, vectors):
+            if vector:
                 each.vector.set_result(vector)
+            else:
+                each.settle(partial(embed_query, each.embedder, each.query))
+        return True
 
     def note(self, environ: Mapping[str, Any], status: int) -> None:
         key = _key(environ)
-        if status == 200 and key not in self._accepted:
-            self._accepted.append(key)
-        elif status != 200 and key in self._accepted:
-            self._accepted.remove(key)
+        with self._lock:
+            if status == 200 and key not in self._accepted:
+                self._accepted.append(key)
+            elif status != 200 and key in self._accepted:
+                self._accepted.remove(key)
 
 
 def _key(environ: Mapping[str, Any]) -> int:

@@ -30,11 +30,13 @@ API_ROOTS = re.compile(r"/(v1|api|mem0|mcp|healthz|readyz|metrics|docs|openapi\.
 PROBES = ("/healthz", "/readyz")
 UUID_SHAPE = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 DATABASE_DOWN = "memoryhub.database_down"
+# By `perf_counter`. The server sets it for a request that may queue, or be worked on, before Django sees it.
+ARRIVED = "memoryhub.arrived"
 
 
 def request_boundary(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        started = time.perf_counter()
+        started = request.META.setdefault(ARRIVED, time.perf_counter())
         if API_ROOTS.match(request.path_info):
             request.path_info = _api_path(request)
         if request.path_info in PROBES:  # they come to a node's own address, which need not be an allowed host

@@ -1,5 +1,6 @@
 """A query that is embedded before its request is checked: for whom that is done, and that it changes no answer."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -78,18 +79,43 @@ def test_recalls_at_once_get_what_each_gets_alone(api, monkeypatch):
     pytest.fail("No queries were embedded together.")
 
 
+def lined_up(*queries):
+    """Each query comes with a key of its own, which has been accepted."""
+    get_embedder(wait=True)
+    start, line = head_start.HeadStart(), []
+    for query in queries:
+        start.note({"HTTP_AUTHORIZATION": query}, 200)
+        line.append(start.offer({"HTTP_AUTHORIZATION": query}, json.dumps({"query": query}).encode()))
+        assert start.line_up(line[-1])
+    return start, *line
+
+
+class Panic(BaseException):
+    pass
+
+
 def test_a_query_that_cannot_be_embedded_fails_no_other(monkeypatch):
-    embedder, start = get_embedder(wait=True), head_start.HeadStart()
-    split = embedder.split
-    monkeypatch.setattr(embedder, "split", lambda text: 1 / 0 if text == "bad" else split(text))
-    first, bad, last = line = [head_start.Early(embedder, query) for query in ("pets", "bad", "kiln")]
-    assert all(map(start.line_up, line))
+    start, first, bad, last = lined_up("pets", "bad", "kiln")
+    embedder, split = first.embedder, first.embedder.split
 
-    start.embed_from(first)
+    def panic_at_one(text):
+        if text == "bad":
+            raise Panic
+        return split(text)
 
-    assert isinstance(bad.vector.exception(0), ZeroDivisionError)
+    monkeypatch.setattr(embedder, "split", panic_at_one)
+    assert start.embed_from(first)
+
+    assert isinstance(bad.vector.exception(0), Panic)
     for early in (first, last):
         assert np.array_equal(early.vector.result(0).vector, query_vector.embed_query(embedder, early.query).vector)
+
+
+def test_nothing_more_is_embedded_for_a_key_that_is_refused_while_it_waits():
+    start, *line = lined_up("pets", "refused", "kiln")
+    start.note({"HTTP_AUTHORIZATION": "refused"}, 429)
+    assert [start.embed_from(early) for early in line] == [True, False, True]
+    assert [early.vector.done() for early in line] == [True, False, True]
 
 
 def test_a_stranger_gets_none(api, client_for, ahead):

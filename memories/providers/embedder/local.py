@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ logger = logging.getLogger(__name__)
 THREADS = min(usable_cores(), 4)
 # How many texts go through the layers together. Fewer gain too little, and more no longer fit the processor's cache.
 FEWEST_TOGETHER, MOST_TOGETHER = 3, 8
+PROBE = "A probe of some length, to try the model with."
 NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 Inputs = dict[str, NDArray[np.int64]]
@@ -53,7 +55,7 @@ class LocalEmbedder(Embedder):
             self._tokenizer = load_tokenizer(folder)
             self._session = _open(folder / self._manifest.graph)
             self._inputs = [value.name for value in self._session.get_inputs()]
-            self.dimensions = len(self._run(self._read("probe")))
+            self.dimensions = len(self._run(self._read(PROBE)))
         except Exception as error:  # these libraries' errors share no base class
             raise EmbedderUnavailable(f"its files cannot be loaded: delete {folder} to prepare it again") from error
         self.model_id = self._manifest.model_id
@@ -92,11 +94,15 @@ class LocalEmbedder(Embedder):
     def _staged(self) -> Any:
         """It holds a second copy of the layers' weights, so it is loaded only when it is first of use."""
         graph = self._folder / STAGED_FILE
-        try:
-            return _open(graph) if graph.exists() and graph.stat().st_size else None
-        except Exception as error:
-            logger.warning("Texts are embedded one at a time, since %s fails to load: %s", graph, type(error).__name__)
-            return None
+        with suppress(Exception):  # these libraries' errors share no base class
+            if not (graph.exists() and graph.stat().st_size):
+                return None
+            session, probe = _open(graph), self._read(PROBE)
+            [[output]] = session.run(None, {STAGED_INPUT: [probe["input_ids"]]})
+            if np.array_equal(self._pooled(output[0]), self._run(probe)):
+                return session
+        logger.warning("Texts are embedded one at a time, which is slower. Delete %s to have it made again.", graph)
+        return None
 
     def _run_all(self, inputs: Sequence[Inputs]) -> NDArray[np.float32]:
         if len(inputs) < FEWEST_TOGETHER or self._staged is None:

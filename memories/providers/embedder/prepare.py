@@ -119,6 +119,7 @@ def _place_graph(weights: Path, config: dict[str, Any], target: Path) -> str:
     if not can_build(config):
         raise EmbedderUnavailable("it has no ONNX file and is not a BERT model: serve it from an embeddings endpoint")
     build_graph(weights, config, target / "model.onnx")
+    shutil.copymode(target / "model.onnx", target / "model.onnx.data")  # onnx leaves this one to its owner alone
     return "model.onnx"
 
 

@@ -18,14 +18,15 @@ from memories.providers.embedder.manifest import STAGED_INPUT
 def staged_graph(source: Path) -> bytes:
     """A graph from a list of inputs to a list of outputs, which reads the source's weights if it is put beside it.
 
-    It is empty for a publisher's own graph, whose layers may be joined in any way.
+    It is empty for a graph that it cannot part, such as a publisher's own, whose layers may be joined in any way.
     """
     model = onnx.load(source, load_external_data=False)
-    if model.graph.name != GRAPH_NAME:
+    layers = list(_layers(list(model.graph.node)))
+    if model.graph.name != GRAPH_NAME or len(layers) < 2:
         return b""
     constants, [given], [result] = model.graph.initializer, model.graph.input, model.graph.output
     steps, values = [], STAGED_INPUT
-    for number, nodes in enumerate(_layers(list(model.graph.node))):
+    for number, nodes in enumerate(layers):
         used = {name for node in nodes for name in node.input}
         made = helper.make_value_info(nodes[-1].output[0], result.type)
         body = helper.make_graph(nodes, f"layer_{number}", [given], [made], [c for c in constants if c.name in used])

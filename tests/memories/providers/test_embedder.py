@@ -17,8 +17,8 @@ WORDS = ["[UNK]", "[CLS]", "[SEP]", "tea", "coffee", "rain", "bike"]
 WIDTH, INNER, HEADS = 32, 64, 4
 
 
-def write_tiny_bert(folder):
-    """A one-layer BERT with random weights, laid out as on the Hugging Face Hub."""
+def write_tiny_bert(folder, layers=1):
+    """A BERT with random weights, the same in each layer, laid out as on the Hugging Face Hub."""
     random = np.random.default_rng(0)
     layer = "encoder.layer.0"
     tables = {"word": len(WORDS), "position": 16, "token_type": 2}
@@ -32,7 +32,8 @@ def write_tiny_bert(folder):
     for name in ("embeddings", f"{layer}.attention.output", f"{layer}.output"):
         weights[f"{name}.LayerNorm.weight"] = random.normal(1, 0.2, WIDTH)
         weights[f"{name}.LayerNorm.bias"] = random.normal(0, 0.2, WIDTH)
-    config = {"model_type": "bert", "hidden_size": WIDTH, "num_hidden_layers": 1, "num_attention_heads": HEADS}
+    weights |= {name.replace(".0.", f".{n}."): value for name, value in weights.items() for n in range(layers)}
+    config = {"model_type": "bert", "hidden_size": WIDTH, "num_hidden_layers": layers, "num_attention_heads": HEADS}
     tokenizer = {
         "version": "1.0",
         "added_tokens": [],
@@ -109,16 +110,18 @@ def test_texts_embedded_together_get_the_very_vectors_that_they_get_alone(monkey
     assert np.array_equal(embedder.prepare_queries(texts[:5])(), alone[:5])
 
 
-@pytest.mark.parametrize("content", [None, b"", b"damaged"])
-def test_a_prepared_model_works_whatever_became_of_its_staged_graph(tmp_path, content):
-    write_tiny_bert(tmp_path / "model")
+def test_a_prepared_model_works_whatever_became_of_its_staged_graph(tmp_path):
+    write_tiny_bert(tmp_path / "model", layers=2)
     place, texts = (str(tmp_path / "model"), tmp_path / "cache"), ["tea", "rain bike", "coffee"]
     before, staged = LocalEmbedder(*place).prepare_queries(texts)(), prepared_dir(*place) / STAGED_FILE
     made = staged.read_bytes()
-    staged.unlink() if content is None else staged.write_bytes(content)
+    assert len({file.stat().st_mode for file in staged.parent.iterdir()}) == 1
 
-    assert np.array_equal(LocalEmbedder(*place).prepare_queries(texts)(), before)
-    assert staged.read_bytes() == (made if content is None else content)
+    for content in (b"", b"damaged", made.replace(b"\x03Sum", b"\x03Max"), None):
+        assert content != made
+        staged.unlink() if content is None else staged.write_bytes(content)
+        assert np.array_equal(LocalEmbedder(*place).prepare_queries(texts)(), before)
+    assert staged.read_bytes() == made
 
 
 def test_a_missing_model_is_reported_and_picked_up_once_it_is_there(settings, tmp_path):
