@@ -43,7 +43,7 @@ class Reranker(LocalEmbedder):
         return hidden @ self._head["classifier.out_proj.weight"][0] + self._head["classifier.out_proj.bias"][0]
 
     def _first_token(self, ids: list[int]) -> NDArray[np.float32]:
-        return self._session.run(None, {"input_ids": np.array([ids], np.int64)})[0][0, 0]
+        return self._graph.run({"input_ids": np.array([ids], np.int64)})[0, 0]
 
 
 _loaded: dict[str, Reranker] = {}

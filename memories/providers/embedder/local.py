@@ -9,15 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memories.providers.cores import usable_cores
 from memories.providers.embedder.base import Embedder, EmbedderUnavailable, unit_rows
+from memories.providers.embedder.graph import NO_TELEMETRY, Graph
 from memories.providers.embedder.manifest import STAGED_FILE, STAGED_INPUT, Manifest, is_prepared, prepared_dir
 from memories.providers.embedder.tokenizer import load_tokenizer
+from memories.providers.embedder.words import WordTable
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,6 @@ THREADS = min(usable_cores(), 4)
 # How many texts go through the layers together. Fewer gain too little, and more no longer fit the processor's cache.
 FEWEST_TOGETHER, MOST_TOGETHER = 3, 8
 PROBE = "A probe of some length, to try the model with."
-NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 Inputs = dict[str, NDArray[np.int64]]
 
@@ -53,8 +53,8 @@ class LocalEmbedder(Embedder):
         try:
             self._manifest = Manifest.read(folder)
             self._tokenizer = load_tokenizer(folder)
-            self._session = _open(folder / self._manifest.graph)
-            self._inputs = [value.name for value in self._session.get_inputs()]
+            self._words = WordTable.find(folder)
+            self._graph = Graph(folder / self._manifest.graph, self._words)
             self.dimensions = len(self._run(self._read(PROBE)))
         except Exception as error:  # these libraries' errors share no base class
             raise EmbedderUnavailable(f"its files cannot be loaded: delete {folder} to prepare it again") from error
@@ -88,30 +88,30 @@ class LocalEmbedder(Embedder):
             "token_type_ids": [0] * len(ids),
             "position_ids": range(len(ids)),
         }
-        return {name: np.array([known[name]], np.int64) for name in self._inputs}
+        return {name: np.array([known[name]], np.int64) for name in self._graph.inputs}
 
     @cached_property
-    def _staged(self) -> Any:
+    def _staged(self) -> Graph | None:
         """It holds a second copy of the layers' weights, so it is loaded only when it is first of use."""
-        graph = self._folder / STAGED_FILE
+        path = self._folder / STAGED_FILE
         with suppress(Exception):  # these libraries' errors share no base class
-            if not (graph.exists() and graph.stat().st_size):
+            if not (path.exists() and path.stat().st_size):
                 return None
-            session, probe = _open(graph), self._read(PROBE)
-            [[output]] = session.run(None, {STAGED_INPUT: [probe["input_ids"]]})
+            staged, probe = Graph(path, self._words), self._read(PROBE)
+            [output] = staged.run({STAGED_INPUT: [probe["input_ids"]]})
             if np.array_equal(self._pooled(output[0]), self._run(probe)):
-                return session
-        logger.warning("Texts are embedded one at a time, which is slower. Delete %s to have it made again.", graph)
+                return staged
+        logger.warning("Texts are embedded one at a time, which is slower. Delete %s to have it made again.", path)
         return None
 
     def _run_all(self, inputs: Sequence[Inputs]) -> NDArray[np.float32]:
         if len(inputs) < FEWEST_TOGETHER or self._staged is None:
             return np.array([self._run(each) for each in inputs])
-        [outputs] = self._staged.run(None, {STAGED_INPUT: [each["input_ids"] for each in inputs]})
+        outputs = self._staged.run({STAGED_INPUT: [each["input_ids"] for each in inputs]})
         return np.array([self._pooled(output[0]) for output in outputs])
 
     def _run(self, inputs: Inputs) -> NDArray[np.float32]:
-        return self._pooled(self._session.run(None, inputs)[0][0].astype(np.float32, copy=False))
+        return self._pooled(self._graph.run(inputs)[0].astype(np.float32, copy=False))
 
     def _pooled(self, hidden: NDArray[np.float32]) -> NDArray[np.float32]:
         if hidden.ndim == 1:  # the graph pools by itself
@@ -119,13 +119,3 @@ class LocalEmbedder(Embedder):
         if self._manifest.pooling == "mean":
             return hidden.mean(axis=0)
         return hidden[0 if self._manifest.pooling == "cls" else -1]
-
-
-def _open(graph: Path) -> Any:
-    os.environ.update(NO_TELEMETRY)
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # requests run side by side, and idle helper threads spin
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

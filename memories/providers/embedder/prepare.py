@@ -14,7 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from memories.providers.embedder.base import DEFAULT_MODEL, EmbedderUnavailable
-from memories.providers.embedder.manifest import STAGED_FILE, Manifest, is_prepared, local_folder, prepared_dir
+from memories.providers.embedder.manifest import (
+    STAGED_FILE,
+    WORDS_FILE,
+    Manifest,
+    is_prepared,
+    local_folder,
+    prepared_dir,
+)
 from memories.providers.embedder.tokenizer import JSON_FILE, SENTENCEPIECE_FILE, JsonTokenizer, XlmTokenizer
 
 SAFETENSORS = "model.safetensors"
@@ -58,10 +65,13 @@ def _make(model: str, target: Path) -> None:
 
 
 def _add_stages(folder: Path) -> None:
-    from memories.providers.embedder.stages import staged_graph
+    from memories.providers.embedder.stages import staged_graph, word_table
 
-    draft = folder / f"{STAGED_FILE}.new"
-    draft.write_bytes(staged_graph(folder / Manifest.read(folder).graph))
+    graph, draft = folder / Manifest.read(folder).graph, folder / "draft"
+    if table := word_table(graph):
+        draft.write_text(json.dumps(table))
+        draft.rename(folder / WORDS_FILE)
+    draft.write_bytes(staged_graph(graph))
     draft.rename(folder / STAGED_FILE)
 
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import time
 
 import numpy as np
@@ -9,9 +10,10 @@ from hypothesis import strategies as st
 from safetensors.numpy import save_file
 
 from memories.providers.embedder import EmbedderUnavailable, embedder_status, get_embedder
+from memories.providers.embedder.base import DEFAULT_MODEL
 from memories.providers.embedder.chunks import split_to_fit
 from memories.providers.embedder.local import LocalEmbedder
-from memories.providers.embedder.manifest import STAGED_FILE, prepared_dir
+from memories.providers.embedder.manifest import STAGED_FILE, WORDS_FILE, prepared_dir
 
 WORDS = ["[UNK]", "[CLS]", "[SEP]", "tea", "coffee", "rain", "bike"]
 WIDTH, INNER, HEADS = 32, 64, 4
@@ -104,9 +106,9 @@ def test_texts_embedded_together_get_the_very_vectors_that_they_get_alone(monkey
     words = ["kiln", "van", "花生", "过敏", "Friday", "900", "?", "Größe", "🐢"]
     texts = [" ".join(random.choice(words, size)) for size in (0, 1, 200, *random.integers(2, 30, 18))]
     alone = np.concatenate([embedder.embed([text]) for text in texts])
-
-    monkeypatch.setattr(embedder, "_session", None)
     assert np.array_equal(embedder.embed(texts), alone)
+
+    monkeypatch.setattr(embedder._graph, "run", None)  # they do go together
     assert np.array_equal(embedder.prepare_queries(texts[:5])(), alone[:5])
 
 
@@ -122,6 +124,17 @@ def test_a_prepared_model_works_whatever_became_of_its_staged_graph(tmp_path):
         staged.unlink() if content is None else staged.write_bytes(content)
         assert np.array_equal(LocalEmbedder(*place).prepare_queries(texts)(), before)
     assert staged.read_bytes() == made
+
+
+def test_the_word_table_gives_the_same_vectors_mapped_by_us_or_by_the_graph(tmp_path, settings):
+    source = prepared_dir(DEFAULT_MODEL, settings.MEMORYHUB_CACHE)
+    texts = ["花生过敏", "Größe 🐢", "The train leaves at noon"]
+    ours = get_embedder(wait=True).prepare_queries(texts)()
+    copy = prepared_dir(DEFAULT_MODEL, tmp_path)
+    shutil.copytree(source, copy)
+    (copy / WORDS_FILE).unlink()
+
+    assert np.array_equal(LocalEmbedder(DEFAULT_MODEL, tmp_path).prepare_queries(texts)(), ours)
 
 
 def test_a_missing_model_is_reported_and_picked_up_once_it_is_there(settings, tmp_path):
