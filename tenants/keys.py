@@ -8,7 +8,6 @@ from functools import cache
 from typing import Any
 from uuid import UUID
 
-import psycopg
 from django.db import OperationalError, connection
 from django.utils import timezone
 
@@ -16,6 +15,7 @@ from audit.actor import Actor
 from audit.log import audited
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from tenants.models import ApiKey, Scope, Tenant
+from tenants.prepared import run_prepared
 from tenants.scope import tenant_scope
 
 LAST_USED_PRECISION = timedelta(minutes=5)
@@ -125,12 +125,7 @@ def _find(digest: str) -> ApiKey | None:
 def _look_up(digest: str) -> Any:
     """The ORM takes longer to compile this than PostgreSQL does to run it. Its tables need no search path."""
     connection.ensure_connection()
-    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
-        usual, cursor.connection.prepare_threshold = cursor.connection.prepare_threshold, 0
-        try:
-            return cursor.execute(_look_up_sql(), [digest]).fetchone()
-        finally:
-            cursor.connection.prepare_threshold = usual
+    return next(iter(run_prepared(_look_up_sql(), [digest], binary=False)), None)
 
 
 @cache

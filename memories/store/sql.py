@@ -1,7 +1,7 @@
 """Plain SQL with binary values, for the index's hot paths, where the ORM and hex-encoded bytes cost too much."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
@@ -11,10 +11,10 @@ from django.db import Error, connection
 from psycopg.adapt import Dumper
 from psycopg.pq import Format
 
-Values = Sequence[Any] | Mapping[str, Any]
+from tenants.prepared import Values, run_prepared
 
 _PLANNING = {"enable_seqscan": "off", "jit": "off", "plan_cache_mode": "force_generic_plan"}
-_cursor: ContextVar[psycopg.Cursor[Any] | None] = ContextVar("cursor", default=None)
+_planning: ContextVar[bool] = ContextVar("planning", default=False)
 _thread = threading.local()
 
 
@@ -34,11 +34,12 @@ def run_sql(statement: str, values: Values = (), *, prepare: bool = False) -> li
 
     With `prepare`, inside `index_plans`, the server keeps its plan. The text must then hold no values.
     """
-    if cursor := _cursor.get():
-        return _run(cursor, statement, values, prepare)
+    if _planning.get():
+        return run_prepared(statement, values, binary=True) if prepare else _run(statement, values)
     # Opening Django's own cursor is what connects and sets the search path.
-    with connection.cursor(), _new_cursor() as cursor:
-        return _run(cursor, statement, values, False)
+    with connection.cursor():
+        _register_dumper()
+        return _run(statement, values)
 
 
 @contextmanager
@@ -47,21 +48,22 @@ def index_plans() -> Iterator[None]:
 
     A kept plan must suit a table of any size, whatever the statistics said when it was made. So it uses indexes.
     """
-    if _cursor.get():
+    if _planning.get():
         yield
         return
-    with connection.cursor() as settings, _new_cursor() as cursor:
+    with connection.cursor() as settings:
+        _register_dumper()
         if getattr(_thread, "planned", None) is not connection.connection:
             settings.execute("; ".join(f"SET {name} = {value}" for name, value in _PLANNING.items()))
         # A transaction that is rolled back takes its settings with it.
         kept = hasattr(_thread, "planned") and not connection.in_atomic_block
         if hasattr(_thread, "planned"):
             _thread.planned = connection.connection if kept else None
-        token = _cursor.set(cursor)
+        token = _planning.set(True)
         try:
             yield
         finally:
-            _cursor.reset(token)
+            _planning.reset(token)
             # This fails only if the connection or its transaction is lost, and the settings with it.
             with suppress(Error):
                 if not kept:
@@ -78,21 +80,14 @@ def id_array(ids: Iterable[Any]) -> str:
     return "{" + ",".join(map(str, ids)) + "}"
 
 
-def _new_cursor() -> psycopg.Cursor[Any]:
+def _register_dumper() -> None:
     raw = connection.connection
     if getattr(_thread, "adapted", None) is not raw:
         raw.adapters.register_dumper(Encoded, _EncodedDumper)
         _thread.adapted = raw
-    return psycopg.Cursor(raw)
 
 
-def _run(cursor: psycopg.Cursor[Any], statement: str, values: Values, prepare: bool) -> list[Any]:
-    # Django turns preparing off, which also keeps the driver from holding on to statements that have text in them.
-    usual = cursor.connection.prepare_threshold
-    cursor.connection.prepare_threshold = 0 if prepare else None
-    try:
-        with connection.wrap_database_errors:
-            cursor.execute(statement, values, binary=True)
-            return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
-    finally:
-        cursor.connection.prepare_threshold = usual
+def _run(statement: str, values: Values) -> list[Any]:
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        cursor.execute(statement, values, binary=True, prepare=False)
+        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
