@@ -40,7 +40,7 @@ class Postings:
         size = len(lengths)
         found_in = np.bincount(self.term, minlength=len(self.weights))
         rarity = np.log1p((size - found_in + 0.5) / (found_in + 0.5)) * self.weights
-        norm = K1 * (1 - B + B * lengths[self.row] / max(lengths.mean(), 1))
+        norm = K1 * (1 - B + B * lengths[self.row] / max(lengths.sum() / size, 1))
         worth = rarity[self.term]
         bm25 = np.bincount(self.row, worth * self.count * (K1 + 1) / (self.count + norm), size)
         coverage = np.bincount(self.row, worth, size) / max(rarity.sum(), 1e-9)

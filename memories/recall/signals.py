@@ -73,7 +73,7 @@ def meaning_signals(pool: Pool, meaning: Floats) -> Signals:
 def wording_signals(pool: Pool, question: Question, names: dict[int, str]) -> Signals:
     """What kind of thing each entry is, and whether that is the kind asked for."""
     signals: Signals = {
-        "length": standardise(np.log1p(pool.length) - np.log1p(pool.length.mean()), 0.7),
+        "length": standardise(np.log1p(pool.length) - np.log1p(pool.length.sum() / pool.size), 0.7),
         "ends_asking": pool.has(Flag.ENDS_ASKING),
         "answers": pool.before(pool.has(Flag.ENDS_ASKING)),
         "first_person": pool.has(Flag.FIRST_PERSON),

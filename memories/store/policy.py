@@ -90,6 +90,6 @@ class _Masker:
         return masked
 
     def text(self, text: str, label: str = "") -> str:
-        findings = findings_in(text, self.kinds, label)
+        findings = findings_in(text, self.kinds, label) if text else []
         self.found.update(finding.kind for finding in findings)
         return mask(text, findings) if findings else text

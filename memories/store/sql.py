@@ -12,6 +12,7 @@ from psycopg.adapt import Dumper
 from psycopg.pq import Format
 
 from tenants.prepared import Values, run_prepared
+from tenants.scope import path_is_set
 
 _PLANNING = {"enable_seqscan": "off", "jit": "off", "plan_cache_mode": "force_generic_plan"}
 _planning: ContextVar[bool] = ContextVar("planning", default=False)
@@ -36,10 +37,8 @@ def run_sql(statement: str, values: Values = (), *, prepare: bool = False) -> li
     """
     if _planning.get():
         return run_prepared(statement, values, binary=True) if prepare else _run(statement, values)
-    # Opening Django's own cursor is what connects and sets the search path.
-    with connection.cursor():
-        _register_dumper()
-        return _run(statement, values)
+    _enter_schema()
+    return _run(statement, values)
 
 
 @contextmanager
@@ -51,23 +50,22 @@ def index_plans() -> Iterator[None]:
     if _planning.get():
         yield
         return
-    with connection.cursor() as settings:
-        _register_dumper()
-        if getattr(_thread, "planned", None) is not connection.connection:
-            settings.execute("; ".join(f"SET {name} = {value}" for name, value in _PLANNING.items()))
-        # A transaction that is rolled back takes its settings with it.
-        kept = hasattr(_thread, "planned") and not connection.in_atomic_block
-        if hasattr(_thread, "planned"):
-            _thread.planned = connection.connection if kept else None
-        token = _planning.set(True)
-        try:
-            yield
-        finally:
-            _planning.reset(token)
+    _enter_schema()
+    if getattr(_thread, "planned", None) is not connection.connection:
+        _configure(f"SET {name} = {value}" for name, value in _PLANNING.items())
+    # A transaction that is rolled back takes its settings with it.
+    kept = hasattr(_thread, "planned") and not connection.in_atomic_block
+    if hasattr(_thread, "planned"):
+        _thread.planned = connection.connection if kept else None
+    token = _planning.set(True)
+    try:
+        yield
+    finally:
+        _planning.reset(token)
+        if not kept:
             # This fails only if the connection or its transaction is lost, and the settings with it.
             with suppress(Error):
-                if not kept:
-                    settings.execute("; ".join(f"RESET {name}" for name in _PLANNING))
+                _configure(f"RESET {name}" for name in _PLANNING)
 
 
 def keep_index_plans() -> None:
@@ -80,7 +78,15 @@ def id_array(ids: Iterable[Any]) -> str:
     return "{" + ",".join(map(str, ids)) + "}"
 
 
-def _register_dumper() -> None:
+def _configure(statements: Iterable[str]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("; ".join(statements))
+
+
+def _enter_schema() -> None:
+    """Opening Django's own cursor is what checks the connection, makes one, and sets the search path."""
+    if not (connection.health_check_done and path_is_set()):
+        connection.cursor().close()
     raw = connection.connection
     if getattr(_thread, "adapted", None) is not raw:
         raw.adapters.register_dumper(Encoded, _EncodedDumper)

@@ -1,11 +1,18 @@
 """A kept cursor serves every tenant in turn, and keeps nothing of any."""
 
+import json
+
 import pytest
 from django.db import DataError, connection
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from memories.store.sql import index_plans, run_sql
 from tenants import prepared
 from tenants.scope import tenant_scope
+
+TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
+SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | TEXT
 
 
 def ask(statement, *values):
@@ -30,6 +37,15 @@ def test_a_statement_works_again_after_it_failed(acme):
         with pytest.raises(DataError):
             ask("SELECT 6 / %s", 0)
         assert ask("SELECT 6 / %s", 3) == [(2,)]
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner), max_leaves=8))
+def test_json_is_read_as_the_standard_library_reads_it(acme, value):
+    with tenant_scope(acme):
+        [(read, text)] = ask("SELECT given, given::text FROM (SELECT %s::text::jsonb AS given) one", json.dumps(value))
+
+    assert repr(read) == repr(json.loads(text))
 
 
 def test_neither_values_nor_rows_stay_behind(acme):
