@@ -133,7 +133,8 @@ def describe(request: ConsoleRequest, events: Sequence[Event]) -> list[Described
         return [event.object_id for event in events if event.object_type in types and event.object_id]
 
     memories = {str(memory.id): memory for memory in owned_memories(request.caller).filter(id__in=ids("memory"))}
-    persons = {person.id: person for person in people().filter(id__in=[event.subject_id for event in events])}
+    subject_ids = [event.subject_id for event in events if event.subject_id]
+    persons = {person.id: person for person in people().filter(id__in=subject_ids)}
     staff = {str(user.pk): user.email for user in User.objects.filter(pk__in=ids(*_ABOUT_STAFF))}
     return [
         Described(

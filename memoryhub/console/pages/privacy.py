@@ -55,8 +55,8 @@ def _with_jobs(request: ConsoleRequest, rows: Sequence[Erasure | Export]) -> lis
 
 @page(Role.AUDITOR)
 def receipt(request: ConsoleRequest, erasure_id: UUID) -> HttpResponse:
-    erasure = Erasure.objects.filter(id=erasure_id, receipt__isnull=False).first()
-    if erasure is None:
+    erasure = Erasure.objects.filter(id=erasure_id).first()
+    if erasure is None or erasure.receipt is None:
         raise NotFound("There is no such receipt.")
     if "download" not in request.GET:
         removed = [(kind, count) for kind, count in erasure.receipt["removed"].items() if count]
