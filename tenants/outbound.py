@@ -107,16 +107,17 @@ def _in_network(address: Address, entry: str) -> bool:
 
 
 @cache
-def _tls_context() -> ssl.SSLContext:
+def tls_context() -> ssl.SSLContext:
+    """One for the process, since making it reads every trusted certificate."""
     return httpx.create_ssl_context()
 
 
 class _GuardedTransport(httpx.HTTPTransport):
     def __init__(self, timeout: float) -> None:
-        super().__init__(verify=_tls_context())
+        super().__init__(verify=tls_context())
         # httpx has no argument for the network backend. No keep-alive: a connection's limits are one request's.
         self._pool = httpcore.ConnectionPool(
-            ssl_context=_tls_context(), max_keepalive_connections=0, network_backend=_GuardedBackend(timeout)
+            ssl_context=tls_context(), max_keepalive_connections=0, network_backend=_GuardedBackend(timeout)
         )
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from memories.providers.chat.errors import ChatError
 from memories.providers.chat.replies import Answer, read_reply
 from memories.text.token_count import count_tokens
-from tenants.outbound import OutboundRefused, guarded_client
+from tenants.outbound import OutboundRefused, guarded_client, tls_context
 
 Messages = Sequence[Mapping[str, str]]
 
@@ -134,7 +134,7 @@ class ChatModel:
         hooks = {"request": [self._set_headers]}
         if self.endpoint.guarded:
             return guarded_client(timeout=timeout, event_hooks=hooks)
-        return httpx.Client(timeout=timeout, event_hooks=hooks)
+        return httpx.Client(timeout=timeout, verify=tls_context(), event_hooks=hooks)
 
     def _set_headers(self, request: httpx.Request) -> None:
         for name in set(request.headers) - _SENT_HEADERS:
