@@ -1,6 +1,7 @@
 """Points Django at a throw-away home, and loads every module in `fixtures`."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
@@ -30,3 +31,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, suppress_he
 settings.load_profile("seeded")
 
 pytest_plugins = [f"tests.fixtures.{path.stem}" for path in sorted(Path(__file__).parent.glob("fixtures/[!_]*.py"))]
+
+
+def pytest_collection_finish():
+    """As in the web process: the collector need not walk every imported module again and again."""
+    gc.freeze()
+    gc.set_threshold(10_000)

@@ -135,7 +135,7 @@ def test_plant_erase_purge_search_then_restore_an_older_backup(installation, cha
 
     assert "Ledger entries replayed: 1." in restored.stdout, restored.stderr
     assert files_with(MARK, installation.folder) == set()
-    with Api(installation.serve().url, key) as api:
+    with Api(installation.serve("--processes", "1").url, key) as api:
         assert tables(installation, MARK) == set()
         assert api.listed() == api.recall("bees", "bob") == ["Bob keeps bees"]
         assert api.ok("GET", "/v1/audit/verify")["valid"]

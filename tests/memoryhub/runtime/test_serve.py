@@ -68,8 +68,11 @@ def test_the_first_start_and_the_next(installation):
 
 def test_it_serves_by_keywords_until_the_embedder_is_back(installation, embedding_server, settings):
     embedding_server.status = 503
-    url = settings.MEMORYHUB_EMBEDDING_BASE_URL
-    node = installation.serve(MEMORYHUB_EMBEDDING_MODEL="fake", MEMORYHUB_EMBEDDING_BASE_URL=url)
+    remote = {
+        "MEMORYHUB_EMBEDDING_MODEL": "fake",
+        "MEMORYHUB_EMBEDDING_BASE_URL": settings.MEMORYHUB_EMBEDDING_BASE_URL,
+    }
+    node = installation.serve("--processes", "1", **remote)
     write, _, ask, _ = (line for line in node.output().splitlines() if line.startswith("curl "))
 
     budget = follow_curl_line(write)
