@@ -13,7 +13,6 @@ from memories.transfer.files.encodings import check_encoding, detect_encoding
 from memories.transfer.files.parts import ARCHIVE_ERRORS, DAMAGED, Part, list_parts
 from memories.transfer.files.tables import NO_HEADER, Cells
 from memories.transfer.files.text import Text
-from memories.transfer.files.workbook import workbook_items
 from memories.transfer.formats import chatgpt, claude, mem0, openai_chat, own_export, rows, sharegpt, values
 from memories.transfer.formats.documents import Section, sections
 from memories.transfer.formats.times import Times, order_shown_by
@@ -90,6 +89,8 @@ class _PartReader:
     def items(self, start: Position) -> Iterator[Item]:
         part, named = self._part, self._options.encoding
         if part.is_workbook:
+            from memories.transfer.files.workbook import workbook_items  # openpyxl is slow to import
+
             self._kind = "xlsx"
             return workbook_items(part.open(), start)
         encoding = check_encoding(named) if named else detect_encoding(part.open())

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
+from openpyxl import load_workbook
+
 from memories.transfer import limits
 from memories.transfer.files.tables import NO_HEADER, find_header
 from memories.transfer.records import Item, Position, Skipped, UnreadableFile
@@ -27,8 +29,6 @@ def workbook_items(file: IO[bytes], start: Position) -> Iterator[Item]:
 
 
 def _values(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
-    from openpyxl import load_workbook  # slow to import, and most processes never read a workbook
-
     sheets = load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
     found, left_out = False, []
     for index, sheet in enumerate(sheets, 1):
