@@ -1,4 +1,4 @@
-"""A simulated year of one busy user, with and without upkeep, and how upkeep's cost grows with the store."""
+"""A simulated year of one busy user under each kind of upkeep, and how upkeep's cost grows with the store."""
 
 import argparse
 import os
@@ -32,17 +32,19 @@ def main() -> None:
 def _measure(seed: int, languages: list[str], stores: list[int]) -> dict[str, Any]:
     from audit.actor import COMMAND
     from benchmarks.year.living import cost_of_changes, live
+    from tenants.policies import change_policies
     from tenants.provision import create_tenant
     from tenants.scope import tenant_scope
 
     figures: dict[str, Any] = {}
     for language in languages:
         life, year = generate(seed, language), figures.setdefault(language, {})
-        for way in ("without", "with"):
+        for way in ("without", "with", "thinning"):
             say(f"Living the year in {language}, {way} upkeep")
             with tenant_scope(create_tenant(COMMAND, f"{language}-{way}")):
-                year[way] = live(life, with_upkeep=way == "with")
-        year["with"]["active_ratio"] = round(year["with"]["active"] / year["without"]["active"], 3)
+                change_policies(COMMAND, {"upkeep": {"thin": way == "thinning"}})
+                year[way] = live(life, with_upkeep=way != "without")
+            year[way]["active_ratio"] = round(year[way]["active"] / year["without"]["active"], 3)
     with tenant_scope(create_tenant(COMMAND, "cost")):
         say("Measuring the cost of a run")
         figures[f"run after {CHANGED} writes"] = {f"{size} stored": cost_of_changes(size, CHANGED) for size in stores}

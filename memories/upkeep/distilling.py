@@ -28,7 +28,7 @@ MAX_READ = 500
 
 
 def distil(turn: Round, memories: Sequence[Memory]) -> None:
-    weak = {each for each in memories if is_detail(each) and turn.strength(each) < turn.policy.distil_below}
+    weak = {each for each in memories if _is_weak(turn, each)}
     if not weak:
         return
     # One that was distilled before, and is active, is one that somebody brought back.
@@ -74,6 +74,10 @@ def _digest(sources: Sequence[Memory]) -> str:
     return "\n".join(f"{', '.join(dates)}: {statement}" for statement, dates in days.items())
 
 
+def _is_weak(turn: Round, memory: Memory, leeway: float = 1) -> bool:
+    return is_detail(memory) and turn.strength(memory) < turn.policy.distil_level(memory.memory_type) * leeway
+
+
 def _nearly_weak(turn: Round, sibling: Memory) -> set[Memory]:
     """The owner's detail, read back from the age at which any of it can have become nearly weak."""
     shortest = min(turn.policy.half_life_days.values())
@@ -81,7 +85,7 @@ def _nearly_weak(turn: Round, sibling: Memory) -> set[Memory]:
     detail = Memory.objects.filter(minor, owner=sibling.owner_id, status=Status.ACTIVE, pinned=False, key="")
     detail = detail.exclude(memory_type__in=LASTING_TYPES).exclude(steps__step__kind=Step.Kind.DISTIL)
     aged = detail.filter(created_at__lte=turn.now - timedelta(days=shortest)).order_by("-created_at")[:MAX_READ]
-    return {each for each in aged if is_detail(each) and turn.strength(each) < turn.policy.distil_below * NEARLY}
+    return {each for each in aged if _is_weak(turn, each, NEARLY)}
 
 
 def _by_topic(memories: list[Memory]) -> list[list[Memory]]:

@@ -36,7 +36,8 @@ def has_ended(memory: Memory, policy: UpkeepPolicy, now: datetime) -> bool:
 
 
 def fade(turn: Round, memories: Sequence[Memory]) -> None:
-    weak = [each for each in memories if not is_exempt(each) and turn.strength(each) < turn.policy.archive_below]
+    level = turn.policy.archive_level
+    weak = [each for each in memories if not is_exempt(each) and turn.strength(each) < level(each.memory_type)]
     turn.counts["faded"] += _archive(turn, Step.Kind.FADE, weak, "Faded from disuse")
 
 

@@ -21,7 +21,7 @@ HALF_LIFE_DAYS = {
     "event": 30.0,
     "task": 21.0,
 }
-RETENTION_DAYS = {"event": 1095, "error": 730, "task": 730}
+ARCHIVE_BELOW, DISTIL_BELOW = 0.2, 0.35
 
 TypeName = Annotated[str, Field(min_length=1, max_length=64, pattern=r"^[^\x00]+$")]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -34,13 +34,13 @@ class UpkeepPolicy(Section):
         default=HALF_LIFE_DAYS, max_length=100
     )
     """By memory type. A type that is not listed takes the value for `general`."""
-    retention_days: dict[TypeName, Annotated[int, Field(ge=0, le=36_500)]] = Field(
-        default=RETENTION_DAYS, max_length=100
-    )
+    retention_days: dict[TypeName, Annotated[int, Field(ge=0, le=36_500)]] = Field(default={}, max_length=100)
     """How long an archived memory is kept before it goes to the trash, by type. 0, or no entry, keeps it for good."""
-    archive_below: Share = 0.2
-    distil_below: Share = 0.35
-    max_memories_per_user: int = Field(default=10_000, ge=0, le=10_000_000)
+    thin: bool = False
+    """Whether weak memories of every type fade and are distilled."""
+    archive_below: Share = ARCHIVE_BELOW
+    distil_below: Share = DISTIL_BELOW
+    max_memories_per_user: int = Field(default=0, ge=0, le=10_000_000)
     """0 sets no cap."""
     merge: bool = True
     distil: bool = True
@@ -51,10 +51,17 @@ class UpkeepPolicy(Section):
     def _with_default_half_lives(cls, given: dict[str, float]) -> dict[str, float]:
         return HALF_LIFE_DAYS | given
 
-    @field_validator("retention_days")
-    @classmethod
-    def _with_default_retention(cls, given: dict[str, int]) -> dict[str, int]:
-        return RETENTION_DAYS | given
+    def archive_level(self, memory_type: str) -> float:
+        """A memory of this type is archived when it is weaker than this."""
+        return self.archive_below if self.archive_below != ARCHIVE_BELOW or self._thins(memory_type) else 0
+
+    def distil_level(self, memory_type: str) -> float:
+        asked = self.distil_below != DISTIL_BELOW or self._thins(memory_type)
+        return self.distil_below if self.distil and asked else 0
+
+    def _thins(self, memory_type: str) -> bool:
+        """Thinning takes from recall what a user could still ask about, so it is done only where it was asked for."""
+        return self.thin or self.half_life(memory_type) != HALF_LIFE_DAYS.get(memory_type, HALF_LIFE_DAYS[GENERAL])
 
     def retention(self, memory_type: str) -> int:
         return self.retention_days.get(memory_type, 0)

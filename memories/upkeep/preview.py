@@ -88,8 +88,7 @@ def _fate(memory: Memory, policy: UpkeepPolicy, at: datetime) -> str | None:
         return "expire"
     if memory.status != Status.ACTIVE or is_exempt(memory):
         return None
-    if strength(memory, policy, at) < policy.archive_below:
+    left = strength(memory, policy, at)
+    if left < policy.archive_level(memory.memory_type):
         return "fade"
-    return (
-        "distil" if policy.distil and is_detail(memory) and strength(memory, policy, at) < policy.distil_below else None
-    )
+    return "distil" if is_detail(memory) and left < policy.distil_level(memory.memory_type) else None

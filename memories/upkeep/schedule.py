@@ -64,9 +64,9 @@ def _turning_points(memory: Memory, policy: UpkeepPolicy, now: datetime) -> Iter
         # One that is overdue is being kept, by a legal hold or for a summary. Ask again later.
         yield end if end > now else now + timedelta(days=1 if memory.owner.hold else 90)
     if memory.status == Status.ACTIVE:
-        yield falls_below(memory, policy, policy.archive_below)
-        if policy.distil and is_detail(memory):
-            yield falls_below(memory, policy, policy.distil_below)
+        yield falls_below(memory, policy, policy.archive_level(memory.memory_type))
+        if is_detail(memory):
+            yield falls_below(memory, policy, policy.distil_level(memory.memory_type))
 
 
 def policy_is_new(policy: UpkeepPolicy) -> bool:

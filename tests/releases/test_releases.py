@@ -60,6 +60,8 @@ def test_its_backup_restores_whole(release, server, db, settings):
     """The backup's tenants are the tests' own two, so later tests find the database as they expect it."""
     contents = read(release, "contents.json")
     settings.SECRET_KEY = contents["secret_key"]
+    # The sample chose nothing here, and a tenant that chose nothing follows today's defaults.
+    del contents["replies"]["/v1/settings"]["upkeep"]
     with (release / "backup").open("rb") as file:
         archive = Archive(file)
         check_backup(archive, None, force=True)

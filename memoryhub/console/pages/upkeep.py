@@ -36,6 +36,14 @@ def _share(label: Any) -> forms.FloatField:
 
 
 class UpkeepForm(forms.Form):
+    thin = forms.BooleanField(
+        label=_("Thin out weak memories of every type"),
+        help_text=_(
+            "Agents can no longer recall what fades. "
+            "While this is off, only the half-lives and strengths that you change take effect."
+        ),
+        required=False,
+    )
     archive_below = _share(_("Archive a memory when its strength falls below"))
     distil_below = _share(_("Distil detail when its strength falls below"))
     max_memories_per_user = forms.IntegerField(label=_("Active memories for each user"), help_text=_("0 sets no cap."))

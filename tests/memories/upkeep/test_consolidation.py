@@ -75,7 +75,7 @@ def test_erasing_the_kept_memory_takes_its_copies(api):
 
 
 @pytest.fixture
-def meals(api, wait_days):
+def meals(api, wait_days, thinning):
     written = [api.remember(content, memory_type="event") for content in MEALS]
     api.remember("Lunch is at noon", memory_type="fact")
     api.remember("Had soup for lunch", memory_type="event", namespace="work")

@@ -2,12 +2,15 @@ import json
 from datetime import timedelta
 from io import StringIO
 
+import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
 from tenants.jobs.routines import start_due
 from tests.fixtures.api import run_jobs
 from tests.fixtures.upkeep import reread, run_upkeep, steps_of
+
+pytestmark = pytest.mark.usefixtures("thinning")
 
 
 def set_policy(api, **policy):
@@ -66,6 +69,7 @@ def test_expiry_trashes_all_but_the_pinned_and_the_held(api, wait_days):
 
 
 def test_an_archived_memory_is_kept_for_its_types_retention(api, wait_days):
+    set_policy(api, retention_days={"task": 730})
     task = api.remember("Return the ladder", memory_type="task", importance=0)
     fact = api.remember("The ladder is oak", memory_type="fact", importance=0)
     wait_days(1000)
