@@ -1,4 +1,4 @@
-"""How long a tenant keeps things."""
+"""How long a tenant keeps things, and how much one call may erase."""
 
 from typing import Annotated
 
@@ -18,3 +18,11 @@ class Retention(Section):
     trash_days: Days = 30
     recall_log_days: Days = 90
     exports_days: Annotated[Days, Field(ge=1)] = 7
+
+
+class ErasurePolicy(Section):
+    """`allow_reset` lets mem0's client erase everyone with `reset()`, or with `delete_users()` and no id."""
+
+    section = "erasure"
+
+    allow_reset: bool = False

@@ -175,7 +175,8 @@ class Exports(ApiView):
     @operation(ANY_KEY, body=ForUser, reply=JobStarted, status=202)
     def post(self, request: Request) -> Response:
         """Export a user (`read` scope), or with no `user_id` the whole tenant (`admin` scope)."""
-        for_person = self.body.get("user_id") or self.caller.bound
+        # A null is more likely an id that went missing than a wish for everyone's data.
+        for_person = "user_id" in self.body or self.caller.bound
         self.caller.require(Scope.READ if for_person else Scope.ADMIN)
         person = self.caller.person(self.body.get("user_id")) if for_person else None
         return accepted(Job(id=privacy.start_export(self.caller.actor, person).job_id))

@@ -12,6 +12,7 @@ from memories.models import Memory, Status
 from memories.store.access import Caller, get_memory, get_owned_memory, lock_memories, owned_memories
 from memories.store.edit import check_edit, edit_memories, edit_memory
 from memories.store.feedback import give_feedback
+from memories.store.fields import check_json
 from memories.store.lifecycle import delete_memories
 from memoryhub.api.base import operation
 from memoryhub.api.fields import CallerId, Choice, Flag, Id, Items, JsonObject, Strict, Text
@@ -89,6 +90,12 @@ def delete_matching(caller: Caller, filters: Mapping[str, Any]) -> Job:
     return record_done("delete_all", {"deleted": count}, actor=caller.actor)
 
 
+def _has_empty_value(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return not value or any(map(_has_empty_value, value.values() if isinstance(value, dict) else value))
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
 class Deletions(Strict):
     user_id = CallerId()
     agent_id = CallerId()
@@ -107,7 +114,11 @@ class DeleteAll(Mem0View):
             given["metadata"] = read_literal(given["metadata"], "metadata")
         if not (parts or given):
             raise Invalid("filters: a delete must name a user_id, agent_id, app_id or run_id.")
-        job = delete_matching(self.caller, {"AND": [*parts, given] if given else parts})
+        filters = {"AND": [*parts, given] if given else parts}
+        check_json(filters, "filters")
+        if _has_empty_value(filters):
+            raise Invalid("filters: a delete takes no empty value, since one can match everything.")
+        job = delete_matching(self.caller, filters)
         return Response({"message": "Memories deleted successfully!", "event_id": job.id})
 
 

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from memories.conversations.listing import visible_users
 from memories.privacy import erase_person
+from memories.privacy.policy import ErasurePolicy
 from memoryhub.api.base import operation
 from memoryhub.api.fields import Strict, Whole
 from memoryhub.compat.mem0.base import Mem0View
@@ -20,6 +21,9 @@ from tenants.models import Scope
 
 # `reset` deletes only the entities on the first page, so a page holds them all in any but a very large tenant.
 MAX_ENTITIES = 100_000
+# Given an empty id or none, the client lists the entities and deletes each in turn, in calls that look like any other.
+# It stops at the first refusal, so the list starts with an entity that can't be deleted.
+GUARD = ("app", "memoryhub-reset-guard")
 
 
 class EntityPage(Strict):
@@ -39,7 +43,14 @@ class Entities(Mem0View):
             rows += [(kind, *row) for row in found if named(row[0])]
         # Users come last: erasing one also ends the key that is bound to them.
         rows.sort(key=lambda row: row[0] == "user")
+        if rows and self._needs_guard():
+            rows.insert(0, (*GUARD, self.key.created_at, self.key.created_at))
         return Response(numbered_page(self, rows, self._show))
+
+    def _needs_guard(self) -> bool:
+        """A key that is bound to a user can reach nobody else."""
+        sweeps = Scope.ERASE in self.caller.scopes and not self.caller.bound_user
+        return sweeps and not ErasurePolicy.current().allow_reset
 
     def _show(self, row: tuple[Any, ...]) -> dict[str, Any]:
         kind, name, created_at, updated_at = row
@@ -53,6 +64,12 @@ class OneEntity(Mem0View):
     @operation(Scope.ERASE)
     def delete(self, request: Request, kind: str, name: str) -> Response:
         """A user is erased in full. The memories of an agent, an app or a run go to the trash."""
+        if (kind, name) == GUARD:
+            raise Invalid(
+                "user_id: this call named nobody, and would have erased everyone. Nothing was deleted. "
+                "If that is what you want, set erasure.allow_reset in the tenant's settings.",
+                "reset_not_allowed",
+            )
         if kind == "user":
             event_id = erase_person(self.caller.actor, self.caller.person(name)).job_id
         elif f"{kind}_id" in ENTITIES and name != "*":

@@ -23,7 +23,7 @@ class Command(HubCommand):
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, tenant: str | None, **options: Any) -> None:
-        tenants = [get_tenant(tenant)] if tenant else list(Tenant.objects.order_by("slug"))
+        tenants = [get_tenant(tenant)] if tenant is not None else list(Tenant.objects.order_by("slug"))
         results = {each.slug: _tend(each) for each in tenants}
         lines = [f"{slug}: {_worded(result)}" for slug, result in results.items()]
         self.report({"tenants": results}, "\n".join(lines) or "There are no tenants yet.")

@@ -1,6 +1,7 @@
 """mem0's own client, against the running server."""
 
 import uuid
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
@@ -187,6 +188,7 @@ def test_deleting_a_user_is_a_full_erasure(mem0, api):
     memory_id = put(mem0, "The shed code is ZEBRA", user_id="a/b 张")
     put(mem0, "Kept", user_id="bob", agent_id="bot")
     assert [(each["type"], each["name"]) for each in mem0.users()["results"]] == [
+        ("app", "memoryhub-reset-guard"),
         ("agent", "bot"),
         ("user", "a/b 张"),
         ("user", "bob"),
@@ -196,8 +198,35 @@ def test_deleting_a_user_is_a_full_erasure(mem0, api):
         mem0.history(memory_id)
     run_jobs()
     assert "erasure.completed" in api.get("/v1/audit").text
+    api.ok("PATCH", "/v1/settings", {"erasure": {"allow_reset": True}})
     mem0.reset()
     assert mem0.users()["count"] == 0
+
+
+def test_an_empty_id_or_filter_deletes_nothing(mem0, api):
+    for user_id in ("alice", "bob"):
+        put(mem0, "Kept", user_id=user_id, agent_id="bot", metadata={"tag": "a"})
+    calls = [
+        mem0.reset,
+        mem0.delete_users,
+        *(partial(mem0.delete_users, **{name: empty}) for name in ENTITIES for empty in ("", None)),
+        *(partial(mem0.delete_all, **{"agent_id": "bot", name: ""}) for name in ENTITIES),
+        *(
+            partial(mem0.delete_all, filters={"agent_id": "bot", **empty})
+            for empty in (
+                {"user_id": {"nin": []}},
+                {"keywords": ""},
+                {"keywords": " "},
+                {"metadata": {"tag": {"contains": ""}}},
+                {"NOT": [{"memory_ids": []}]},
+            )
+        ),
+    ]
+    for call in calls:
+        with pytest.raises(ValidationError):
+            call()
+    assert api.listed() == ["Kept", "Kept"]
+    assert api.post("/v1/exports", json={"user_id": None}).status_code == 400
 
 
 def test_a_bound_key_reaches_only_its_user(server, client_for, acme, notes):
@@ -227,7 +256,7 @@ def test_runs_that_name_nobody_keep_their_own_facts(mem0):
     assert texts(mem0.get_all(filters={"run_id": "r1"})) == ["I am vegan.", "I live in Oslo."]
     assert texts(mem0.search("where do I live?", filters={"run_id": "r2"})) == ["I am vegan.", "I live in Rome."]
     assert mem0.get_all(filters={"agent_id": "*"})["count"] == 0
-    assert {entity["name"] for entity in mem0.users()["results"]} == {"r1", "r2"}
+    assert {entity["name"] for entity in mem0.users()["results"]} == {"r1", "r2", "memoryhub-reset-guard"}
 
 
 def test_categories_that_are_not_kept_are_named(mem0):
