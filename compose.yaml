@@ -7,6 +7,7 @@ x-node: &node
   restart: unless-stopped
   environment:
     DATABASE_URL: postgresql://memoryhub@database/memoryhub
+    MEMORYHUB_ALLOWED_HOSTS: web,${MEMORYHUB_ALLOWED_HOSTS:-} # other containers call it by the service's name
     PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
   volumes:
     - home:/data # the secret key, uploads, exports, the erasure ledger and checkpoints

@@ -1,14 +1,22 @@
 """Errors that no view handled: a problem for programs, a page for people."""
 
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from django.views import defaults
 
 from memoryhub.api.problems import problem_response
 from memoryhub.middleware import API_ROOTS
-from tenants.errors import NotFound
+from tenants.errors import Invalid, NotFound
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if API_ROOTS.match(request.path_info):
         return problem_response(NotFound("There is nothing at this address. /docs lists the routes."))
     return defaults.page_not_found(request, exception)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if not isinstance(exception, DisallowedHost):
+        return defaults.bad_request(request, exception)
+    detail = "Host: this server does not answer to that name. Its operator can add it to MEMORYHUB_ALLOWED_HOSTS."
+    return problem_response(Invalid(detail, "host_not_allowed"))

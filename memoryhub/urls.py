@@ -15,4 +15,5 @@ urlpatterns = [
     path("accounts/", include("allauth.urls")),
 ]
 
+handler400 = "memoryhub.error_pages.bad_request"
 handler404 = "memoryhub.error_pages.not_found"

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.http import HttpRequest
+from django.http.request import split_domain_port, validate_host
 
 from tenants.errors import Forbidden, Unauthenticated
 from tenants.keys import authenticate
@@ -27,6 +28,8 @@ class Audience:
 
 def admit(scope: dict[str, Any]) -> Audience:
     headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+    if not validate_host(split_domain_port(headers.get("host", ""))[0], settings.ALLOWED_HOSTS):
+        raise Forbidden("This server does not answer to that host name.")
     origin = headers.get("origin")
     if origin is not None and not _is_ours(origin, headers.get("host", "")):
         raise Forbidden("The page that opened this socket is on another site.")

@@ -1,9 +1,11 @@
 """Requests, from the host name to the log."""
 
+import socket
 import sys
 from typing import Any
 from urllib.parse import urlsplit
 
+import ifaddr
 from django.core.exceptions import ImproperlyConfigured
 
 from memoryhub.runtime.log_files import log_file
@@ -18,9 +20,13 @@ MEMORYHUB_PUBLIC_URL = env.str("MEMORYHUB_PUBLIC_URL", "").rstrip("/")
 _public = urlsplit(MEMORYHUB_PUBLIC_URL)
 if MEMORYHUB_PUBLIC_URL and (_public.scheme not in ("http", "https") or not _public.hostname or _public.path):
     raise ImproperlyConfigured("MEMORYHUB_PUBLIC_URL: give a scheme and a host only, as in https://memory.example.com.")
-ALLOWED_HOSTS = env.list("MEMORYHUB_ALLOWED_HOSTS", default=[] if MEMORYHUB_PUBLIC_URL else ["*"])
-ALLOWED_HOSTS += ["localhost", "127.0.0.1", "[::1]"]
-if MEMORYHUB_PUBLIC_URL:
+ALLOWED_HOSTS = [*env.list("MEMORYHUB_ALLOWED_HOSTS", default=[]), "localhost", "127.0.0.1", "[::1]"]
+if not MEMORYHUB_PUBLIC_URL:
+    # This machine's own names and addresses: none of them is one that a stranger could point elsewhere.
+    _own = [each.ip for adapter in ifaddr.get_adapters() for each in adapter.ips]
+    ALLOWED_HOSTS += [ip if isinstance(ip, str) else f"[{ip[0]}]" for ip in _own]
+    ALLOWED_HOSTS += [socket.gethostname(), "0.0.0.0", "host.docker.internal", "host.containers.internal"]
+else:
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [MEMORYHUB_PUBLIC_URL]
 if _public.scheme == "https":

@@ -148,6 +148,7 @@ def test_a_password_is_reset_by_mail_with_a_link_to_the_public_address(editor, s
     assert "staff reset-password" in text_of(Client().get("/accounts/password/reset/"))
     settings.MEMORYHUB_EMAIL_URL, settings.MEMORYHUB_PUBLIC_URL = "memorymail://", "https://hub.example"
     settings.EMAIL_BACKEND, mail.outbox = "django.core.mail.backends.locmem.EmailBackend", []
+    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, "elsewhere.example"]
     guest = Client()
     for email in ("stranger@acme.test", editor.user.email):
         guest.post("/accounts/password/reset/", {"email": email}, headers={"Host": "elsewhere.example"})
