@@ -25,8 +25,7 @@ from memories.models.usage import ChatUsage
 from memories.providers.embedder import embedder_status
 from memories.recall.jobs import backlog
 from memories.recall.stopwatch import collect_timings
-from memoryhub.afterwards import afterwards
-from memoryhub.middleware import ARRIVED, Handler, method_of, route_of
+from memoryhub.middleware import Handler, method_of, route_of
 from tenants.models import Job, Tenant
 from tenants.models.job import UNFINISHED
 from tenants.scope import tenant_scope
@@ -39,10 +38,11 @@ CONTEXT_TOKENS = Counter("memoryhub_context_tokens", "Tokens in the contexts giv
 
 def measure(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
+        started = time.perf_counter()
         with collect_timings() as stages:
             response = get_response(request)
-        seconds, route = time.perf_counter() - request.META[ARRIVED], route_of(request)
-        afterwards(request, _count, request, response, seconds, stages)
+        seconds, route = time.perf_counter() - started, route_of(request)
+        _count(request, response, seconds, stages)
         # How long a sign-in took would tell a stranger whether the account exists.
         if not route.startswith("/accounts/"):
             timings = stages | {"total": seconds * 1000}

@@ -10,15 +10,11 @@ from http import HTTPMethod
 from typing import Any
 from urllib.parse import unquote
 
-from django.core.handlers.base import BaseHandler
-from django.core.handlers.exception import convert_exception_to_response
 from django.core.signals import got_request_exception
 from django.db import InterfaceError, OperationalError
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
-from django.utils import translation
 
-from memoryhub.afterwards import afterwards
 from memoryhub.api.problems import problem_response, refusal_for
 from memoryhub.logs import request_id
 from tenants.scope import reset_scope
@@ -30,13 +26,11 @@ API_ROOTS = re.compile(r"/(v1|api|mem0|mcp|healthz|readyz|metrics|docs|openapi\.
 PROBES = ("/healthz", "/readyz")
 UUID_SHAPE = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 DATABASE_DOWN = "memoryhub.database_down"
-# By `perf_counter`. The server sets it for a request that may queue, or be worked on, before Django sees it.
-ARRIVED = "memoryhub.arrived"
 
 
 def request_boundary(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        started = request.META.setdefault(ARRIVED, time.perf_counter())
+        started = time.perf_counter()
         if API_ROOTS.match(request.path_info):
             request.path_info = _api_path(request)
         if request.path_info in PROBES:  # they come to a node's own address, which need not be an allowed host
@@ -49,26 +43,11 @@ def request_boundary(get_response: Handler) -> Handler:
             if request.META.get(DATABASE_DOWN):
                 response = _unavailable(request)
             response["X-Request-ID"] = own_id
-            afterwards(request, _log_request, request, response, time.perf_counter() - started)
+            _log_request(request, response, time.perf_counter() - started)
         finally:
             request_id.reset(token)
             reset_scope()
         return response
-
-    return middleware
-
-
-def past_page_middleware(get_response: Handler) -> Handler:
-    """Sends a call under `/v1` straight to its view. The middleware after this is for pages, cookies and sign-in."""
-    views: Any = BaseHandler()
-    views._view_middleware = views._template_response_middleware = views._exception_middleware = ()
-    call_view: Any = convert_exception_to_response(views._get_response)
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        if not request.path_info.startswith("/v1/"):
-            return get_response(request)
-        translation.deactivate()  # the thread's last page may have been in another language
-        return call_view(request)
 
     return middleware
 
@@ -116,7 +95,7 @@ def _api_path(request: HttpRequest) -> str:
 
     Servers decode the path before routing, which would make an id that holds a slash look like two segments.
     """
-    raw = request.META.get("asgi.scope", {}).get("raw_path")
+    raw = getattr(request, "scope", {}).get("raw_path")
     segments = [unquote(part) for part in raw.decode(errors="replace").split("/")] if raw else None
     parts = segments or request.path_info.split("/")
     return "/".join(part.replace("%", "%25").replace("/", "%2F") for part in parts).removesuffix("/")

@@ -35,6 +35,11 @@ class NotFound(Refusal):
     code = "not_found"
 
 
+class TimedOut(Refusal):
+    status = 408
+    code = "timed_out"
+
+
 class Conflict(Refusal):
     status = 409
     code = "conflict"

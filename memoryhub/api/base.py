@@ -1,7 +1,6 @@
 """The base of every route: the key selects the tenant, and `operation` declares the rest."""
 
 import hashlib
-import io
 import json
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -9,9 +8,11 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, QueryDict
 from django.http.response import HttpResponseBase
+from django.utils import translation
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -23,7 +24,6 @@ from memories.store.access import Caller
 from memories.store.fields import check_json
 from memories.store.idempotency import Attempt, Reply
 from memoryhub.api.fields import Strict, validated
-from memoryhub.api.json import MAX_BODY
 from memoryhub.api.problems import problem_response, refusal_for
 from tenants.errors import Invalid, Unauthenticated
 from tenants.keys import authenticate
@@ -69,6 +69,7 @@ class ApiView(APIView):
         return kept
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        translation.activate(settings.LANGUAGE_CODE)  # whatever `Accept-Language` says, as programs read the errors
         with ExitStack() as self.scope:
             return super().dispatch(request, *args, **kwargs)
 
@@ -82,7 +83,6 @@ class ApiView(APIView):
             count_request(self.key)
         self.scope.enter_context(tenant_scope(self.key.tenant))
         self.caller = Caller.of_key(self.key)
-        _read_chunks(request._request)
 
     def handle_exception(self, exc: Exception) -> Any:
         refusal = refusal_for(exc)
@@ -158,15 +158,6 @@ def _check_path(path: dict[str, Any]) -> None:
             check_json(value, name)
             if len(value) > MAX_ID_LENGTH:
                 raise Invalid(f"{name}: longer than the limit of {MAX_ID_LENGTH} characters.")
-
-
-def _read_chunks(request: HttpRequest) -> None:
-    """Django reads a body of unstated length as empty. Read it here, up to a byte past the limit."""
-    if "HTTP_TRANSFER_ENCODING" in request.META and not request.META.get("CONTENT_LENGTH"):
-        if (request.content_type or "").startswith("multipart/"):
-            raise Invalid("Content-Length: an upload must state its length.")
-        body = request.META["wsgi.input"].read(MAX_BODY + 1)
-        request._stream, request.META["CONTENT_LENGTH"] = io.BytesIO(body), str(len(body))
 
 
 def _once(view: ApiView, post: Callable[[], Any], declared: Operation) -> HttpResponseBase:

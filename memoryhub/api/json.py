@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from typing import IO, Any
 from uuid import UUID
 
-from django.conf import settings
 from pydantic_core import to_json
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
@@ -15,7 +14,6 @@ from rest_framework.utils.encoders import JSONEncoder
 
 from tenants.errors import Invalid, TooLarge
 
-MAX_BODY: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 # Ten megabytes of tiny values would take seconds and hundreds of megabytes to read, only to be refused.
 MAX_VALUES = 1_000_000
 
@@ -41,9 +39,7 @@ class JsonParser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None) -> Any:
-        if int(parser_context["request"].META["CONTENT_LENGTH"]) > MAX_BODY:
-            raise TooLarge(f"The body is larger than the limit of {MAX_BODY // 2**20} MB.")
-        return parse_json(stream.read(MAX_BODY))
+        return parse_json(stream.read())
 
 
 class _Encoder(JSONEncoder):

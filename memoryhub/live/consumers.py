@@ -4,7 +4,6 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.db import Error as DatabaseError
 
@@ -25,7 +24,7 @@ class EventsConsumer(AsyncJsonWebsocketConsumer):
 
     async def connect(self) -> None:
         try:
-            feed = await database_sync_to_async(Feed)(self.scope)
+            feed = await self.scope["memoryhub.client"].run(Feed, self.scope)
         except (Refusal, DatabaseError):
             await self.close()
             return
@@ -37,7 +36,8 @@ class EventsConsumer(AsyncJsonWebsocketConsumer):
             self._sending.cancel()
 
     async def receive(self, *args: Any, **kwargs: Any) -> None:
-        """Clients have nothing to say."""
+        """Clients have nothing to say. The pause keeps one that floods the socket from taking the event loop."""
+        await asyncio.sleep(GATHER_SECONDS)
 
     async def _send_feed(self, feed: Feed) -> None:
         with listener.subscribe(feed.audience.tenant.schema_name) as subscription, suppress(OSError):
@@ -55,7 +55,7 @@ class EventsConsumer(AsyncJsonWebsocketConsumer):
     async def _send_news(self, feed: Feed, subscription: Subscription) -> None:
         subscription.stirred.clear()
         job_ids, subscription.job_ids = subscription.job_ids, set()
-        notices = await database_sync_to_async(feed.read)(job_ids)
+        notices = await self.scope["memoryhub.client"].run(feed.read, job_ids)
         for notice in notices:
             await self.send_json(notice)
         if len(notices) >= BATCH:

@@ -1,7 +1,9 @@
 """The web process: uvicorn serving the ASGI application. The supervisor starts it."""
 
 import gc
+import resource
 import sys
+from contextlib import suppress
 
 import uvicorn
 
@@ -12,12 +14,14 @@ from memoryhub.runtime.processes import end_with_supervisor
 # Longer than the minute for which proxies and clients keep an idle connection, so that they are the ones to close it.
 KEEP_ALIVE_SECONDS = 75
 MAX_SOCKET_MESSAGE = 64 * 1024
+OPEN_FILES = 10_240  # the most that every macOS grants
 
 
 def main(host: str, port: str, processes: str) -> None:
     end_with_supervisor()
     from memoryhub.asgi import application
 
+    _allow_more_files()
     _warm_up()
     config = uvicorn.Config(
         application,
@@ -35,6 +39,16 @@ def main(host: str, port: str, processes: str) -> None:
     except StartupError as error:
         sys.exit(f"memoryhub: {error}")
     uvicorn.Server(config).run([listener])
+
+
+def _allow_more_files() -> None:
+    """Each connection takes a file descriptor. The usual soft limit, 256 or 1,024, is less than one client may hold."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE,
+            (max(soft, OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)), hard),
+        )
 
 
 def _warm_up() -> None:

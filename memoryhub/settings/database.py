@@ -8,7 +8,7 @@ from memoryhub.runtime.postgres import database_url
 from memoryhub.runtime.presence import connection_label
 from memoryhub.settings.base import SECRET_KEY, env, whole_number
 
-WEB_THREADS = whole_number("MEMORYHUB_WEB_THREADS", 10, least=1)
+WEB_THREADS = whole_number("MEMORYHUB_WEB_THREADS", 12, least=1)
 
 _options: dict[str, Any] = {
     "application_name": connection_label(env.str("MEMORYHUB_ROLE", "command"), SECRET_KEY),

@@ -14,6 +14,8 @@ from memoryhub.settings.base import env
 ROOT_URLCONF = "memoryhub.urls"
 SECURE_REFERRER_POLICY = "same-origin"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
+# A longer body waits in a temporary file.
+FILE_UPLOAD_MAX_MEMORY_SIZE = 256 * 1024
 
 # The address that people use, when a proxy stands in front.
 MEMORYHUB_PUBLIC_URL = env.str("MEMORYHUB_PUBLIC_URL", "").rstrip("/")
@@ -42,7 +44,6 @@ MIDDLEWARE = [
     "memoryhub.metrics.measure",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "memoryhub.middleware.past_page_middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

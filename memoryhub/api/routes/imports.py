@@ -10,14 +10,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.models.imports import Import
-from memories.transfer import limits
 from memories.transfer.importing import uploads
 from memories.transfer.importing.report import counts_of, show_failure
 from memories.transfer.importing.request import ACCESS_SCOPES, DATE_ORDERS, ImportRequest
 from memoryhub.api.base import ANY_KEY, ApiView, JobStarted, accepted, operation
 from memoryhub.api.fields import CallerId, Choice, Flag, JsonObject, Strict, Text
 from memoryhub.api.paging import PageQuery, page_of, paged
-from tenants.errors import TooLarge
 from tenants.models import Scope
 
 
@@ -63,12 +61,6 @@ def show_import(upload: Import) -> dict[str, Any]:
 
 class Imports(ApiView):
     parser_classes = [MultiPartParser]
-
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        length = request.META.get("CONTENT_LENGTH") or ""
-        if length.isdecimal() and int(length) > limits.FILE_BYTES + limits.MIB:
-            raise TooLarge(f"file: larger than the limit of {limits.FILE_BYTES // limits.GIB} GiB.")
 
     def prepare(self) -> Import:
         file = self.body.pop("file")

@@ -1,0 +1,1 @@
+"""What stands between uvicorn and Django's middleware: who is calling, their limits, and the thread pool."""
