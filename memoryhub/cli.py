@@ -13,7 +13,13 @@ from pathlib import Path
 import django
 import psycopg
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import BaseCommand, execute_from_command_line, get_commands, load_command_class
+from django.core.management import (
+    BaseCommand,
+    CommandError,
+    execute_from_command_line,
+    get_commands,
+    load_command_class,
+)
 from django.db import OperationalError
 
 from memoryhub.runtime.errors import StartupError
@@ -77,8 +83,11 @@ def _run_own(command: BaseCommand, argv: list[str]) -> None:
     from memoryhub.runtime.migrations import prepare_database
 
     # Help and mistakes in the arguments come before anything is installed or started.
-    command._called_from_command_line = True  # type: ignore[attr-defined]
-    command.create_parser(*argv[:2]).parse_args(argv[2:])
+    parser = command.create_parser(*argv[:2])
+    try:
+        parser.parse_args(argv[2:])
+    except CommandError as error:
+        parser.exit(2, f"{parser.format_usage()}{parser.prog}: {error}\n")
     if not getattr(command, "needs_database", True):
         command.run_from_argv(argv)
         return
@@ -92,7 +101,6 @@ def _run_tests(arguments: tuple[str, ...]) -> None:
     if not (CHECKOUT / "pyproject.toml").exists() or not util.find_spec("pytest"):
         raise StartupError("The tests need a checkout and its test packages: run `./run test` in one.")
     os.chdir(CHECKOUT)
-    del os.environ["DJANGO_SETTINGS_MODULE"]  # the tests choose their own
     os.execv(sys.executable, [sys.executable, "-m", "pytest", *(arguments or IN_PARALLEL)])
 
 

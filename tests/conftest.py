@@ -1,31 +1,9 @@
-"""Points Django at a throw-away home, and loads every module in `fixtures`."""
+"""Loads every module in `fixtures`. pytest-django has set Django up by now, with `tests.settings`."""
 
-import atexit
 import gc
-import os
-import shutil
-import tempfile
 from pathlib import Path
 
-import django
 from hypothesis import HealthCheck, settings
-
-HOME = tempfile.mkdtemp(prefix="memoryhub-test-")
-atexit.register(shutil.rmtree, HOME, ignore_errors=True)
-
-# Tests never touch a developer's own installation, database or models.
-for name in [name for name in os.environ if name.startswith("MEMORYHUB_") and name != "MEMORYHUB_CACHE"]:
-    del os.environ[name]
-os.environ.pop("DATABASE_URL", None)
-os.environ.update(
-    MEMORYHUB_HOME=HOME,
-    DJANGO_SETTINGS_MODULE="memoryhub.settings",
-    # Playwright's sync API keeps an event loop on the tests' thread.
-    DJANGO_ALLOW_ASYNC_UNSAFE="true",
-    MEM0_TELEMETRY="False",
-    MEM0_DIR=f"{HOME}/mem0",
-)
-django.setup()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")

@@ -14,6 +14,8 @@ from tenants.models import Job, Scope, Tenant
 from tenants.scope import tenant_scope
 from tests.guarantees.calls import CALLS, PERSONAL, SHARED, Things
 
+pytestmark = pytest.mark.slow
+
 OPEN = {"healthz", "readyz", "openapi.json", "docs", "metrics"}
 """These need no API key. `/metrics` has a token of its own."""
 PAGES = ("console/", "portal/", "accounts/")

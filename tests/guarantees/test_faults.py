@@ -1,4 +1,8 @@
+import pytest
+
 from benchmarks.soak.run import soak
+
+pytestmark = pytest.mark.slow
 
 
 def test_each_kind_of_fault_once(tmp_path):

@@ -109,8 +109,8 @@ def test_a_client_that_holds_too_much_is_refused_until_it_lets_go(start, api, ot
         return api.post("/v1/memories/retrieve", json={"query": "bees " * 400, "user_id": "alice"}).status_code
 
     assert status() == 200
-    held = [start(api.key, "POST /v1/memories", b" " * 8000, 100_000) for _ in range(3)]
-    wait_until(lambda: status() == 429, 30)
+    held = []
+    wait_until(lambda: held.append(start(api.key, "POST /v1/memories", b" " * 8000, 100_000)) or status() == 429, 30)
     assert_served(other_api)
     for sock in held:
         sock.close()
@@ -185,6 +185,7 @@ def listen(server, client):
 
 
 def test_a_tenants_many_sockets_hold_up_no_other_and_have_a_limit(server, api, other_api, monkeypatch):
+    monkeypatch.setattr("memoryhub.live.consumers.RECHECK_SECONDS", 1)
     monkeypatch.setitem(limits.MAX_CONNECTIONS, "websocket", CROWD)
     stuck, flowing, read = [], threading.Event(), Feed.read
 

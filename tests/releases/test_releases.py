@@ -15,6 +15,8 @@ from tenants.scope import tenant_scope
 from tests.fixtures.api import Api
 from tests.releases.breaking import breaking_changes
 
+pytestmark = pytest.mark.slow
+
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/backup"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 

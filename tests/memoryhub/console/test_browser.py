@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from audit.actor import COMMAND
 from memories.recall import flush_recalls
 from tenants.staff import remove_member
+
+pytestmark = pytest.mark.slow
 
 AXE = (Path(__file__).parent / "vendor/axe-core/axe.min.js").read_text()
 SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations

@@ -147,7 +147,6 @@ def test_erasing_and_making_keys_need_a_fresh_sign_in(owner, api, acme, monkeypa
 def test_a_password_is_reset_by_mail_with_a_link_to_the_public_address(editor, settings):
     assert "staff reset-password" in text_of(Client().get("/accounts/password/reset/"))
     settings.MEMORYHUB_EMAIL_URL, settings.MEMORYHUB_PUBLIC_URL = "memorymail://", "https://hub.example"
-    settings.EMAIL_BACKEND, mail.outbox = "django.core.mail.backends.locmem.EmailBackend", []
     settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, "elsewhere.example"]
     guest = Client()
     for email in ("stranger@acme.test", editor.user.email):

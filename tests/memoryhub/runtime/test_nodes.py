@@ -14,6 +14,8 @@ from websockets.sync.client import connect
 from benchmarks.installation import Installation, wait_until
 from memoryhub.runtime.postgres import database_url
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def external(database, tmp_path):

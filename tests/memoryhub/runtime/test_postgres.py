@@ -10,6 +10,8 @@ import pytest
 
 from benchmarks.installation import CHECKOUT, Installation, descendants, still_running, wait_until
 
+pytestmark = pytest.mark.slow
+
 HOLD_THE_DATABASE = """
 from memoryhub.runtime.postgres import running_database
 with running_database(durable=False) as url:

@@ -13,6 +13,8 @@ from benchmarks.installation import Installation, descendants, free_port, still_
 from memoryhub.runtime.address import Address
 from memoryhub.runtime.errors import StartupError
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def installation(tmp_path):
