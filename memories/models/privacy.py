@@ -1,6 +1,7 @@
 """Requests to forget or to hand over a person's data, and the person's way into the portal."""
 
 import uuid
+from datetime import datetime
 
 from django.db import models
 from django.utils import timezone
@@ -33,6 +34,12 @@ class Erasure(models.Model):
             *("created_at", "finished_at"),
         ),
     )
+
+    @property
+    def purge_by(self) -> datetime | None:
+        """The time by which the receipt promises that the bytes have left the database's files."""
+        promised = (self.receipt or {}).get("purge_by")
+        return datetime.fromisoformat(promised) if promised else None
 
 
 class Removal(models.Model):

@@ -9,24 +9,23 @@ from typing import Any
 
 from django.db.models.signals import pre_delete
 from django.dispatch import receiver
-from django.utils import timezone
 
 from audit.actor import WORKER
 from audit.checkpoints import BrokenChain, checkpoint_due, try_checkpoint, write_checkpoint
 from audit.log import appending
 from memories.models import Subject
-from memories.models.privacy import Erasure, Export, Removal, SoughtText
+from memories.models.privacy import Export, Removal, SoughtText
 from memories.privacy import ledger
 from memories.privacy.exports import delete_export_files, store_export, withdrawn_export
 from memories.privacy.person import SLICE_SECONDS, continue_erasure, progress_of
 from memories.privacy.person_export import write_person_export
-from memories.privacy.purge import in_purge_window, purge
+from memories.privacy.purge_schedule import purge_due, purge_if_due
 from memories.privacy.redaction import policy_finder, redact_page, subject_pages
 from memories.privacy.retention import remove_due_batch, retention_due
 from memories.privacy.spans import Finder, finder_of
 from memories.privacy.withdrawals import record_withdrawals
 from tenants.encryption import decrypt
-from tenants.jobs import Continue, JobFailed, handler, retry_job
+from tenants.jobs import Continue, JobFailed, enqueue, handler, retry_job
 from tenants.models import Job, Tenant
 from tenants.scope import current_tenant, public_scope
 
@@ -96,22 +95,17 @@ def resume_erasures(job: Job) -> Outcome:
     return {"resumed": [retry_job(WORKER, stalled.id).id for stalled in _stalled()]}
 
 
-def _purge_due() -> bool:
-    if not in_purge_window(timezone.now()) or Erasure.objects.filter(finished_at=None).exists():
-        return False
-    tonight = Job.objects.filter(
-        tenant=current_tenant(), kind="purge", created_at__gt=timezone.now() - timedelta(hours=12)
-    )
-    return Removal.objects.filter(purged=False).exists() and not tonight.filter(result__retry=False).exists()
-
-
-@handler("purge", scope="admin", every=timedelta(minutes=10), when=_purge_due)
-def nightly_purge(job: Job) -> Outcome:
+@handler("purge", scope="admin", every=timedelta(minutes=1), when=purge_due)
+def purge(job: Job) -> Outcome:
+    if job.lane != "remote":  # it only waits on the database, and must not hold a thread that others' jobs need
+        return {"job_id": enqueue("purge", lane="remote", once=True).id}
+    purged = purge_if_due()
+    if purged is None:
+        return {}
     # What remains names the server's tables and settings, so only the operator's log has it.
-    purged = purge(WORKER, [current_tenant()])
     for remark in purged.remaining:
         logger.warning("Purge: %s", remark)
-    return {"tables": purged.tables, "complete": not purged.remaining, "retry": purged.retry}
+    return {"complete": not purged.remaining, "retry": purged.retry}
 
 
 def _checkpoint_due() -> bool:

@@ -74,6 +74,8 @@ RECEIPT_LIMITS = {
     "model_providers": _("Text that was sent to a model provider is kept or deleted on that provider's terms."),
     "mentions": _("What other people's memories and messages say about this person was not touched."),
     "database_files": _("The deleted rows' bytes stay in the database's files until its next purge."),
+    "database_log": _("The database's write-ahead log or replicas keep them for a time that this service can't set."),
+    "imports": _("A file that is being imported may hold the person's rows, which are skipped, until the import ends."),
     "downloads": _("Exports that were already downloaded, and the calling application's own copies, are out of reach."),
     "webhook": _("The user's id was kept for the erasure webhook. It is deleted on delivery, or after the last retry."),
 }

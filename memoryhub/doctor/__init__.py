@@ -26,5 +26,6 @@ def _examine_database() -> Iterator[Finding]:
         yield (finding := foundation())
         if finding.status == "fail":  # the other checks stand on these
             return
-    for check in (database.erasure, work.worker, work.jobs, work.backlog, work.chat_models, work.chains):
+    yield from (database.erasure(), database.purges())
+    for check in (work.worker, work.jobs, work.backlog, work.chat_models, work.chains):
         yield check()

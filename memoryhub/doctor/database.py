@@ -1,10 +1,16 @@
 """The checks of PostgreSQL itself."""
 
+from django.utils import timezone
+
+from memories.privacy.purge_reach import may_rewrite, wal_obstacles
+from memories.privacy.purge_schedule import oldest_unpurged, purge_within
 from memoryhub.doctor.finding import Finding
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.external import check_pgvector, check_server, connect, value_of
 from memoryhub.runtime.migrations import PUBLIC, schemas_behind
 from memoryhub.runtime.postgres import database_url, is_embedded
+from tenants.models import Tenant
+from tenants.scope import tenant_scope
 
 
 def server() -> Finding:
@@ -38,3 +44,20 @@ def erasure() -> Finding:
         return Finding("erasure", "ok", "PostgreSQL keeps no erased text in recycled WAL files or logged statements.")
     detail = "Erased text can stay in PostgreSQL's WAL files or its log."
     return Finding("erasure", "warn", detail, f"Set {', '.join(wrong)} on the server.")
+
+
+def purges() -> Finding:
+    overdue, unreachable = 0, not may_rewrite(PUBLIC)
+    for tenant in Tenant.objects.all():
+        with tenant_scope(tenant):
+            overdue += (oldest_unpurged() or timezone.now()) < timezone.now() - purge_within()
+        unreachable = unreachable or not may_rewrite(tenant.schema_name)
+    if unreachable:
+        detail = "This role may not rewrite the tables, so erased bytes stay in their files."
+        return Finding("purge", "fail" if overdue else "warn", detail, "Run `memoryhub purge` daily as their owner.")
+    if overdue:
+        detail = f"Tenants whose erased bytes are past their time in the database's files: {overdue}."
+        return Finding("purge", "fail", detail, "Run `memoryhub purge`, which says what is in the way.")
+    if obstacles := wal_obstacles():
+        return Finding("purge", "warn", " ".join(obstacles), "Until that is changed, receipts promise no time.")
+    return Finding("purge", "ok", "Erased bytes leave the database's files on time.")

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import connections
 from django.utils import timezone
 
-from memories.privacy.purge import in_purge_window
+from memories.privacy.purge_schedule import in_purge_window
 from memories.providers.embedder import EmbedderUnavailable, fetch_model
 from memoryhub.runtime.address import Address
 from memoryhub.runtime.errors import StartupError

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from audit.actor import COMMAND
+from memories.privacy.purge import purge
 from memoryhub.management.base import ActionCommand
 from tenants.keys import create_key
 from tenants.models import Tenant
@@ -49,4 +50,6 @@ class Command(ActionCommand):
         if not yes:
             raise CommandError(f"This deletes all of {slug}'s data for good. Add --yes to go on.")
         delete_tenant(COMMAND, tenant)
+        if not Tenant.objects.exists():  # the worker's purges are tenants' jobs
+            purge(COMMAND, [])
         self.report({"tenant": slug, "deleted": True}, f"Deleted {slug}.")

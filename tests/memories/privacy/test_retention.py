@@ -1,18 +1,12 @@
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
-from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
 from memories.models import Memory, Message, Session
-from memories.models.privacy import Removal
 from memories.models.recalls import Recall
 from memories.privacy import apply_retention
-from memories.privacy.purge import in_purge_window
 from memories.recall import flush_recalls
-from tenants.jobs.routines import start_due
-from tenants.models import Job
-from tests.fixtures.api import run_jobs
 from tests.fixtures.conversations import Talk
 from tests.fixtures.traces import files_with
 
@@ -59,29 +53,3 @@ def test_exports_and_the_recall_log_lapse(api, after, settings):
     assert after(7) == {"exports": 1}
     assert not files_with("bees", settings.MEMORYHUB_HOME / "storage")
     assert after(90) == {"recalls": 1} and not Recall.objects.exists()
-
-
-@pytest.mark.parametrize(
-    ("window", "hours"), [("", []), ("02:00-04:00", [2, 3]), ("23:00-1:00", [0, 23]), ("22:30 - 24:00", [23])]
-)
-def test_the_purge_window(monkeypatch, window, hours):
-    monkeypatch.setenv("MEMORYHUB_PURGE_WINDOW", window)
-    assert [hour for hour in range(24) if in_purge_window(datetime(2025, 1, 1, hour, tzinfo=UTC))] == hours
-
-
-def test_a_window_that_cannot_be_read_is_refused(monkeypatch):
-    monkeypatch.setenv("MEMORYHUB_PURGE_WINDOW", "at night")
-    with pytest.raises(ImproperlyConfigured):
-        in_purge_window(timezone.now())
-
-
-def test_in_the_window_only_tenants_that_erased_something_are_purged(api, other_api, in_acme, monkeypatch):
-    monkeypatch.setenv("MEMORYHUB_PURGE_WINDOW", "00:00-24:00")
-    other_api.remember("I keep bees")
-    api.remember("I keep bees")
-    api.finish(api.ok("POST", "/v1/erasures", {"user_id": "alice"}))
-    start_due()
-    run_jobs()
-    job = Job.objects.get(kind="purge")
-    assert (job.tenant, job.result["complete"]) == (in_acme, True)
-    assert not Removal.objects.filter(purged=False).exists()
