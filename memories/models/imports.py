@@ -11,7 +11,7 @@ from audit.inventory import Inventory
 class Import(models.Model):
     """A file may hold many people, so the row belongs to none, and what could name one is encrypted or keyed.
 
-    `sealed_request` and `barred` are cleared when it ends; file names are cleared when anyone is erased.
+    `sealed_request`, `barred` and `redactions` are cleared when it ends; file names are cleared when anyone is erased.
     """
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
@@ -26,8 +26,10 @@ class Import(models.Model):
     sealed_name = models.TextField(blank=True)
     sealed_request = models.TextField(blank=True)
     request_key = models.CharField(max_length=64, blank=True)
-    # Keyed hashes of the users who were erased while it ran. Their rows are skipped.
+    # Keyed hashes of the users and sessions that were erased while it ran. Their rows are skipped.
     barred = models.JSONField(default=list)
+    # What was redacted while it ran, and whose, encrypted.
+    redactions = models.JSONField(default=list)
     position = models.JSONField(default=dict)
     tally = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
@@ -35,7 +37,7 @@ class Import(models.Model):
 
     inventory = Inventory(
         "imports",
-        derived=("sealed_name", "sealed_request", "request_key", "barred"),
+        derived=("sealed_name", "sealed_request", "request_key", "barred", "redactions"),
         plain=(
             *("id", "job_id", "actor_kind", "actor_id", "scopes", "bound_id", "dry_run", "size"),
             *("position", "tally", "created_at", "read_at"),

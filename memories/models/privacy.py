@@ -48,8 +48,10 @@ class Removal(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     created_at = models.DateTimeField(default=timezone.now)
     purged = models.BooleanField(default=False)
+    # A copy of the ledger's entry, if there is one.
+    entry = models.JSONField(null=True)
 
-    inventory = Inventory("removals", plain=("id", "created_at", "purged"))
+    inventory = Inventory("removals", plain=("id", "created_at", "purged", "entry"))
 
     class Meta:
         indexes = [models.Index(fields=["created_at"], condition=models.Q(purged=False), name="removal_unpurged")]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
+
 from audit.actor import Actor
 from audit.log import Log, audited
 from memories.models import Memory, Message, Origin, Session, Source, Subject
@@ -24,11 +26,12 @@ from memories.privacy.lineage import (
 )
 from memories.privacy.paraphrases import former_paraphrases, paraphrases
 from memories.privacy.restrictions import Person, lock_unheld, ref_of
+from memories.privacy.signals import redacting
 from memories.privacy.spans import Cut, Finder, finder_of
 from memories.store.fields import check_json
 from memories.store.lineage import withdrawn
 from memories.store.policy import PersonalDataPolicy, findings_in
-from memories.store.subjects import find_subject, lock_subjects
+from memories.store.subjects import Name, find_subject, lock_subjects
 from memories.text.personal_data import placeholder
 from tenants.encryption import encrypt
 from tenants.errors import Invalid
@@ -101,6 +104,7 @@ def _excerpt(copy: Copy) -> Excerpt:
 
 def redact(actor: Actor, person: Person, text: str) -> Redaction:
     find = _checked_finder(text)
+    _announce(person, text)
     subject = find_subject(ref_of(person))
     if subject is None:
         return Redaction({}, 0)
@@ -118,9 +122,21 @@ def redact(actor: Actor, person: Person, text: str) -> Redaction:
     return done
 
 
+def _announce(person: Person, text: str) -> None:
+    """An import may hold the text, even for a person of whom nothing is stored yet."""
+    with transaction.atomic():
+        owner, subject = ref_of(person), find_subject(ref_of(person))
+        if subject:
+            lock_unheld([subject.id])
+            owner = Name(subject.kind, subject.external_id or "")
+        if isinstance(owner, Name):
+            redacting.send(Redaction, owner=owner, text=text)
+
+
 def redact_everywhere(actor: Actor, text: str) -> Job:
     _checked_finder(text)
     with audited(actor) as log:
+        redacting.send(Redaction, owner=None, text=text)
         sought = SoughtText.objects.create(encrypted=encrypt(text))
         job = enqueue("redact_everywhere", {"sought_id": sought.id}, actor=actor)
         log.add("redaction.started", job.id)

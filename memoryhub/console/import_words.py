@@ -17,6 +17,7 @@ SKIP_REASONS = {
     "do_not_remember": _("Marked as not to be remembered"),
     "empty": _("Nothing was said"),
     "deleted": _("Deleted in the file"),
+    "session_erased": _("The conversation was erased meanwhile"),
     "user_erased": _("The person was erased meanwhile"),
     "sheet_without_header": _("A sheet with no header"),
 }

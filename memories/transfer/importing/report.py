@@ -12,7 +12,7 @@ from tenants.encryption import encrypt
 
 FAILURES_IN_RESULT = 100
 REPEAT = "already_imported"
-ERASED = "user_erased"
+ERASED, SESSION_ERASED = "user_erased", "session_erased"
 # A cover sheet is reported, but it holds no rows to count as skipped.
 NO_ROWS = "sheet_without_header"
 

@@ -37,7 +37,7 @@ READ = "read"
 
 
 class _Overtaken(Exception):
-    """An erasure, a cancellation or another worker changed the import after this batch was read."""
+    """An erasure, a redaction, a cancellation or another worker changed the import after this batch was read."""
 
 
 class _Rehearsed(Exception):
@@ -155,7 +155,7 @@ def _import_batch(caller: Caller, request: ImportRequest, upload: Import, batch:
 
 def _lock_unchanged(upload: Import) -> None:
     now = Import.objects.select_for_update(no_key=True).get(id=upload.id)
-    if (now.position, now.barred, now.read_at) != (upload.position, upload.barred, None):
+    if now.read_at or (now.position, now.barred, now.redactions) != (upload.position, upload.barred, upload.redactions):
         raise _Overtaken
 
 

@@ -142,7 +142,7 @@ def end_import(actor: Actor, upload: Import, outcome: str) -> bool:
         if upload.read_at:
             return False
         upload.read_at, upload.sealed_request, upload.request_key, upload.barred = timezone.now(), "", "", []
-        upload.tally["outcome"] = outcome
+        upload.tally["outcome"], upload.redactions = outcome, []
         upload.save()
         upload.sightings.all().delete()
         counts = {name: counts_of(upload)[name] for name in ("imported", "skipped", "failed", "dry_run")}

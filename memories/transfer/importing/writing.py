@@ -24,8 +24,9 @@ from memories.store.subjects import Name, Ref
 from memories.transfer.formats.own_export import NAME as OWN_FORMAT
 from memories.transfer.formats.turns import UNNAMED
 from memories.transfer.importing.identity import as_uuid, memory_key, message_key, number_sightings, session_of
-from memories.transfer.importing.report import ERASED, REPEAT, Tally
+from memories.transfer.importing.report import ERASED, REPEAT, SESSION_ERASED, Tally
 from memories.transfer.importing.request import ImportRequest, keyed
+from memories.transfer.importing.withdrawn import Redactions, session_bar
 from memories.transfer.reading import Entry
 from memories.transfer.records import Conversation, MemoryRecord, MessageRecord
 from tenants.errors import Refusal
@@ -35,6 +36,7 @@ _COPIED = (
     *("session_id", "namespace", "key", "summary", "entities", "metadata", "memory_type", "importance"),
     *("confidence", "pinned", "access_scope", "expires_at", "created_at"),
 )
+_TEXTS = ("content", "summary", "entities", "metadata", "memory_type", "namespace", "key")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Writer:
 
     def __init__(self, caller: Caller, request: ImportRequest, upload: Import, tally: Tally) -> None:
         self._caller, self._request, self._upload, self._tally = caller, request, upload, tally
+        self._redactions = Redactions(upload)
         self.owners: set[Ref] = set()
         self.others: set[Ref] = set()
         self._memories: list[tuple[Entry, MemoryRecord, Draft]] = []
@@ -85,12 +88,17 @@ class Writer:
             namespace=record.namespace or request.namespace,
         )
 
-    def _is_barred(self, user_id: str | None) -> bool:
-        return bool(self._upload.barred) and keyed(user_id) in self._upload.barred
+    def _why_barred(self, record: Owned, session_id: str | None) -> str | None:
+        barred = self._upload.barred
+        if barred and keyed(record.user_id) in barred:
+            return ERASED
+        return (
+            SESSION_ERASED if barred and session_id and session_bar(_owner_of(record), session_id) in barred else None
+        )
 
     def _add_memory(self, entry: Entry, record: MemoryRecord) -> None:
-        if self._is_barred(record.user_id):
-            self._tally.skipped[ERASED] += 1
+        if reason := self._why_barred(record, record.session_id):
+            self._tally.skipped[reason] += 1
             return
         # A deleted memory is kept, in the trash, only where it must go on withholding the message that it came from.
         if record.status == Status.DELETED and not record.source_message_ids:
@@ -99,6 +107,9 @@ class Writer:
         record = replace(
             record, access_scope=record.access_scope or ("team" if record.team_id else self._request.access_scope)
         )
+        # By the row as the file has it, so that importing the file again does not bring redacted text back.
+        event_id = memory_key(record)
+        record = replace(record, **{name: self._redacted(record, getattr(record, name)) for name in _TEXTS})
         party = self._caller.party(record.user_id, record.agent_id)
         ended = record.updated_at or record.created_at or timezone.now()
         given = {name: value for name in _COPIED if (value := getattr(record, name)) is not None}
@@ -111,15 +122,15 @@ class Writer:
             # With a date, a keyed memory takes its place in the key's history, whatever the order of the rows.
             valid_from=record.valid_from or (record.created_at if record.key and not record.valid_to else None),
             valid_to=record.valid_to or (ended if record.status == Status.SUPERSEDED else None),
-            event_id=memory_key(record),
+            event_id=event_id,
             status=Status.ARCHIVED if record.status == Status.DELETED else record.status,
             **given,
         )
         self._memories.append((entry, record, draft))
 
     def _add_conversation(self, entry: Entry, record: Conversation) -> None:
-        if self._is_barred(record.user_id):
-            self._tally.skipped[ERASED] += len(record.messages)
+        if reason := self._why_barred(record, session_of(record)):
+            self._tally.skipped[reason] += len(record.messages)
             return
         party = self._caller.party(record.user_id, record.agent_id)
         owner = party.owner
@@ -131,7 +142,8 @@ class Writer:
                 check_name(party.agent)
                 self.others.add(party.agent)
         extract = record.extract and self._request.extract
-        destination = _Destination(record.user_id, record.agent_id, session_of(record), record.namespace or "", extract)
+        namespace, metadata = (self._redacted(record, value) for value in (record.namespace or "", record.metadata))
+        destination = _Destination(record.user_id, record.agent_id, session_of(record), namespace, extract)
         whole, seen = (record.session_id or "").startswith(UNNAMED), Counter[str]()
         here = _already_here(Message, owner, [message.source_id for message in record.messages if not record.extract])
         for message in record.messages:
@@ -140,10 +152,12 @@ class Writer:
                 continue
             key = message_key(record, message)
             seen[key] += 1
-            new = NewMessage(
-                _item(message), message.created_at, f"{key}:{seen[key]}" if whole else key, record.metadata
-            )
+            item = self._redacted(record, _item(message))
+            new = NewMessage(item, message.created_at, f"{key}:{seen[key]}" if whole else key, metadata)
             self._messages[destination].append(_Said(entry, new, counted=not (whole or message.source_id)))
+
+    def _redacted(self, record: Owned, value: Any) -> Any:
+        return self._redactions.apply(_owner_of(record), value)
 
     def prepare(self) -> None:
         """Check, screen and embed the memories. Those that are stored already are not embedded again."""
@@ -221,6 +235,10 @@ class Writer:
             self._tally.imported["messages"] += len(added.new_ids)
             self._tally.skipped[REPEAT] += len(group) - len(added.new_ids)
             self._tally.masked.update(added.masked)
+
+
+def _owner_of(record: MemoryRecord | Conversation) -> Name:
+    return subjects.user(record.user_id) if record.user_id else subjects.agent(record.agent_id or "")
 
 
 def _item(message: MessageRecord) -> dict[str, Any]:

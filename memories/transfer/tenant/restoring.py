@@ -13,15 +13,19 @@ from audit.log import Log, audited
 from memories.models import Memory, Session, Status, Subject
 from memories.models.imports import Import
 from memories.models.subject import EVERYONE
+from memories.privacy.redaction import policy_finder
 from memories.store import index
 from memories.store.access import Caller
 from memories.store.adoption import adopt_memories, adopt_versions
+from memories.store.policy import PersonalDataPolicy
 from memories.store.subjects import Name, Ref, claim_subjects
 from memories.transfer.importing.report import ERASED, REPEAT, Tally
 from memories.transfer.importing.request import keyed
+from memories.transfer.importing.withdrawn import Redactions
 from memories.transfer.reading import Entry
 from memories.transfer.records import TableRow
 from memories.transfer.tenant.rows import checked_row
+from memories.transfer.tenant.screening import mask_row, redact_row
 from memories.transfer.tenant.tables import MEMORIES, MESSAGES, SOURCES, SUBJECTS, SUCCESSIONS, TABLES, VERSIONS, Table
 from tenants.errors import Invalid, Refusal
 from tenants.models import Scope
@@ -47,6 +51,8 @@ class Restorer:
 
     def __init__(self, caller: Caller, upload: Import, tally: Tally) -> None:
         self._caller, self._upload, self._tally = caller, upload, tally
+        self._redactions = Redactions(upload)
+        self._masks = policy_finder(PersonalDataPolicy.current().kinds("mask", "reject"))
         self.owners: set[Ref] = set()
         self.others: set[Ref] = set()
         self._rows: list[_Row] = []
@@ -65,11 +71,14 @@ class Restorer:
         if any(keyed(user_id) in self._upload.barred for user_id in users):
             self._tally.skipped[ERASED] += 1
         else:
+            mask_row(row.table.model, row.values, self._masks)
             self._rows.append(row)
             self.owners.update(ref for ref in row.subjects if ref != EVERYONE)
             self.others.add(EVERYONE)
 
     def prepare(self) -> None:
+        if self._redactions:  # the backlog job embeds what is left of each text
+            return
         memories = {row.values["id"]: row for row in self._rows if row.table is MEMORIES and not self._upload.dry_run}
         stored = set(Memory.objects.filter(id__in=memories).values_list("id", flat=True))
         if new := [row for memory_id, row in memories.items() if memory_id not in stored]:
@@ -101,7 +110,12 @@ class Restorer:
                 known.add(_identity(table, made))
                 new.append((row, made))
         # A dry run has rolled back the earlier batches, so it can't follow links into them.
-        return len(new) if self._upload.dry_run else self._insert(log, table, self._linked(table, new))
+        if self._upload.dry_run:
+            return len(new)
+        linked = self._linked(table, new)
+        for _, made in linked if self._redactions else ():
+            redact_row(made, self._redactions)
+        return self._insert(log, table, linked)
 
     def _linked(self, table: Table, objects: list[tuple[_Row, Any]]) -> list[tuple[_Row, Any]]:
         """The rows whose links all have their target, which is set on them. A link that may be null is dropped."""

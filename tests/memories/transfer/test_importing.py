@@ -2,6 +2,7 @@
 
 import io
 import json
+from functools import partial
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -12,9 +13,12 @@ from memories.models import Memory, Message, Subject
 from memories.models.imports import Sighting
 from memories.transfer.importing import slices
 from memories.transfer.importing.report import Tally
+from memories.transfer.importing.writing import Writer
 from tenants.jobs.slices import claim, run_slice
 from tests.fixtures.api import run_jobs
+from tests.fixtures.conversations import Talk
 from tests.fixtures.racing import meanwhile
+from tests.fixtures.traces import tables_with
 from tests.fixtures.transfer import chatgpt_conversation, counts, finished, imported, upload, zipped
 
 TABLE = """user_id,content,created_at,importance,topic
@@ -219,3 +223,50 @@ def test_an_import_and_a_write_that_both_name_a_new_agent_do_not_deadlock(api, m
         report = imported(api, content, user_id="alice", agent_id="new", dry_run=dry_run)
     assert write.result()["agent_id"] == "new"
     assert report["imported"] and not report["failed"]
+
+
+@pytest.mark.parametrize("slices_before", [0, 1])
+def test_a_redaction_reaches_the_rows_that_are_yet_to_be_read(api, acme, small_slices, slices_before):
+    file = many(6).replace("Locker", "OKAPI WOMBAT")
+    reply = upload(api, file).json()
+    for _ in range(slices_before):
+        one_slice()
+    api.ok("POST", "/v1/redactions", {"user_id": "ann", "text": "okapi"})
+    api.ok("POST", "/v1/redactions", {"all_users": True, "text": "WOMBAT"})
+    assert counts(finished(api, reply)) == (6, 0, 0)
+    assert {text.partition(" number")[0] for text in api.listed(user_id="ann")} == {"[redacted] [redacted]"}
+    assert {text.partition(" number")[0] for text in api.listed(user_id="bob")} == {"OKAPI [redacted]"}
+    assert counts(imported(api, file)) == (0, 6, 0) and not tables_with("WOMBAT")
+
+
+def test_a_redaction_overtakes_a_batch_of_messages_that_was_read_before_it(api, acme, monkeypatch):
+    reply = upload(api, "role,content,note\nuser,My locker is OKAPI-1.,OKAPI-1\n", user_id="ann").json()
+    redact = partial(api.ok, "POST", "/v1/redactions", {"user_id": "ann", "text": "OKAPI-1"})
+    with meanwhile(monkeypatch, Writer, "prepare", redact):
+        assert counts(finished(api, reply)) == (1, 0, 0)
+    assert not tables_with("OKAPI")
+
+
+def test_a_redaction_reaches_a_tenants_export_on_its_way_in(api, other_api):
+    Talk(other_api, "ann").say("My locker is OKAPI-1. I live in Leeds.")
+    other_api.remember("Bob saw a WOMBAT", "bob")
+    archive = other_api.get(finished(other_api, other_api.ok("POST", "/v1/exports", {}))["download_url"]).content
+    other_api.finish(other_api.ok("POST", "/v1/erasures", {"user_id": "ann"}))
+    reply = upload(api, archive, "export.zip").json()
+    for text in ("OKAPI-1", "WOMBAT"):
+        api.ok("POST", "/v1/redactions", {"user_id": "ann", "text": text})
+    assert finished(api, reply)["failed"] == 0 and not tables_with("OKAPI")
+    assert "Leeds" in api.recall("where do I live", "ann")[0] and api.listed(user_id="bob") == ["Bob saw a WOMBAT"]
+    assert api.ok("GET", "/v1/audit/verify")["valid"]
+
+
+def test_a_tenants_export_is_masked_by_the_policy_of_the_tenant_that_takes_it(api, other_api):
+    Talk(other_api, "ann").say("My email is okapi.ann@example.com. My locker is 7719. I live in Leeds.")
+    archive = other_api.get(finished(other_api, other_api.ok("POST", "/v1/exports", {}))["download_url"]).content
+    other_api.finish(other_api.ok("POST", "/v1/erasures", {"user_id": "ann"}))
+    api.ok("PATCH", "/v1/settings", {"personal_data": {"email": "mask"}})
+    assert imported(api, archive, "export.zip")["failed"] == 0 and not tables_with("okapi")
+    (locker,) = [one for one in api.ok("GET", "/v1/memories")["items"] if "7719" in one["content"]]
+    api.ok("DELETE", f"/v1/memories/{locker['memory_id']}")
+    (said,) = api.recall("locker in Leeds", "ann", include=["messages"])
+    assert "7719" not in said and "[EMAIL]" in said and "I live in Leeds." in said
