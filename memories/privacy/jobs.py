@@ -23,6 +23,7 @@ from memories.privacy.purge_schedule import purge_due, purge_if_due
 from memories.privacy.redaction import policy_finder, redact_page, subject_pages
 from memories.privacy.retention import remove_due_batch, retention_due
 from memories.privacy.spans import Finder, finder_of
+from memories.privacy.standing import mend_standing
 from memories.privacy.withdrawals import record_withdrawals
 from tenants.encryption import decrypt
 from tenants.jobs import Continue, JobFailed, enqueue, handler, retry_job
@@ -106,6 +107,13 @@ def purge(job: Job) -> Outcome:
     for remark in purged.remaining:
         logger.warning("Purge: %s", remark)
     return {"complete": not purged.remaining, "retry": purged.retry}
+
+
+@handler("mend_ledger", scope="admin", every=timedelta(hours=1), when=lambda: bool(ledger.unwritten()))
+def mend_ledger(job: Job) -> Outcome:
+    """The storage was down, or has been put back in time."""
+    mend_standing()
+    return {"entries": ledger.mend()}
 
 
 def _checkpoint_due() -> bool:

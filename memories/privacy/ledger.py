@@ -2,12 +2,16 @@
 
 An entry holds ids and offsets, never content. An erasure's is written before its transaction commits: if the commit
 then fails, a restore carries out a request that was made and not completed, which is the safe mistake.
+
+Each entry has two more copies, which make up for a stale ledger. One is in the database. The other is written beside
+the checkpoints after the commit, so a database that lacks such an entry has been put back in time.
 """
 
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -22,6 +26,8 @@ from tenants.scope import current_tenant
 logger = logging.getLogger(__name__)
 
 FORMAT = "memoryhub.ledger_entry"
+LEDGER, COMMITTED = "ledger", "checkpoints/ledger"
+FOLDERS = (LEDGER, COMMITTED)
 
 
 class DamagedLedger(Exception):
@@ -31,45 +37,60 @@ class DamagedLedger(Exception):
 @dataclass(frozen=True)
 class Entry:
     id: UUID
+    stamp: str
     kind: str
     details: dict[str, Any]
+
+    def kept(self) -> dict[str, Any]:
+        """As `Removal.entry` holds it."""
+        return {"stamp": self.stamp, "kind": self.kind, "details": self.details}
 
 
 def record(kind: str, **details: Any) -> None:
     """Call it inside the transaction that removes the text, with its locks held."""
-    entry = Entry(Removal.objects.create().id, kind, details)
-    _write(_next_name(current_tenant().id, entry), entry)
+    entry = _new_entry(kind, details)
+    Removal.objects.create(id=entry.id, entry=entry.kept())
+    _write(LEDGER, current_tenant().id, entry)
+    _write_after_commit([COMMITTED], current_tenant().id, entry)
 
 
-def record_after_commit(kind: str, **details: Any) -> None:
-    """For a change that removes no text and must not wait for the storage: a leaked key is revoked come what may."""
-    entry = Entry(Removal.objects.create(purged=True).id, kind, details)
-    name = _next_name(current_tenant().id, entry)
+def record_after_commit(kind: str, *, removes_text: bool = False, **details: Any) -> None:
+    """For a change that must not wait for the storage: a leaked key is revoked come what may."""
+    entry = _new_entry(kind, details)
+    Removal.objects.create(id=entry.id, entry=entry.kept(), purged=not removes_text)
+    _write_after_commit(list(FOLDERS), current_tenant().id, entry)
 
+
+def record_tenant_deleted(tenant_id: UUID) -> None:
+    entry = _new_entry("tenant", {})
+    _write(LEDGER, tenant_id, entry)
+    _write_after_commit([COMMITTED], tenant_id, entry)
+
+
+def stamp_now() -> str:
+    """The database's clock puts all nodes' entries in one order."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT to_char(clock_timestamp() AT TIME ZONE 'UTC', 'YYYYMMDD\"T\"HH24MISSUS')")
+        return cursor.fetchone()[0]
+
+
+def _new_entry(kind: str, details: dict[str, Any]) -> Entry:
+    return Entry(uuid4(), stamp_now(), kind, as_json(details))
+
+
+def _write_after_commit(folders: list[str], tenant_id: UUID, entry: Entry) -> None:
     def write() -> None:
-        with suppress(Unavailable):
-            _write(name, entry)
+        with suppress(Unavailable):  # `mend` makes up for it
+            for folder in folders:
+                _write(folder, tenant_id, entry)
 
     transaction.on_commit(write)
 
 
-def record_tenant_deleted(tenant_id: UUID) -> None:
-    entry = Entry(uuid4(), "tenant", {})
-    _write(_next_name(tenant_id, entry), entry)
-
-
-def _next_name(tenant_id: UUID, entry: Entry) -> str:
-    # The database's clock puts all nodes' entries in one order.
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT to_char(clock_timestamp() AT TIME ZONE 'UTC', 'YYYYMMDD\"T\"HH24MISSUS')")
-        (stamp,) = cursor.fetchone()
-    return f"ledger/{tenant_id}/{stamp}_{entry.id}.json"
-
-
-def _write(name: str, entry: Entry) -> None:
-    document = {"format": FORMAT, "format_version": 1, "kind": entry.kind, "details": as_json(entry.details)}
+def _write(folder: str, tenant_id: UUID, entry: Entry) -> None:
+    document = {"format": FORMAT, "format_version": 1, "kind": entry.kind, "details": entry.details}
     try:
-        files.write_json(name, document)
+        files.write_json(f"{folder}/{tenant_id}/{entry.stamp}_{entry.id}.json", document)
     except Exception:
         logger.exception("The ledger could not be written")
         raise Unavailable(
@@ -77,21 +98,65 @@ def _write(name: str, entry: Entry) -> None:
         ) from None
 
 
-def missed_entries() -> Iterator[Entry]:
-    """The current tenant's entries that its database knows nothing of, oldest first."""
-    known = set(Removal.objects.values_list("id", flat=True))
-    for name in files.file_names(f"ledger/{current_tenant().id}"):
+def _names(folder: str, tenant_id: UUID) -> dict[UUID, str]:
+    names = {}
+    for name in files.file_names(f"{folder}/{tenant_id}"):
         try:
-            entry_id = UUID(name.removesuffix(".json").rpartition("_")[2])
-            if entry_id in known:
-                continue
-            document = files.read_json(name)
-            if (document["format"], document["format_version"]) != (FORMAT, 1):
-                raise ValueError
-            entry = Entry(entry_id, document["kind"], document["details"])
-        except (KeyError, TypeError, ValueError):
+            names[UUID(name.removesuffix(".json").rpartition("_")[2])] = name
+        except ValueError:
             raise DamagedLedger(f"The ledger's entry {name} is damaged, or from a newer version.") from None
-        yield entry
+    return names
+
+
+def _stamp_of(name: str) -> str:
+    return name.rpartition("/")[2].partition("_")[0]
+
+
+def _read(entry_id: UUID, name: str) -> Entry:
+    try:
+        document = files.read_json(name)
+        if (document["format"], document["format_version"]) != (FORMAT, 1):
+            raise ValueError
+        return Entry(entry_id, _stamp_of(name), document["kind"], document["details"])
+    except (KeyError, TypeError, ValueError):
+        raise DamagedLedger(f"The ledger's entry {name} is damaged, or from a newer version.") from None
+
+
+def missed_entries(*, only_committed: bool = False) -> Iterator[Entry]:
+    """The current tenant's entries that its database knows nothing of, oldest first."""
+    names = _names(COMMITTED, current_tenant().id)
+    if not only_committed:
+        names |= _names(LEDGER, current_tenant().id)
+    # Read after the names, or an entry that committed in between would look missed.
+    known = set(Removal.objects.values_list("id", flat=True))
+    for entry_id in sorted(names.keys() - known, key=lambda entry_id: _stamp_of(names[entry_id])):
+        yield _read(entry_id, names[entry_id])
+
+
+def unwritten() -> list[tuple[str, UUID]]:
+    """The entries that the current tenant's database has and the storage lacks, each with the folder."""
+    kept = set(Removal.objects.filter(entry__isnull=False).values_list("id", flat=True))
+    return [(folder, each) for folder in FOLDERS for each in kept - _names(folder, current_tenant().id).keys()]
+
+
+def mend() -> int:
+    """Write the current tenant's entries that the storage lacks, and count them."""
+    lacking = unwritten()
+    for folder, entry_id in lacking:
+        _write(folder, current_tenant().id, Entry(entry_id, **Removal.objects.get(id=entry_id).entry or {}))
+    return len({entry_id for _, entry_id in lacking})
+
+
+def is_deleted(tenant_id: UUID) -> bool:
+    """Whether the ledger knows that this tenant was deleted, which is always its last entry."""
+    names = _names(LEDGER, tenant_id)
+    last = max(names, key=lambda entry_id: names[entry_id], default=None)
+    return last is not None and _read(last, names[last]).kind == "tenant"
+
+
+def last_entry_at(tenant_id: UUID) -> datetime | None:
+    stamps = [_stamp_of(name) for folder in FOLDERS for name in _names(folder, tenant_id).values()]
+    return datetime.strptime(max(stamps), "%Y%m%dT%H%M%S%f").replace(tzinfo=UTC) if stamps else None
 
 
 def mark_backup(backup_id: UUID) -> None:

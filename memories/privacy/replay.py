@@ -1,6 +1,6 @@
 """Bringing a restored database in line with the ledger: what was erased, redacted or withdrawn since is so again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -17,7 +17,7 @@ from memories.privacy.lineage import remove_memories, remove_summaries
 from memories.privacy.person import continue_erasure, hide
 from memories.privacy.redaction import policy_finder, replace_copies, subject_pages, version_fields
 from memories.privacy.spans import REDACTED, Finder, finder_of, leaves
-from memories.privacy.withdrawals import replay_withdrawals
+from memories.privacy.withdrawals import replay_withdrawals, replaying
 from tenants.provision import delete_tenant
 from tenants.scope import current_tenant
 
@@ -32,21 +32,25 @@ def replay_ledger() -> int:
     entries = list(ledger.missed_entries())
     if any(entry.kind == "tenant" for entry in entries):
         delete_tenant(COMMAND, current_tenant())
-        return len(entries)
+    else:
+        replay_entries(entries)
+    return len(entries)
+
+
+def replay_entries(entries: Sequence[ledger.Entry]) -> None:
     redacted: set[tuple[str, str]] = set()
     for entry in entries:
-        with audited(COMMAND) as log:
+        with replaying(), audited(COMMAND) as log:
             if entry.kind == "redaction":
                 _redaction(log, entry.details, redacted)
             else:
                 _REPLAYS[entry.kind](log, entry.details)
             _remaining(log, list(map(UUID, entry.details.get("erased", []))))
-            Removal.objects.create(id=entry.id)
+            Removal.objects.create(id=entry.id, entry=entry.kept())
     for erasure in Erasure.objects.filter(finished_at=None):
         while not continue_erasure(erasure.id).receipt:
             pass
     sweep_export_files()
-    return len(entries)
 
 
 def _person(log: Log, details: Details) -> None:

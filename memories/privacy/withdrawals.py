@@ -1,9 +1,11 @@
-"""Keeping across a restore what was withdrawn since the backup: keys, memberships, and a person's restrictions.
+"""Keeping across a restore what was withdrawn since the backup: rights, webhooks, deleted memories and skills.
 
 Their audit events hold no content, so the ledger takes them as they are. It never grants a key or a membership.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -13,13 +15,21 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
+from audit.actor import COMMAND
 from audit.log import Log
 from audit.models import Event
-from memories.models import Subject, TeamMember
+from memories.knowledge.skills import delete_skill
+from memories.models import Memory, Status, Subject, TeamMember
 from memories.privacy import ledger
 from memories.privacy.lineage import all_ids
+from memories.store.access import Caller
+from memories.store.lifecycle import delete_memories, restore_memory
+from tenants.errors import NotFound, Refusal
 from tenants.models import Role
 from tenants.scope import current_tenant
+
+REASON = "Repeated after a backup was restored"
+_replaying = ContextVar("replaying_withdrawals", default=False)
 
 
 @dataclass(frozen=True)
@@ -32,14 +42,15 @@ class Withdrawal:
 
 
 def record_withdrawals(events: Sequence[Event], **_: Any) -> None:
-    kept = [event for event in events if event.action in _REPEATS and not event.details.get("replayed")]
+    kept = [event for event in events if event.action in _REPEATS and not _replaying.get()]
     if kept:
         ids = all_ids(Subject, {event.subject_id for event in kept if event.subject_id})
         withdrawals = [
             Withdrawal(event.action, event.object_id, ids[event.subject_id] if event.subject_id else [], event.details)
             for event in kept
         ]
-        ledger.record_after_commit("withdrawals", withdrawals=[vars(one) for one in withdrawals])
+        removes_text = any(event.action == "skill.deleted" for event in kept)
+        ledger.record_after_commit("withdrawals", removes_text=removes_text, withdrawals=list(map(vars, withdrawals)))
 
 
 def replay_withdrawals(log: Log, details: dict[str, Any]) -> None:
@@ -47,6 +58,16 @@ def replay_withdrawals(log: Log, details: dict[str, Any]) -> None:
         if _REPEATS[one.action](one):
             subject_id = UUID(one.subjects[0]) if one.subjects else None
             log.add(one.action, one.object_id, subject_id, replayed=True)
+
+
+@contextmanager
+def replaying() -> Iterator[None]:
+    """What is repeated from the ledger is not entered in it again, where it would come after later entries."""
+    token = _replaying.set(True)
+    try:
+        yield
+    finally:
+        _replaying.reset(token)
 
 
 def _revoke_key(one: Withdrawal) -> int:
@@ -66,6 +87,11 @@ def _remove_member(one: Withdrawal) -> int:
     return current_tenant().memberships.filter(user=int(one.object_id)).delete()[0]
 
 
+def _drop_invitation(one: Withdrawal) -> int:
+    """Inviting an address again also ends its earlier link."""
+    return current_tenant().invitations.filter(id=one.object_id).delete()[0]
+
+
 def _lower_role(one: Withdrawal) -> int:
     role = one.details["role"]
     higher = Role.values[: Role.values.index(role)]
@@ -80,12 +106,48 @@ def _restrict(one: Withdrawal, **change: bool) -> int:
     return Subject.objects.filter(id__in=one.subjects, erased_at=None).exclude(**change).update(**change)
 
 
-# Each gives the number of rows that it changed.
+def _delete_memory(one: Withdrawal) -> int:
+    delete_memories(Caller(COMMAND), [UUID(one.object_id)], REASON)
+    return 0
+
+
+def _restore_memory(one: Withdrawal) -> int:
+    """Only one that this replay has just deleted, or that the backup has in the trash."""
+    if Memory.objects.filter(id=one.object_id, status=Status.DELETED).exists():
+        with suppress(Refusal):
+            restore_memory(Caller(COMMAND), UUID(one.object_id), REASON)
+    return 0
+
+
+def _delete_skill(one: Withdrawal) -> int:
+    with suppress(NotFound):
+        delete_skill(Caller(COMMAND), UUID(one.object_id))
+    return 0
+
+
+def _delete_webhook(one: Withdrawal) -> int:
+    return current_tenant().webhooks.filter(id=one.object_id).delete()[0]
+
+
+def _stop_webhook(one: Withdrawal) -> int:
+    """The backup has its former address or secret, and the ledger has neither."""
+    stays = one.action == "webhook.changed" and one.details["enabled"] and "url" not in one.details["fields"]
+    return 0 if stays else current_tenant().webhooks.filter(id=one.object_id, enabled=True).update(enabled=False)
+
+
+# Each gives the number of rows that it changed and did not audit itself.
 _REPEATS: dict[str, Callable[[Withdrawal], int]] = {
     "key.revoked": _revoke_key,
     "key.rotated": _end_key,
     "member.removed": _remove_member,
     "member.role_changed": _lower_role,
+    **dict.fromkeys(("invitation.created", "invitation.accepted", "invitation.withdrawn"), _drop_invitation),
+    "memory.deleted": _delete_memory,
+    "memory.restored": _restore_memory,
+    "skill.deleted": _delete_skill,
+    "webhook.deleted": _delete_webhook,
+    "webhook.changed": _stop_webhook,
+    "webhook.rotated": _stop_webhook,
     "team.left": _leave_team,
     "user.paused": partial(_restrict, paused=True),
     "user.resumed": partial(_restrict, paused=False),

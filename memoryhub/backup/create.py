@@ -14,6 +14,7 @@ from audit.signing import public_key
 from memories.privacy import ledger
 from memoryhub.backup.archive import write_archive
 from memoryhub.backup.programs import running
+from memoryhub.backup.repair import mend_ledger
 
 DUMP = ("--no-owner", "--no-privileges", "--no-comments", "--no-tablespaces", "--encoding=UTF8")
 
@@ -27,6 +28,8 @@ def create_backup(path: Path, passphrase: str | None) -> None:
         "public_key": public_key(),
         "migrations": sorted(MigrationRecorder(connection).applied_migrations()),
     }
+    # A ledger that has the mark is then never behind the backup.
+    mend_ledger()
     ledger.mark_backup(backup_id)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".memoryhub-backup-") as folder:
         draft = Path(folder) / "draft"

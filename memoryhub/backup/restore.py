@@ -7,9 +7,11 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
+from django.contrib.sessions.models import Session
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
 from psycopg import sql
 
 from audit.actor import COMMAND
@@ -17,10 +19,12 @@ from audit.chain import verify_chain
 from audit.checkpoints import next_epoch, open_epoch, try_checkpoint
 from audit.log import audited
 from audit.signing import BadSignature, check_signature, public_key, sign
+from memories.models.privacy import PortalPass
 from memories.privacy import ledger
 from memories.privacy.exports import delete_export_files
 from memories.privacy.inventory import APPS
 from memories.privacy.replay import replay_ledger
+from memories.privacy.standing import restore_standing
 from memoryhub.backup.archive import Archive, BadBackup
 from memoryhub.backup.programs import running
 from memoryhub.runtime.errors import StartupError
@@ -101,17 +105,21 @@ def finish_restore() -> int:
     if note is None:
         return 0
     replayed = 0
-    with public_scope():
-        _open_epoch(note)
-    for tenant in Tenant.objects.all():
-        with tenant_scope(tenant):
+    try:
+        with public_scope():
             _open_epoch(note)
-            try:
+            restore_standing()
+            # These and the portal's links may have been ended or used up since, and are easy to get again.
+            Session.objects.all().delete()
+        for tenant in Tenant.objects.all():
+            with tenant_scope(tenant):
+                _open_epoch(note)
+                PortalPass.objects.update(expires_at=timezone.now())
                 replayed += replay_ledger()
-            except ledger.DamagedLedger as error:
-                raise StartupError(f"{error} Nothing is served until it is mended or removed.") from None
-            if Tenant.objects.filter(id=tenant.id).exists():
-                try_checkpoint()
+                if Tenant.objects.filter(id=tenant.id).exists():
+                    try_checkpoint()
+    except ledger.DamagedLedger as error:
+        raise StartupError(f"{error} Nothing is served until it is mended or removed.") from None
     _delete_orphaned_exports()
     with connection.cursor() as cursor:
         cursor.execute(f"DROP TABLE {NOTE}")

@@ -35,6 +35,7 @@ JOBS = {
     "import": _("Import a file"),
     "retention": _("Apply retention"),
     "checkpoint": _("Sign the audit log"),
+    "mend_ledger": _("Mend the erasure ledger"),
     "purge": _("Purge erased bytes"),
     "upkeep": _("Upkeep"),
     "schedule_upkeep": _("Schedule upkeep"),

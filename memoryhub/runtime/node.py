@@ -14,12 +14,13 @@ from django.utils import timezone
 
 from memories.privacy.purge_schedule import in_purge_window
 from memories.providers.embedder import EmbedderUnavailable, fetch_model
+from memoryhub.backup.repair import catch_up_with_ledger
 from memoryhub.runtime.address import Address
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.home import home_dir, home_subdir, serving_lock
 from memoryhub.runtime.locks import file_lock
 from memoryhub.runtime.log_files import rotate_logs
-from memoryhub.runtime.migrations import prepare_database
+from memoryhub.runtime.migrations import prepare_database, setup_lock
 from memoryhub.runtime.postgres import ensure_keeper, is_embedded, running_database
 from memoryhub.runtime.presence import presence
 from memoryhub.runtime.supervisor import Child, on_stop_signal, supervise
@@ -45,6 +46,8 @@ def run_node(address: Address | None, processes: int = 1, *, worker: bool, welco
     port = address.reserved() if address and processes > 1 else nullcontext()
     with port, file_lock(serving_lock(), shared=True), running_database():
         prepare_database()
+        with setup_lock():
+            catch_up_with_ledger()
         if address and welcome and is_first_start():
             _welcome(address)
         if presence(settings.SECRET_KEY).strangers:

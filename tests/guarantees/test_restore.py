@@ -3,20 +3,32 @@
 import shutil
 from contextlib import contextmanager
 from datetime import timedelta
+from io import StringIO
 
 import pytest
+from allauth.mfa.models import Authenticator
+from django.contrib.sessions.models import Session
+from django.core.management import call_command
+from django.db import connection
+from django.test import Client
 
 from audit.actor import COMMAND
+from audit.files import file_names
+from memories.privacy.purge import Purged
 from memories.recall import flush_recalls
 from memoryhub.backup.archive import Archive
 from memoryhub.backup.create import create_backup
-from memoryhub.backup.restore import check_backup, load_backup
+from memoryhub.backup.repair import catch_up_with_ledger
+from memoryhub.backup.restore import NOTE, check_backup, load_backup
+from memoryhub.management.commands import restore
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.migrations import prepare_database
+from tenants.invitations import invite
+from tenants.jobs.routines import start_due
 from tenants.keys import authenticate, revoke_key, rotate_key
 from tenants.models import Tenant
-from tenants.provision import create_tenant, delete_tenant
-from tenants.staff import create_staff, remove_member, set_role
+from tenants.provision import create_tenant, delete_tenant, suspend_tenant
+from tenants.staff import create_staff, remove_member, reset_password, set_role
 from tests.fixtures.api import run_jobs
 from tests.fixtures.conversations import Talk
 from tests.fixtures.traces import files_with, tables_with
@@ -175,3 +187,92 @@ def test_a_key_is_revoked_and_a_hold_placed_even_if_the_ledger_cannot_be_written
     revoke_key(COMMAND, acme, authenticate(revoked.key).id)
     assert revoked.get("/v1/memories").status_code == 401
     assert api.ok("POST", "/v1/users/restrictions", {"user_id": "alice", "hold": True})["hold"]
+    monkeypatch.undo()
+    start_due()
+    run_jobs()
+    assert len(file_names(f"ledger/{acme.id}")) == 2
+
+
+@pytest.mark.parametrize("stale", ["ledger", "."], ids=["known_to_the_checkpoints", "known_to_the_database"])
+def test_a_stale_ledger_brings_nobody_back(api, client_for, settings, tmp_path, monkeypatch, stale):
+    folder = settings.MEMORYHUB_HOME / "storage" / stale
+    doomed = create_tenant(COMMAND, "doomed")
+    client_for(doomed).remember("OKAPI of a deleted tenant")
+    api.remember("OKAPI-1 is Alice's")
+    api.remember("Bob knows OKAPI-2", "bob")
+    create_backup(tmp_path / "backup", None)
+    shutil.copytree(folder, tmp_path / "copy")
+    api.finish(api.ok("POST", "/v1/erasures", {"user_id": "alice"}))
+    api.ok("POST", "/v1/redactions", {"user_id": "bob", "text": "OKAPI-2"})
+    delete_tenant(COMMAND, doomed)
+    shutil.rmtree(folder.resolve())
+    shutil.copytree(tmp_path / "copy", folder)
+    monkeypatch.setattr(restore, "other_sessions", lambda: 0)
+    monkeypatch.setattr(restore, "purge", lambda *_: Purged())
+    monkeypatch.setattr(restore, "has_installation", lambda: stale == ".")
+
+    call_command("restore", tmp_path / "backup", yes=True, stdout=StringIO(), stderr=(said := StringIO()))
+
+    assert not tables_with("OKAPI") and api.listed() == ["Bob knows [redacted]"]
+    assert ("lacked 3 entries" if stale == "." else "Its last entry is of") in said.getvalue()
+
+
+def test_credentials_suspensions_safeguards_and_deletions_stay_as_they_last_were(
+    api, acme, globex, receiver, settings, restore_point
+):
+    settings.MEMORYHUB_OUTBOUND_ALLOW = ["127.0.0.1"]
+    (lost_phone, old_password), (enrolled, _) = (create_staff(COMMAND, acme, f"{n}@example.com", "owner") for n in "ab")
+    Authenticator.objects.create(user=lost_phone, type="totp", data={"secret": "lost"})
+    Client().force_login(enrolled)
+    hooks = [api.ok("POST", "/v1/webhooks", {"url": receiver.url})["webhook_id"] for _ in range(3)]
+    Talk(api, "bob").say("My locker code is 7719. I live in Leeds.")
+    (locker,) = [one for one in api.ok("GET", "/v1/memories")["items"] if "7719" in one["content"]]
+    undeleted = api.remember("Keeps bees", "bob")
+    for name in "cd":
+        invite(COMMAND, acme, f"{name}@example.com", "owner")
+
+    with restore_point():
+        new_password = reset_password(COMMAND, lost_phone)
+        Authenticator.objects.create(user=enrolled, type="totp", data={"secret": "new"})
+        suspend_tenant(COMMAND, globex)
+        invite(COMMAND, acme, "c@example.com", "auditor")
+        api.ok("PATCH", "/v1/settings", {"personal_data": {"email": "reject"}, "retention": {"messages_days": 0}})
+        api.ok("DELETE", f"/v1/webhooks/{hooks[0]}")
+        api.ok("POST", f"/v1/webhooks/{hooks[1]}/rotate", {})
+        for memory in (locker, undeleted):
+            api.ok("DELETE", f"/v1/memories/{memory['memory_id']}")
+        api.ok("POST", f"/v1/memories/{undeleted['memory_id']}/restore", {})
+        assert not files_with("secret", settings.MEMORYHUB_HOME / "storage")
+
+    lost_phone.refresh_from_db()
+    assert lost_phone.check_password(new_password) and not lost_phone.check_password(old_password)
+    assert list(Authenticator.objects.values_list("user", "data")) == [(enrolled.pk, {"secret": "new"})]
+    assert Tenant.objects.get(slug="globex").suspended and not Session.objects.exists()
+    assert [each.email for each in acme.invitations.all()] == ["d@example.com"]
+    policies = api.ok("GET", "/v1/settings")
+    assert (policies["personal_data"]["email"], policies["retention"]["messages_days"]) == ("reject", None)
+    listed = {hook["webhook_id"]: hook["enabled"] for hook in api.ok("GET", "/v1/webhooks")["items"]}
+    assert listed == {hooks[1]: False, hooks[2]: True}
+    assert "7719" not in str(api.recall("locker code", "bob")) and "Keeps bees" in api.listed()
+
+
+def test_under_another_secret_key_an_account_that_has_changed_is_locked(acme, settings, restore_point):
+    (changed, _), (kept, password) = (create_staff(COMMAND, acme, f"{n}@example.com", "owner") for n in "ab")
+    with restore_point():
+        reset_password(COMMAND, changed)
+        settings.SECRET_KEY = "another"
+    changed.refresh_from_db(), kept.refresh_from_db()
+    assert not changed.has_usable_password() and kept.check_password(password)
+
+
+def test_a_database_put_back_by_other_means_catches_up_at_the_next_start(api, tmp_path):
+    api.remember("OKAPI-1 is Alice's")
+    create_backup(tmp_path / "snapshot", None)
+    api.finish(api.ok("POST", "/v1/erasures", {"user_id": "alice"}))
+    with (tmp_path / "snapshot").open("rb") as file:
+        load_backup(Archive(file), None)
+    with connection.cursor() as cursor:
+        cursor.execute(f"DROP TABLE {NOTE}")
+    assert tables_with("OKAPI")
+    catch_up_with_ledger()
+    assert not tables_with("OKAPI")

@@ -3,15 +3,19 @@
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from django.core.management import CommandError
+from django.db import DatabaseError
 
 from audit.actor import COMMAND
 from audit.signing import public_key
+from memories.privacy import ledger
 from memories.privacy.purge import purge
 from memoryhub.backup.archive import Archive
 from memoryhub.backup.passphrase import add_passphrase_argument, ask_passphrase, given_passphrase
-from memoryhub.backup.restore import check_backup, finish_restore, load_backup, other_sessions
+from memoryhub.backup.repair import has_installation, mend_ledger
+from memoryhub.backup.restore import check_backup, finish_restore, load_backup, other_sessions, restore_pending
 from memoryhub.management.base import HubCommand
 from memoryhub.runtime.home import server_running, serving_lock
 from memoryhub.runtime.locks import file_lock
@@ -26,7 +30,9 @@ class Command(HubCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
         parser.add_argument("--yes", action="store_true", help="do not ask first")
-        parser.add_argument("--force", action="store_true", help="restore even though the erasure ledger is missing")
+        parser.add_argument(
+            "--force", action="store_true", help="restore even though the erasure ledger is missing or can't be checked"
+        )
         add_passphrase_argument(parser)
 
     def handle(self, *, file: Path, yes: bool, force: bool, passphrase_file: Path | None, **options: Any) -> None:
@@ -46,10 +52,12 @@ class Command(HubCommand):
                 self._confirm(archive)
             if sessions := other_sessions():
                 raise CommandError(f"The database has {sessions} other connections. Stop every node, then restore.")
+            vouched = self._mend_from_database(force=force)
             load_backup(archive, passphrase)
             migrate()
             replayed = finish_restore()
-            remaining = purge(COMMAND, list(Tenant.objects.all())).remaining
+            tenants = list(Tenant.objects.all())
+            remaining = purge(COMMAND, tenants).remaining + _unvouched([t for t in tenants if t.id not in vouched])
         self.stdout.write(
             f"Restored the backup of {archive.header['created_at']}. Ledger entries replayed: {replayed}."
         )
@@ -61,6 +69,23 @@ class Command(HubCommand):
         for remark in remaining:
             self.stderr.write(remark)
 
+    def _mend_from_database(self, *, force: bool) -> set[UUID]:
+        """Save what the database knows before it is replaced. Gives the tenants whose ledger is then surely whole."""
+        try:
+            if not has_installation() or restore_pending():
+                return set()
+            migrate()
+            if mended := mend_ledger():
+                self.stderr.write(f"The ledger lacked {mended} entries. They were taken from the database.")
+            return set(Tenant.objects.values_list("id", flat=True))
+        except (DatabaseError, ledger.DamagedLedger) as error:
+            if force:
+                return set()
+            raise CommandError(
+                f"The ledger could not be checked against the present database ({type(error).__name__}). "
+                "Pass --force to go by the ledger alone."
+            ) from None
+
     def _confirm(self, archive: Archive) -> None:
         try:
             answer = input(f"Replace ALL data here with the backup of {archive.header['created_at']}? [y/N] ")
@@ -68,3 +93,14 @@ class Command(HubCommand):
             answer = ""
         if answer.strip().lower() not in ("y", "yes"):
             raise CommandError("Nothing was restored. Answer yes, or pass --yes.")
+
+
+def _unvouched(tenants: list[Tenant]) -> list[str]:
+    if not tenants:
+        return []
+    last = max(filter(None, (ledger.last_entry_at(tenant.id) for tenant in tenants)), default=None)
+    ends = f"Its last entry is of {last.isoformat(timespec='seconds')}" if last else "It has no entries"
+    return [
+        f"No database was here to check the ledger against. {ends}. "
+        "If anything was erased later, put a newer copy of the ledger in the storage and restore again."
+    ]
