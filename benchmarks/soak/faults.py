@@ -14,7 +14,6 @@ from tests.fixtures.chat_server import ChatServer
 MODEL_FAULT_SECONDS = 1.5
 MODEL_TIMEOUT = 2
 NONSENSE = ("As a language model, I", '{"memories": [{"content": ', "[]", '{"memories": 7}', "")
-WORKER_PROCESSES = 4  # django-q2's guard, worker, monitor and pusher
 
 
 class Faults:
@@ -24,7 +23,7 @@ class Faults:
 
     def kinds(self) -> dict[str, Callable[[], None]]:
         return {
-            "kill worker": partial(self.kill, "memoryhub.runtime.worker", WORKER_PROCESSES),
+            "kill worker": partial(self.kill, "memoryhub.runtime.worker"),
             "kill web": partial(self.kill, "memoryhub.runtime.web"),
             "kill PostgreSQL": partial(self.kill, "bin/postgres"),
             "kill PostgreSQL's keeper": partial(self.kill, "memoryhub.runtime.keeper"),
@@ -33,15 +32,11 @@ class Faults:
             "model talks nonsense": lambda: self.upset_model(self.chance.choice(NONSENSE)),
         }
 
-    def kill(self, name: str, processes: int = 1) -> None:
-        def whole() -> list[int]:
-            found = self.node.find(name)
-            return found[:processes] if len(found) >= processes else []
-
-        victim = self.chance.choice(wait_until(whole))
+    def kill(self, name: str) -> None:
+        victim = wait_until(lambda: self.node.find(name))[0]
         with suppress(ProcessLookupError):
             os.kill(victim, signal.SIGKILL)
-        wait_until(lambda: not still_running([victim]) and whole() and self.node.is_ready())
+        wait_until(lambda: not still_running([victim]) and self.node.find(name) and self.node.is_ready())
 
     def upset_model(self, content: str | None = None, **options: float) -> None:
         self.model.clear()

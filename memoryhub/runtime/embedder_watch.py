@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from typing import Any
 
 from django.db import connection
 
@@ -18,7 +17,7 @@ logger = logging.getLogger(__name__)
 LOOK_SECONDS = 2
 
 
-def watch_embedder(**_: Any) -> None:
+def watch_embedder() -> None:
     threading.Thread(target=_watch, name="embedder-watch", daemon=True).start()
 
 

@@ -29,7 +29,7 @@ DATABASES = {
         "PORT": _options.pop("port", ""),
         "OPTIONS": _options,
         # Requests and jobs run on fixed sets of threads, each of which keeps its connection. Unlike psycopg's pool,
-        # that survives django-q2's fork, fails at once while the database is down, and works as soon as it is back.
+        # that fails at once while the database is down, and works as soon as it is back.
         "CONN_MAX_AGE": 3600,
         "CONN_HEALTH_CHECKS": True,
     }
@@ -56,22 +56,14 @@ CACHES = {
     "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 
+# The `Job` table holds the queue, retries and results (see tenants.jobs.broker), so django-q2 stores nothing.
 Q_CLUSTER = {
-    "cache": "process",
     "name": "memoryhub",
-    "orm": "default",
-    "broker_class": "tenants.jobs.broker.Broker",
-    "poll": 0.005,
-    "bulk": 20,
-    # Jobs run on this one process's threads (see tenants.jobs.worker), so it is never recycled under them.
-    "workers": 1,
-    "queue_limit": 50,
+    "cache": "process",
+    "broker_class": "tenants.jobs.broker.JobBroker",
     "recycle": 2**62,
-    "timeout": 50,
-    "retry": 60,
-    "max_attempts": 3,
-    "ack_failures": True,
     "save_limit": -1,
-    "catch_up": False,
     "log_level": "WARNING",
+    # Unused, but it warns unless this is set and is less than `retry`.
+    "timeout": 50,
 }

@@ -9,7 +9,6 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connection, transaction
 from django.db.models.functions import Now
 from django.utils import timezone
-from django_q.tasks import async_task
 
 from audit.actor import WORKER, Actor
 from audit.chain import CHANNEL
@@ -19,6 +18,7 @@ from tenants.models import Job
 from tenants.scope import current_tenant
 
 Lane = Literal["local", "remote"]
+WORKERS_CHANNEL = "memoryhub_jobs"
 
 
 def enqueue(
@@ -39,9 +39,10 @@ def enqueue(
     fields: dict[str, Any] = {"tenant": current_tenant(), "kind": kind, "args": as_json(args or {}), "lane": lane}
     with transaction.atomic(savepoint=False):
         if once:
-            # The lock keeps the waiting job from starting before this transaction's rows can be seen.
-            waiting = Job.objects.select_for_update(skip_locked=True).filter(status=Job.Status.QUEUED, **fields).first()
-            if waiting:
+            # One that is queued for a retry may have a cursor, and would skip the rows before it.
+            unstarted = Job.objects.filter(status=Job.Status.QUEUED, cursor={}, serial=serial, **fields)
+            # The lock keeps it from starting before this transaction's rows can be seen.
+            if waiting := unstarted.select_for_update(skip_locked=True).first():
                 return waiting
         job = Job.objects.create(
             actor_kind=actor.kind, actor_id=actor.id, subject_id=subject_id, serial=serial, **fields
@@ -97,4 +98,5 @@ def announce(job: Job) -> None:
 
 def _deliver(job: Job) -> None:
     announce(job)
-    async_task("tenants.jobs.worker.deliver", str(job.id))
+    with connection.cursor() as cursor:
+        cursor.execute(f"NOTIFY {WORKERS_CHANNEL}")

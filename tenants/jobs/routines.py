@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
-from django_q.models import Schedule
 
 from tenants.jobs.handlers import HANDLERS
 from tenants.jobs.queue import enqueue
@@ -15,20 +14,12 @@ from tenants.scope import tenant_scope
 
 logger = logging.getLogger(__name__)
 
-SCHEDULE_ID = 1
 # The schedule's own drift must not make a routine miss a whole turn.
 SLACK = timedelta(seconds=20)
 
 
-def keep_schedule() -> None:
-    """Have django-q2 call `start_due` each minute. The fixed id lets workers that start together make it once."""
-    schedule = Schedule(
-        id=SCHEDULE_ID, name="routines", func=f"{__name__}.start_due", schedule_type=Schedule.MINUTES, minutes=1
-    )
-    Schedule.objects.bulk_create([schedule], ignore_conflicts=True)
-
-
 def start_due() -> None:
+    """Each worker calls this once a minute."""
     kinds = [kind for kind, handler in HANDLERS.items() if handler.every]
     known = set(Routine.objects.values_list("tenant_id", "kind"))
     tenant_ids = Tenant.objects.values_list("id", flat=True)

@@ -8,11 +8,11 @@ import pytest
 from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Now
-from django_q.models import OrmQ
 
 from tenants.jobs import Continue, JobFailed, enqueue, handler, handlers, routines
+from tenants.jobs.broker import LANES
 from tenants.jobs.slices import claim, run_slice
-from tenants.jobs.worker import LANES, run_here
+from tenants.jobs.worker import run_here
 from tenants.models import Job
 from tenants.scope import current_tenant, tenant_scope
 from tests.fixtures.api import run_jobs
@@ -47,13 +47,32 @@ def test_a_command_can_run_a_job_itself(in_acme):
     assert run_here(enqueue("count")).result["done"] == 3
 
 
-def test_a_job_commits_with_its_change_and_queues_only_its_id(in_acme):
+def test_a_job_commits_with_its_change(in_acme):
     with pytest.raises(ZeroDivisionError), transaction.atomic():
         enqueue("count")
         raise ZeroDivisionError
     job = enqueue("count", {"n": 1})
-    assert [task.task["args"] for task in OrmQ.objects.all()] == [(str(job.id),)]
+    assert list(Job.objects.all()) == [job]
     assert enqueue("count", {"n": 1}, once=True) == job
+
+
+def test_a_half_finished_job_does_not_stand_in_for_a_new_one(in_acme):
+    seen = []
+
+    @handler("sweep")
+    def sweep(job):
+        if job.cursor and job.attempts == 1:
+            raise JobFailed("busy", "Try again.")
+        seen.append("the rest" if job.cursor else "the start")
+        return None if job.cursor else Continue({"after": 1})
+
+    first = enqueue("sweep", once=True)
+    run_jobs()
+    first.refresh_from_db()
+    assert (first.status, first.cursor) == ("queued", {"after": 1})
+    assert enqueue("sweep", once=True) != first
+    run_jobs(hurry=True)
+    assert seen.count("the start") == 2
 
 
 def test_failures_are_bounded_shown_without_their_text_and_can_be_retried(api, in_acme):

@@ -87,7 +87,7 @@ def test_two_of_each_serve_as_one(external):
     there.patch("/v1/settings", json={"limits": {"requests_per_minute": 3}})
     assert [client.get("/v1/memories").status_code for client in (here, there) * 2] == [200, 200, 200, 429]
 
-    assert sql(external.owner, "SELECT count(*) FROM django_q_schedule") == [(1,)]
+    assert sql(external.owner, "SELECT count(*) FROM django_q_ormq") == [(0,)]
     [(schema,)] = sql(external.owner, "SELECT schema_name FROM tenants_tenant")
     for attempt in ("ALTER TABLE {} DISABLE TRIGGER USER", "TRUNCATE {}", "DROP TABLE {}"):
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
