@@ -3,7 +3,7 @@
 import logging
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from tenants.jobs.handlers import HANDLERS
@@ -39,6 +39,8 @@ def _start(routine: Routine) -> None:
         unclaimed = Routine.objects.filter(id=routine.id, due_at=routine.due_at)
         if not unclaimed.update(due_at=timezone.now() + handler.every - SLACK):
             return
+        with connection.cursor() as cursor:  # a purge may hold one tenant's table for minutes
+            cursor.execute("SET LOCAL lock_timeout = '1s'")
         under_way = Job.objects.filter(UNFINISHED, tenant=routine.tenant, kind=routine.kind, args={}).exists()
         if not under_way and (handler.when is None or handler.when()):
             enqueue(routine.kind)
