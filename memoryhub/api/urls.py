@@ -1,8 +1,6 @@
 """The `/v1` routes, gathered from the modules in `routes`, and their documentation."""
 
-import pkgutil
 from functools import cache
-from importlib import import_module
 
 from csp.constants import UNSAFE_INLINE
 from csp.decorators import csp_update
@@ -14,13 +12,33 @@ from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.renderers import OpenApiJsonRenderer
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from memoryhub.api import routes
+from memoryhub.api.routes import (
+    audit,
+    context,
+    decisions,
+    entities,
+    environment,
+    imports,
+    jobs,
+    memories,
+    privacy,
+    retrieve,
+    sessions,
+    settings,
+    skill_files,
+    skills,
+    teams,
+    upkeep,
+    users,
+    webhooks,
+)
 
-# Routes are tried in order, and these are called on every turn.
-_FIRST = ("retrieve", "context")
-_names = sorted((module.name for module in pkgutil.iter_modules(routes.__path__)), key=lambda name: name not in _FIRST)
-_modules = [import_module(f"{routes.__name__}.{name}") for name in _names]
-v1 = path("v1/", include([pattern for module in _modules for pattern in module.urlpatterns]))
+# Routes are tried in order, and the first two are called on every turn.
+MODULES = (
+    *(retrieve, context, audit, decisions, entities, environment, imports, jobs, memories, privacy, sessions),
+    *(settings, skill_files, skills, teams, upkeep, users, webhooks),
+)
+v1 = path("v1/", include([pattern for module in MODULES for pattern in module.urlpatterns]))
 
 
 @cache

@@ -11,7 +11,7 @@ console: list[URLPattern | URLResolver] = [
     path("accounts/invitation/<str:token>/", entrance.invitation, name="invitation"),
     # No tenant's slug starts with a hyphen.
     path("console/-/tenants/", include(operator.urlpatterns)),
-    path("console/<slug:slug>/", include(pages.collect("urlpatterns"))),
+    path("console/<slug:slug>/", include(pages.urlpatterns)),
 ]
 
 urlpatterns = [

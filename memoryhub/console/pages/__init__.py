@@ -1,12 +1,33 @@
 """One module for each part of the console. Its `urlpatterns` go under /console/SLUG/, its `navigation` in the menus."""
 
-import pkgutil
-from functools import cache
-from importlib import import_module
-from typing import Any
+from memoryhub.console.pages import (
+    audit,
+    bulk,
+    corrections,
+    entities,
+    imports,
+    jobs,
+    keys,
+    members,
+    memories,
+    memory,
+    overview,
+    people,
+    playground,
+    policies,
+    privacy,
+    redaction,
+    reveal,
+    review,
+    skills,
+    teams,
+    upkeep,
+    webhooks,
+)
 
-
-@cache
-def collect(name: str) -> list[Any]:
-    modules = (import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__))
-    return [item for module in modules for item in getattr(module, name, ())]
+MODULES = (
+    *(audit, bulk, corrections, entities, imports, jobs, keys, members, memories, memory, overview, people),
+    *(playground, policies, privacy, redaction, reveal, review, skills, teams, upkeep, webhooks),
+)
+urlpatterns = [pattern for module in MODULES for pattern in module.urlpatterns]
+navigation = [entry for module in MODULES for entry in getattr(module, "navigation", ())]

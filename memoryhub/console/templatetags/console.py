@@ -140,7 +140,7 @@ class Link:
 def menu(context: template.RequestContext, settings: bool = False) -> list[Link]:
     """The sidebar's entries that this member may open, or the tabs of the settings pages."""
     request = context["request"]
-    entries = [entry for entry in pages.collect("navigation") if (entry.group == Group.SETTINGS) == settings]
+    entries = [entry for entry in pages.navigation if (entry.group == Group.SETTINGS) == settings]
     entries.sort(key=lambda entry: (Group.values.index(entry.group), entry.order))
     addresses = {entry: url_for(request, entry.page) for entry in entries}
     current = max((address for address in addresses.values() if request.path.startswith(address)), key=len, default="")
