@@ -1,21 +1,15 @@
-"""Lists, paged by position rather than by offset, so that a late page costs what the first does."""
+"""The query and the reply of a route that lists things."""
 
-import base64
-import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
-from django.core.exceptions import ValidationError
-from django.db.models import Model, Q, QuerySet
+from django.db.models import QuerySet
 from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
 
-from memories.store.fields import check_json
 from memoryhub.api.fields import Strict, Text, Whole
-from tenants.errors import Invalid
-
-Row = TypeVar("Row", bound=Model)
+from memoryhub.paging import Row, page_at
 
 
 class PageQuery(Strict):
@@ -36,27 +30,5 @@ def paged(
     show: Callable[[list[Row]], Iterable[Any]],
     order: Sequence[str] = ("-created_at", "-id"),
 ) -> dict[str, Any]:
-    """`order` names fields that are never null and that together tell any two rows apart."""
-    if query.get("cursor"):
-        rows = rows.filter(_after(rows.model, order, query["cursor"]))
-    page = list(rows.order_by(*order)[: query["limit"] + 1])
-    more, page = page[query["limit"] :], page[: query["limit"]]
-    position = json.dumps([str(getattr(page[-1], name.lstrip("-"))) for name in order]) if more else None
-    return {"items": show(page), "next_cursor": position and base64.urlsafe_b64encode(position.encode()).decode()}
-
-
-def _after(model: type[Model], order: Sequence[str], cursor: str) -> Q:
-    names = [name.lstrip("-") for name in order]
-    fields: list[Any] = [model._meta.get_field(name) for name in names]
-    try:
-        texts = json.loads(base64.urlsafe_b64decode(cursor))
-        check_json(texts, "cursor")
-        values = [field.to_python(str(text)) for field, text in zip(fields, texts, strict=True)]
-    except (ValueError, TypeError, ValidationError, RecursionError):
-        raise Invalid("cursor: pass the next_cursor of this list's last reply.", "invalid_cursor") from None
-    onward = ["lt" if name.startswith("-") else "gt" for name in order]
-    after = Q()
-    for at, name in enumerate(names):
-        after |= Q(**dict(zip(names[:at], values, strict=False)), **{f"{name}__{onward[at]}": values[at]})
-    # The plain bound on the first field is what lets an index be used.
-    return after & Q(**{f"{names[0]}__{onward[0]}e": values[0]})
+    page = page_at(rows, order, query.get("cursor", ""), query["limit"])
+    return {"items": show(page.rows), "next_cursor": page.next}

@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Left
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from memories.models import Memory, Message, Session
 from memories.privacy import erase_session
 from memories.privacy.policy import Retention
+from memoryhub.paging import paginate
 from memoryhub.portal.access import Visit, show, visitor_page
 from memoryhub.portal.memories import PAGE, done
 from tenants.errors import NotFound
@@ -29,16 +29,16 @@ def conversation_list(request: HttpRequest, visit: Visit) -> HttpResponse:
     said = Message.objects.filter(session=OuterRef("id"), role__in=SPOKEN).exclude(text="").order_by("position")
     opening = Subquery(said.values(words=Left("text", 200))[:1])
     sessions = Session.objects.filter(owner=visit.person).annotate(opening=opening).only("updated_at")
-    items = Paginator(sessions.order_by("-updated_at", "id"), PAGE).get_page(request.GET.get("page"))
-    return show(request, visit, "conversations", items=items, retention=Retention.current())
+    pages = paginate(request, sessions, "-updated_at", PAGE)
+    return show(request, visit, "conversations", items=pages.rows, pages=pages, retention=Retention.current())
 
 
 @visitor_page
 def conversation_page(request: HttpRequest, visit: Visit, session_id: UUID) -> HttpResponse:
     session = _session(visit, session_id)
-    said = session.messages.filter(role__in=SPOKEN).exclude(text="").order_by("position").defer("payload")
-    items = Paginator(said, 4 * PAGE).get_page(request.GET.get("page"))
-    return show(request, visit, "conversation", session=session, items=items)
+    said = session.messages.filter(role__in=SPOKEN).exclude(text="").defer("payload")
+    pages = paginate(request, said, "position", 4 * PAGE)
+    return show(request, visit, "conversation", session=session, items=pages.rows, pages=pages)
 
 
 @visitor_page

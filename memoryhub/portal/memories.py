@@ -3,7 +3,6 @@
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -14,6 +13,7 @@ from memories.privacy.policy import Retention
 from memories.recall import search_memories
 from memories.store.access import get_owned_memory, owned_memories
 from memories.store.edit import edit_memory
+from memoryhub.paging import paginate
 from memoryhub.portal.access import Visit, explain, show, visitor_page
 from tenants.errors import NotFound, Refusal
 
@@ -33,7 +33,8 @@ def memory_list(request: HttpRequest, visit: Visit) -> HttpResponse:
     memories = owned_memories(visit.caller).order_by("-created_at", "id")
     query = request.POST.get("q", "").replace("\0", "").strip()[:MAX_QUERY]
     if not query:
-        return show(request, visit, "memories", items=Paginator(memories, PAGE).get_page(request.GET.get("page")))
+        pages = paginate(request, memories, "-created_at", PAGE)
+        return show(request, visit, "memories", items=pages.rows, pages=pages)
     literal = list(memories.filter(content__icontains=query)[: 2 * PAGE])
     ranked = search_memories(memories, query, limit=PAGE)
     alike = memories.exclude(id__in=[memory.id for memory in literal]).in_bulk(ranked)

@@ -22,9 +22,9 @@ from memoryhub.console.actors import KINDS, key_name, name_actors
 from memoryhub.console.events import SENTENCES, describe
 from memoryhub.console.forms import DayField, end_of, start_of
 from memoryhub.console.navigation import Entry, Group
-from memoryhub.console.paging import paginate
 from memoryhub.console.refusals import explain_failure
 from memoryhub.console.spreadsheet import csv_download
+from memoryhub.paging import paginate
 from tenants.models import Role
 
 CSV_FIELDS = ("seq", "at", "action", "actor_kind", "actor_id", "object_type", "object_id", "subject_id", "hash")

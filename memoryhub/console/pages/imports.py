@@ -19,8 +19,8 @@ from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, has_rol
 from memoryhub.console.forms import form_page, posted, refusals_on
 from memoryhub.console.import_words import KINDS, SKIP_REASONS, explain_reason, word_place
 from memoryhub.console.navigation import Entry, Group
-from memoryhub.console.paging import paginate
 from memoryhub.console.spreadsheet import csv_download
+from memoryhub.paging import paginate
 from tenants.errors import Invalid, TooLarge
 from tenants.models import Role, Scope
 

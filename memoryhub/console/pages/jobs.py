@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from memoryhub.console.access import ACTION, ConsoleRequest, back, page
 from memoryhub.console.labels import JOB_STATUSES
 from memoryhub.console.navigation import Entry, Group
-from memoryhub.console.paging import paginate
+from memoryhub.paging import paginate
 from tenants.errors import NotFound
 from tenants.jobs import retry_job
 from tenants.models import Role

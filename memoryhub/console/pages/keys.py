@@ -18,7 +18,7 @@ from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, pa
 from memoryhub.console.forms import DayField, end_of, form_page, posted, refusals_on, secret_page
 from memoryhub.console.lookups import people
 from memoryhub.console.navigation import Entry, Group
-from memoryhub.console.paging import paginate
+from memoryhub.paging import paginate
 from tenants.errors import NotFound
 from tenants.keys import LONGEST_OVERLAP, revoke_key, rotate_key
 from tenants.models import ApiKey, Role, Scope

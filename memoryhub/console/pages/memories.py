@@ -23,8 +23,8 @@ from memoryhub.console.masking import is_revealed, mask
 from memoryhub.console.memory_filters import RELEVANCE, MemoryFilters, matching
 from memoryhub.console.memory_forms import AddForm, split_tags
 from memoryhub.console.navigation import Entry, Group
-from memoryhub.console.paging import bounded_count, paginate
 from memoryhub.console.spreadsheet import csv_download
+from memoryhub.paging import bounded_count, paginate
 from tenants.errors import Invalid
 from tenants.models import Role
 

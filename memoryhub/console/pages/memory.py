@@ -18,7 +18,7 @@ from memories.upkeep.strength import strength
 from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.actors import name_actors
 from memoryhub.console.labels import FIELDS
-from memoryhub.console.paging import bounded_count, paginate
+from memoryhub.paging import bounded_count, paginate
 from tenants.models import Role
 
 SHOWN = 10

@@ -15,7 +15,7 @@ from memoryhub.console.figures import PERIODS, Figures, figures
 from memoryhub.console.links import public_url
 from memoryhub.console.lookups import people
 from memoryhub.console.navigation import Entry, Group
-from memoryhub.console.paging import bounded_count
+from memoryhub.paging import bounded_count
 from tenants.models import Job, Role
 from tenants.models.job import UNFINISHED
 

@@ -22,7 +22,7 @@ from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.forms import DayField, end_of, search_text
 from memoryhub.console.lookups import open_person, people
 from memoryhub.console.navigation import Entry, Group
-from memoryhub.console.paging import paginate
+from memoryhub.paging import paginate
 from tenants.errors import NotFound
 from tenants.models import Role
 

@@ -13,7 +13,7 @@ from memories.store.reviews import OUTCOMES, open_reviews, settle_review
 from memoryhub.console.access import ACTION, ConsoleRequest, page, url_for
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.pages.memory import passages
-from memoryhub.console.paging import bounded_count, paginate
+from memoryhub.paging import bounded_count, paginate
 from tenants.models import Role
 
 Kind, Outcome = Review.Kind, Review.Outcome

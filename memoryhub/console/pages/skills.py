@@ -24,7 +24,7 @@ from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
 from memoryhub.console.lookups import open_person
 from memoryhub.console.masking import is_revealed, mask
 from memoryhub.console.navigation import Entry, Group
-from memoryhub.console.paging import paginate
+from memoryhub.paging import paginate
 from tenants.errors import Invalid, NotFound
 from tenants.models import Role
 

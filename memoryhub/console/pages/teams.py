@@ -19,7 +19,7 @@ from memoryhub.console.access import ACTION, FORM, ConsoleRequest, page, url_for
 from memoryhub.console.forms import TextField, form_page, posted, refusals_on
 from memoryhub.console.lookups import get_person
 from memoryhub.console.navigation import Entry, Group
-from memoryhub.console.paging import bounded_count, paginate
+from memoryhub.paging import bounded_count, paginate
 from tenants.errors import NotFound
 from tenants.models import Role
 

@@ -22,7 +22,7 @@ from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, page, u
 from memoryhub.console.forms import posted, refusals_on
 from memoryhub.console.knowledge.words import FATES, STEPS
 from memoryhub.console.navigation import Entry, Group
-from memoryhub.console.paging import paginate
+from memoryhub.paging import paginate
 from tenants.models import Role
 from tenants.policies import change_policies
 

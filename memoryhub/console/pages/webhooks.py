@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, page, url_for
 from memoryhub.console.forms import form_page, posted, refusals_on, secret_page
 from memoryhub.console.navigation import Entry, Group
-from memoryhub.console.paging import paginate
+from memoryhub.paging import paginate
 from tenants.models import Role
 from tenants.models.webhook import Delivery, Webhook
 from tenants.outbound import MAX_URL_LENGTH
