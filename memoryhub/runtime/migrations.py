@@ -14,6 +14,7 @@ from psycopg import sql
 from memoryhub.backup.restore import finish_restore, restore_pending
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.external import check_pgvector, check_server, connect, enable_pgvector, value_of
+from memoryhub.runtime.open_grants import revoke_open_grants
 from memoryhub.runtime.postgres import database_url, is_embedded
 from tenants.models import Tenant
 
@@ -40,12 +41,19 @@ def prepare_database() -> None:
 
 
 def migrate() -> None:
-    """Check the database, and migrate the schemas that are behind. With none behind, this changes nothing."""
+    """Check the database, migrate the schemas that are behind, and see that no hosted REST API can read them."""
     if not is_embedded():
         check_server(database_url())
         check_pgvector(database_url())
-    if not schemas_behind():
-        return
+    try:
+        if schemas_behind():
+            _catch_up()
+    finally:
+        if not is_embedded():
+            revoke_open_grants(database_url())
+
+
+def _catch_up() -> None:
     with setup_lock():
         if schemas_behind() == [PUBLIC]:
             enable_pgvector(database_url())
