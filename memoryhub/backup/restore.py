@@ -28,6 +28,7 @@ from memories.privacy.standing import restore_standing
 from memoryhub.backup.archive import Archive, BadBackup
 from memoryhub.backup.programs import running
 from memoryhub.runtime.errors import StartupError
+from memoryhub.runtime.open_grants import revocation
 from tenants.models import Tenant
 from tenants.scope import public_scope, tenant_scope
 
@@ -85,7 +86,8 @@ def load_backup(archive: Archive, passphrase: str | None) -> None:
     """Replace the database. If anything fails, it is as it was."""
     with_ledger = ledger.knows_backup(UUID(archive.header["id"]))
     note = sign(NOTE_FORMAT, {"backup_id": archive.header["id"], "with_ledger": with_ledger})
-    closing = f"\nCREATE TABLE {NOTE} AS SELECT {sql.quote(json.dumps(note))}::text AS note;\nCOMMIT;\n"
+    closing = f"\nCREATE TABLE {NOTE} AS SELECT {sql.quote(json.dumps(note))}::text AS note;\n"
+    closing += f"{revocation()}COMMIT;\n"
     options = ("--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse")
     connection.close()
     with running("psql", *options, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as psql:
