@@ -5,6 +5,7 @@ import uuid
 
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator, validate_email
@@ -80,13 +81,14 @@ def remove_member(actor: Actor, tenant: Tenant, user: User) -> None:
 
 
 def reset_password(actor: Actor, user: User) -> str:
-    """Set a new random password and drop the second step, for a lost phone. It ends the account's sessions."""
+    """Set a new random password, and drop the second step and the linked identity. It ends the account's sessions."""
     password = secrets.token_urlsafe(15)
     with public_scope(), audited(actor) as log:
         user.set_password(password)
         user.save(update_fields=["password"])
         EmailAddress.objects.filter(user=user, email=user.email).update(verified=True)
         Authenticator.objects.filter(user=user).delete()
+        SocialAccount.objects.filter(user=user).delete()
         log.add("account.password_reset", user.pk)
     return password
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from allauth.account import views
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.models import EmailAddress
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.providers.openid_connect import views as provider_views
@@ -15,6 +16,7 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils.translation import gettext as _
 
+from tenants.sign_in.identities import has_another_identity, identity_key, link_identity
 from tenants.sign_in.policy import Step, refreshing_step
 
 logger = logging.getLogger(__name__)
@@ -50,13 +52,55 @@ class AccountAdapter(DefaultAccountAdapter):
 
 
 class ProviderAdapter(DefaultSocialAccountAdapter):
+    """The provider makes no accounts. An identity is linked to one once, and is then known by issuer and subject."""
+
+    def populate_user(self, request: HttpRequest, sociallogin: Any, data: dict[str, Any]) -> Any:
+        """django-allauth calls this before it looks the identity up."""
+        token, app = sociallogin.account.extra_data.get("id_token", {}), sociallogin.provider.app
+        subject = str(token.get("sub", sociallogin.account.uid))
+        sociallogin.account.uid = identity_key(token.get("iss", app.settings["server_url"]), app.client_id, subject)
+        # Entra ID never sends email_verified. This optional claim is how it vouches for an address.
+        if token.get("xms_edov") in (True, "1", "true") and token.get("email"):
+            sociallogin.email_addresses = [EmailAddress(email=token["email"], verified=True, primary=True)]
+        return super().populate_user(request, sociallogin, data)
+
+    def authenticate_by_email(self, sociallogin: Any) -> Any:
+        """An address can pass to a new colleague. The account does not pass with it."""
+        found = super().authenticate_by_email(sociallogin)
+        return None if found and has_another_identity(found[0], sociallogin.account.uid) else found
+
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
-        """The provider proves an address. It neither makes an account nor attaches a stranger's identity to one."""
-        if not sociallogin.is_existing or sociallogin.state.get("process", "login") != "login":
-            messages.error(
-                request, _("No account has the verified address that the provider gave. Ask for an invitation.")
-            )
+        if sociallogin.state.get("process", "login") != "login":
             raise ImmediateHttpResponse(redirect("account_login"))
+        if not sociallogin.is_existing:
+            sociallogin.user = _proven_account(request, sociallogin)
+        if sociallogin.account.pk is None:
+            link_identity(sociallogin.user, sociallogin.account)
+
+
+def _proven_account(request: HttpRequest, sociallogin: Any) -> Any:
+    """The provider's word is not enough here, so the account that it names must have signed in a moment ago."""
+    claims = sociallogin.account.extra_data
+    named = {
+        str(claims.get(source, {}).get(name, "")).lower()
+        for source in ("id_token", "userinfo")
+        for name in ("email", "preferred_username", "upn")
+    }
+    user, back = request.user, reverse("to_provider", query={"next": sociallogin.state.get("next", "")})
+    if user.is_authenticated and user.email not in named:
+        messages.error(request, _("The provider signed in someone with another address than this account's."))
+        raise ImmediateHttpResponse(redirect(back))
+    if user.is_authenticated and refreshing_step(request, user) is None:
+        return user
+    messages.info(
+        request,
+        _(
+            "This identity is not linked to an account yet. Sign in with your password once to link it. "
+            "If you have no account, ask for an invitation."
+        ),
+    )
+    page = "account_reauthenticate" if user.is_authenticated else "account_login"
+    raise ImmediateHttpResponse(redirect(reverse(page, query={"next": back})))
 
 
 def send_to(step: Step, then: str) -> HttpResponse:

@@ -76,7 +76,8 @@ _provider = {
     "name": env.str("MEMORYHUB_OIDC_NAME", "SSO"),
     "client_id": env.str("MEMORYHUB_OIDC_CLIENT_ID", ""),
     "secret": env.str("MEMORYHUB_OIDC_CLIENT_SECRET", ""),
-    "settings": {"server_url": MEMORYHUB_OIDC_ISSUER, "oauth_pkce_enabled": True},
+    # The discovery document's address is built from the issuer without its last slash.
+    "settings": {"server_url": MEMORYHUB_OIDC_ISSUER.rstrip("/"), "oauth_pkce_enabled": True},
 }
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider] if MEMORYHUB_OIDC_ISSUER else []}}
 SOCIALACCOUNT_ADAPTER = "memoryhub.console.accounts.ProviderAdapter"

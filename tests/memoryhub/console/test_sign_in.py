@@ -5,6 +5,7 @@ import hashlib
 import html
 import json
 import re
+import runpy
 import socket
 import threading
 import time
@@ -19,10 +20,12 @@ from django.core import mail
 from django.test import Client
 
 from audit.actor import COMMAND
+from memoryhub.settings import pages
 from tenants.staff import reset_password
 from tests.fixtures.console import text_of
 
 PASSWORD = "tamarind-lantern-42"
+USER_INFO = ("sub", "email", "email_verified")
 
 
 class Provider(BaseHTTPRequestHandler):
@@ -31,13 +34,17 @@ class Provider(BaseHTTPRequestHandler):
     def do_GET(self):
         url = self.server.url
         endpoints = {f"{name}_endpoint": f"{url}/{name}" for name in ("authorization", "token", "userinfo")}
-        self.reply(self.server.claims if self.path == "/userinfo" else {"issuer": url, "jwks_uri": url, **endpoints})
+        replies = {
+            "/userinfo": {name: value for name, value in self.server.claims.items() if name in USER_INFO},
+            "/.well-known/openid-configuration": {"issuer": self.server.issuer, "jwks_uri": url, **endpoints},
+        }
+        self.reply(replies[self.requestline.split()[1]])
 
     def do_POST(self):
         asked = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
         challenge = base64.urlsafe_b64encode(hashlib.sha256(asked["code_verifier"].encode()).digest())
         assert (asked["client_secret"], challenge.rstrip(b"=").decode()) == ("secret", asked["code"])
-        claims = {"iss": self.server.url, "aud": "hub", "exp": time.time() + 60, **self.server.claims}
+        claims = {"iss": self.server.issuer, "aud": "hub", "exp": time.time() + 60, **self.server.claims}
         self.reply({"access_token": "token", "id_token": jwt.encode(claims, "k" * 32)})
 
     def reply(self, body):
@@ -54,15 +61,16 @@ class Provider(BaseHTTPRequestHandler):
 def single_sign_on(settings, monkeypatch):
     """`single_sign_on(client, email)` goes to the provider and back, and returns where that leads."""
     server = HTTPServer(("127.0.0.1", 0), Provider)
-    settings.MEMORYHUB_OIDC_ISSUER = server.url = f"http://127.0.0.1:{server.server_port}"
+    settings.MEMORYHUB_OIDC_ISSUER = server.issuer = server.url = f"http://127.0.0.1:{server.server_port}"
     app = {"provider_id": "sso", "name": "SSO", "client_id": "hub", "secret": "secret"}
     app["settings"] = {"server_url": server.url, "oauth_pkce_enabled": True}
     monkeypatch.setitem(django_settings.SOCIALACCOUNT_PROVIDERS, "openid_connect", {"APPS": [app]})
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
 
-    def go(client, email, start="/accounts/oidc/sso/login/", verified=True):
-        server.claims = {"sub": email, "email": email, "email_verified": verified}
+    def go(client, email, start="/accounts/oidc/sso/login/", verified=True, issuer=server.url, **claims):
+        claims = {"sub": email, "email": email, "email_verified": verified, **claims}
+        server.issuer, server.claims = issuer, {name: value for name, value in claims.items() if value is not None}
         asked = dict(parse_qsl(urlsplit(client.get(start).url).query))
         return client.get(
             asked["redirect_uri"], {"state": asked["state"], "code": asked["code_challenge"]}, follow=True
@@ -90,10 +98,63 @@ def is_in(client):
 def test_the_provider_signs_in_only_a_known_and_verified_address(single_sign_on, editor):
     assert "Sign in with SSO" in text_of(Client().get("/accounts/login/"))
     known, stranger, unverified = Client(), Client(), Client()
-    single_sign_on(known, editor.user.email)
-    assert "Ask for an invitation" in text_of(single_sign_on(stranger, "stranger@acme.test"))
     single_sign_on(unverified, editor.user.email, verified=False)
+    single_sign_on(known, editor.user.email)
+    assert "ask for an invitation" in text_of(single_sign_on(stranger, "stranger@acme.test"))
     assert [is_in(known), is_in(stranger), is_in(unverified)] == [True, False, False]
+
+
+@pytest.mark.parametrize("domain_verified", [True, False, None])
+def test_entra_vouches_for_an_address_by_its_own_claim(single_sign_on, editor, domain_verified):
+    single_sign_on(client := Client(), editor.user.email, verified=None, xms_edov=domain_verified)
+    assert is_in(client) is bool(domain_verified)
+
+
+@pytest.mark.parametrize("claim", ["email", "preferred_username"])
+def test_an_identity_that_is_not_vouched_for_is_linked_by_the_password_once(single_sign_on, editor, claim):
+    def entra(client, subject, address=editor.user.email, start="/accounts/oidc/sso/login/"):
+        email, others = (address, {}) if claim == "email" else (None, {claim: address})
+        return single_sign_on(client, email, start, verified=None, sub=subject, **others)
+
+    asked = entra(first := Client(), "s1")
+    assert "password once" in text_of(asked) and not is_in(first)
+    login = {"login": editor.user.email, "password": editor.password}
+    page = first.post(asked.redirect_chain[-1][0], login, follow=True)
+    entra(first, "s1", start=html.unescape(re.search(r'href="(.+?)" autofocus', page.text)[1]))
+
+    entra(renamed := Client(), "s1", "married-name@acme.test")
+    entra(namesake := Client(), "s2")
+    assert [is_in(renamed), is_in(namesake)] == [True, False]
+    reset_password(COMMAND, editor.user)
+    entra(after_reset := Client(), "s1")
+    assert not is_in(after_reset)
+
+
+def test_a_session_links_neither_another_address_nor_when_it_is_old(single_sign_on, editor, monkeypatch):
+    assert "another address" in text_of(single_sign_on(editor, "other@acme.test", verified=None, sub="s1"))
+    monkeypatch.setattr("tenants.sign_in.policy.FRESH_SECONDS", 0)
+    asked = single_sign_on(editor, editor.user.email, verified=None, sub="s1")
+    assert asked.request["PATH_INFO"] == "/accounts/reauthenticate/"
+    single_sign_on(client := Client(), editor.user.email, verified=None, sub="s1")
+    assert not is_in(client)
+
+
+def test_an_account_stays_with_its_first_issuer_and_subject(single_sign_on, editor):
+    single_sign_on(first := Client(), editor.user.email, sub="s1")
+    single_sign_on(successor := Client(), editor.user.email, sub="s2")
+    single_sign_on(elsewhere := Client(), "other@acme.test", sub="s1", issuer="https://other.example")
+    single_sign_on(moved := Client(), editor.user.email, sub="s3", issuer="https://other.example")
+    assert [is_in(first), is_in(successor), is_in(elsewhere), is_in(moved)] == [True, False, False, True]
+
+
+def test_an_issuer_may_end_in_a_slash(single_sign_on, editor, settings, monkeypatch):
+    issuer = f"{settings.MEMORYHUB_OIDC_ISSUER}/"
+    monkeypatch.setenv("MEMORYHUB_OIDC_ISSUER", issuer)
+    monkeypatch.setenv("MEMORYHUB_OIDC_CLIENT_ID", "hub")
+    monkeypatch.setenv("MEMORYHUB_OIDC_CLIENT_SECRET", "secret")
+    settings.SOCIALACCOUNT_PROVIDERS = runpy.run_path(pages.__file__)["SOCIALACCOUNT_PROVIDERS"]
+    single_sign_on(client := Client(), editor.user.email, issuer=issuer)
+    assert is_in(client)
 
 
 def test_a_tenant_can_require_single_sign_on(single_sign_on, owner):
