@@ -6,6 +6,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from memoryhub.database.pooling import SHARED_SESSIONS, ends_with_its_session, is_direct
 from memoryhub.runtime.errors import StartupError
 
 CONNECT_SECONDS = 5
@@ -44,20 +45,8 @@ def check_server(url: str) -> None:
             raise StartupError(f"The database is too old: upgrade it to PostgreSQL {OLDEST_SERVER} or newer.")
         if value_of(connection, "SHOW server_encoding") != "UTF8":
             raise StartupError("The database is not in UTF-8: create it with `CREATE DATABASE ... ENCODING 'UTF8'`.")
-        _refuse_shared_sessions(connection, url)
-
-
-def _refuse_shared_sessions(first: psycopg.Connection, url: str) -> None:
-    """A tenant is a session's search path, so a pooler that shares sessions between clients would cross tenants."""
-    ask = "SELECT pg_backend_pid()"
-    own = value_of(first, ask)
-    with connect(url) as second, second.transaction():
-        # Such a pooler lends the idle session to the second client, or else moves the first one on to another.
-        if value_of(second, ask) == own or any(value_of(first, ask) != own for _ in range(5)):
-            raise StartupError(
-                "DATABASE_URL leads to a pooler in transaction mode, which would mix tenants' data: "
-                "use session mode, or connect to PostgreSQL directly."
-            )
+        if not (is_direct(connection) or ends_with_its_session(connection)):
+            raise StartupError(SHARED_SESSIONS)
 
 
 def check_pgvector(url: str) -> str:

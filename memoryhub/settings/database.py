@@ -9,6 +9,10 @@ from memoryhub.runtime.presence import connection_label
 from memoryhub.settings.base import SECRET_KEY, env, whole_number
 
 WEB_THREADS = whole_number("MEMORYHUB_WEB_THREADS", 12, least=1)
+# How long a request may wait for one statement. Jobs and commands may wait for as long as it takes.
+DATABASE_STATEMENT_SECONDS = (
+    whole_number("MEMORYHUB_STATEMENT_SECONDS", 14, least=1) if env.str("MEMORYHUB_ROLE", "") == "web" else None
+)
 
 _options: dict[str, Any] = {
     "application_name": connection_label(env.str("MEMORYHUB_ROLE", "command"), SECRET_KEY),
@@ -21,7 +25,7 @@ _options: dict[str, Any] = {
 }
 DATABASES = {
     "default": {
-        "ENGINE": "django_tenants.postgresql_backend",
+        "ENGINE": "memoryhub.database",
         "NAME": _options.pop("dbname", None) or _options.get("user", "memoryhub"),
         "USER": _options.pop("user", ""),
         "PASSWORD": _options.pop("password", ""),
