@@ -74,7 +74,7 @@ def purge(actor: Actor, tenants: Sequence[Tenant], *, insist: bool = True, backg
             log.add("database.purged", removals=len(due[tenant]), complete=not obstacles)
     with public_scope(), audited(actor) as log:
         covered = {"through": through} if shared else {}
-        log.add("database.purged", milliseconds=milliseconds, retry=purged.retry, **covered)
+        log.add("database.purged", "", None, milliseconds=milliseconds, retry=purged.retry, **covered)
     return purged
 
 
