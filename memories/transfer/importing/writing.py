@@ -199,11 +199,25 @@ class Writer:
         return number_sightings(self._upload, keys)
 
     def write(self) -> None:
-        for destination, group in self._messages.items():
+        for destination, all_said in self._messages.items():
+            group = self._not_imported_before(destination, all_said)
             for start in range(0, len(group), MAX_MESSAGES):
                 self._write_messages(destination, group[start : start + MAX_MESSAGES])
         if self._prepared:
             self._write_memories()
+
+    def _events_of(self, destination: _Destination, group: list[_Said]) -> list[WriteEvent]:
+        """A record of each message, which outlives it, so that importing the file again does not undo an erasure."""
+        owner = subjects.find_subject(self._caller.party(destination.user_id, destination.agent_id).owner)
+        return [WriteEvent(owner=owner, digest=_digest(f"message:{said.message.source_id}")) for said in group]
+
+    def _not_imported_before(self, destination: _Destination, group: list[_Said]) -> list[_Said]:
+        events = self._events_of(destination, group)
+        stored = WriteEvent.objects.filter(owner=events[0].owner_id, digest__in=[event.digest for event in events])
+        known = set(stored.values_list("digest", flat=True))
+        new = [said for said, event in zip(group, events, strict=True) if event.digest not in known]
+        self._tally.skipped[REPEAT] += len(group) - len(new)
+        return new
 
     def _write_memories(self) -> None:
         items = [_with_sources(item, record) for _, record, item in self._prepared]
@@ -232,6 +246,7 @@ class Writer:
             for said in group:
                 self._tally.fail(said.entry, refusal.detail.replace("messages.0", "message", 1))
         else:
+            WriteEvent.objects.bulk_create(self._events_of(destination, group), ignore_conflicts=True)
             self._tally.imported["messages"] += len(added.new_ids)
             self._tally.skipped[REPEAT] += len(group) - len(added.new_ids)
             self._tally.masked.update(added.masked)

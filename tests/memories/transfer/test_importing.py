@@ -270,3 +270,11 @@ def test_a_tenants_export_is_masked_by_the_policy_of_the_tenant_that_takes_it(ap
     api.ok("DELETE", f"/v1/memories/{locker['memory_id']}")
     (said,) = api.recall("locker in Leeds", "ann", include=["messages"])
     assert "7719" not in said and "[EMAIL]" in said and "I live in Leeds." in said
+
+
+def test_importing_a_file_again_does_not_bring_back_an_erased_session(api):
+    file = "session_id,role,content\ns1,user,My locker is OKAPI-1.\ns2,user,I live in Leeds.\n"
+    imported(api, file, user_id="ann")
+    api.ok("DELETE", "/v1/sessions/s1?user_id=ann")
+    assert counts(imported(api, f"{file}s2,user,I keep bees.\n", user_id="ann")) == (1, 2, 0)
+    assert not tables_with("OKAPI")
