@@ -10,8 +10,9 @@ from django.db.models import QuerySet
 
 from memories.models.index import Entry
 from memories.providers.embedder import EmbedderUnavailable, get_embedder
+from memories.providers.embedder.base import TextRefused
 from memories.store.index import embed_entries
-from memories.store.vectors import embed_or_fail, model_key
+from memories.store.vectors import model_key
 from tenants.jobs import Continue, handler
 from tenants.models import Job
 
@@ -48,13 +49,9 @@ def embed_in_batches(entries: QuerySet[Entry], after: int = 0) -> Iterator[tuple
 
 
 def _embed_batch(entries: QuerySet[Entry], ids: list[int]) -> int:
+    """A text that the endpoint refuses stays in the backlog, and holds up none of the others."""
     try:
         return embed_entries(entries.filter(id__in=ids))
-    except EmbedderUnavailable:
-        embed_or_fail(["probe"])
-    # The embedder works, so it refused one of these texts. That must not hold up the others.
-    embedded = 0
-    for entry_id in ids:
-        with suppress(EmbedderUnavailable):
-            embedded += embed_entries(entries.filter(id=entry_id))
-    return embedded
+    except TextRefused:
+        half = len(ids) // 2
+        return _embed_batch(entries, ids[:half]) + _embed_batch(entries, ids[half:]) if half else 0

@@ -8,10 +8,12 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils.translation import gettext_lazy as _
 
+from memories.providers.chat.usage import tokens_used_this_month
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, freshly_signed_in, operator_page
 from memoryhub.console.forms import form_page, posted, refusals_on
 from tenants.models import Role, Tenant
 from tenants.provision import create_tenant, delete_tenant, get_tenant, suspend_tenant
+from tenants.scope import tenant_scope
 from tenants.staff import set_role
 
 
@@ -30,7 +32,12 @@ class DeletionForm(forms.Form):
 def tenants(request: ConsoleRequest) -> HttpResponse:
     mine = Exists(request.user.memberships.filter(tenant=OuterRef("pk")))
     rows = Tenant.objects.annotate(members=Count("memberships"), mine=mine).order_by("slug")
-    return render(request, "console/tenants.html", {"tenants": rows})
+    return render(request, "console/tenants.html", {"tenants": [(row, _tokens(row)) for row in rows]})
+
+
+def _tokens(tenant: Tenant) -> int:
+    with tenant_scope(tenant):
+        return tokens_used_this_month()
 
 
 @operator_page(FORM)

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from memories.providers.embedder import embedder_status, get_embedder
+from memories.providers.embedder import Embedder, EmbedderUnavailable, embedder_status, get_embedder
 from memoryhub.doctor.finding import Finding
 
 GIB = 2**30
@@ -34,7 +34,7 @@ def storage() -> Finding:
 def embedder() -> Finding:
     loaded, status = get_embedder(wait=True), embedder_status()
     if loaded:
-        return Finding("embedder", "ok", f"{status.model}, {loaded.dimensions} dimensions.")
+        return _try_long_text(loaded, status.model)
     if status.state == "off":
         return Finding("embedder", "warn", "Off, so recall uses keywords only.", "Unset MEMORYHUB_EMBEDDING_MODEL.")
     if settings.MEMORYHUB_EMBEDDING_BASE_URL:
@@ -42,3 +42,13 @@ def embedder() -> Finding:
     else:
         remedy = "Check the network, set HF_ENDPOINT to a mirror, or set MEMORYHUB_EMBEDDING_MODEL to a model's folder."
     return Finding("embedder", "fail", f"{status.model} is unavailable ({status.detail}).", remedy)
+
+
+def _try_long_text(loaded: Embedder, model: str) -> Finding:
+    """An endpoint that embeds one word may still fail on a full chunk of digits and marks, which is many tokens."""
+    try:
+        loaded.embed([loaded.split("1, 2; " * loaded.max_tokens)[0], "a short text"])
+    except EmbedderUnavailable as error:
+        detail = f"{model} embeds a word, but not a long text ({error})."
+        return Finding("embedder", "fail", detail, "See the endpoint's log, and raise its context and batch sizes.")
+    return Finding("embedder", "ok", f"{model}, {loaded.dimensions} dimensions.")

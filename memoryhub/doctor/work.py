@@ -10,9 +10,11 @@ from django.db.models.functions import Now
 
 from audit.chain import verify_chain
 from memories.providers.chat import get_chat_model, try_chat_model
-from memories.providers.embedder import embedder_status, get_embedder
+from memories.providers.embedder import EmbedderUnavailable, embedder_status, get_embedder
 from memories.recall.jobs import backlog as unembedded
 from memories.recall.jobs import outdated
+from memories.store.documents import embedded_text
+from memories.store.vectors import embed_or_fail
 from memories.store.verification import verify_audit
 from memoryhub.doctor.finding import Finding
 from memoryhub.runtime.presence import presence
@@ -59,8 +61,20 @@ def backlog() -> Finding:
             return Finding("backlog", "warn", detail, "Run `memoryhub reembed`.")
     if waiting:
         detail = f"Texts not yet embedded, and so found by keywords only: {waiting}."
+        if embedder and (cause := next(filter(None, _for_each_tenant(_why_stuck).values()), "")):
+            return Finding("backlog", "warn", f"{detail} The oldest can't be: {cause}.", "See the endpoint's log.")
         return Finding("backlog", "warn", detail, "Keep a worker and the embedder up, or run `memoryhub reembed`.")
     return Finding("backlog", "ok", "Every text is embedded.")
+
+
+def _why_stuck() -> str:
+    oldest = unembedded().order_by("id").first()
+    try:
+        if oldest and (item := oldest.memory or oldest.message):
+            embed_or_fail([embedded_text(item)])
+    except EmbedderUnavailable as error:
+        return str(error)
+    return ""
 
 
 def chat_models() -> Finding:
@@ -68,8 +82,10 @@ def chat_models() -> Finding:
     for slug in {endpoint: slug for slug, endpoint in endpoints.items() if endpoint}.values():
         with tenant_scope(Tenant.objects.get(slug=slug)):
             trial = try_chat_model()
+        if trial.code == "model_token_cap":
+            return Finding("chat model", "warn", f"For the tenant {slug}: {trial.detail}", "Raise the cap, or wait.")
         if not trial.ok:
-            remedy = "Check MEMORYHUB_LLM_BASE_URL, _MODEL and _API_KEY, or that tenant's own model settings."
+            remedy = "Check MEMORYHUB_LLM_BASE_URL, _MODEL, _API_KEY and _EXTRA_BODY, or that tenant's own settings."
             return Finding("chat model", "fail", f"For the tenant {slug}: {trial.detail}", remedy)
     detail = "Each one in use answers." if any(endpoints.values()) else "None is set, so rules extract and summarise."
     return Finding("chat model", "ok", detail)

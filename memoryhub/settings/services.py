@@ -1,5 +1,7 @@
 """Models, file storage and the hosts that tenants may have us call."""
 
+import json
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
@@ -7,9 +9,19 @@ from django.core.exceptions import ImproperlyConfigured
 
 from memoryhub.settings.base import MEMORYHUB_HOME, env, seconds, whole_number
 
+
+def _extra_body(name: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        fields = json.loads(env.str(name, "").strip() or "{}")
+        if isinstance(fields, dict) and "stream" not in fields:
+            return fields
+    raise ImproperlyConfigured(f'{name} must be a JSON object without "stream", such as {{"temperature": 0}}.')
+
+
 MEMORYHUB_EMBEDDING_MODEL = env.str("MEMORYHUB_EMBEDDING_MODEL", "")
 MEMORYHUB_EMBEDDING_BASE_URL = env.str("MEMORYHUB_EMBEDDING_BASE_URL", "")
 MEMORYHUB_EMBEDDING_API_KEY = env.str("MEMORYHUB_EMBEDDING_API_KEY", "")
+MEMORYHUB_EMBEDDING_EXTRA_BODY = _extra_body("MEMORYHUB_EMBEDDING_EXTRA_BODY")
 MEMORYHUB_RERANK_MODEL = env.str("MEMORYHUB_RERANK_MODEL", "")
 
 MEMORYHUB_METRICS_TOKEN = env.str("MEMORYHUB_METRICS_TOKEN", "")
@@ -17,6 +29,8 @@ MEMORYHUB_METRICS_TOKEN = env.str("MEMORYHUB_METRICS_TOKEN", "")
 MEMORYHUB_LLM_BASE_URL = env.str("MEMORYHUB_LLM_BASE_URL", "")
 MEMORYHUB_LLM_MODEL = env.str("MEMORYHUB_LLM_MODEL", "")
 MEMORYHUB_LLM_API_KEY = env.str("MEMORYHUB_LLM_API_KEY", "")
+MEMORYHUB_LLM_EXTRA_BODY = _extra_body("MEMORYHUB_LLM_EXTRA_BODY")
+MEMORYHUB_LLM_MONTHLY_TOKEN_CAP = whole_number("MEMORYHUB_LLM_MONTHLY_TOKEN_CAP")
 MEMORYHUB_LLM_TIMEOUT = seconds("MEMORYHUB_LLM_TIMEOUT", 45)
 
 MEMORYHUB_OUTBOUND_ALLOW = env.list("MEMORYHUB_OUTBOUND_ALLOW", default=[])

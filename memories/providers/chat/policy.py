@@ -1,13 +1,16 @@
 """A tenant's own chat model, and its say over the installation's."""
 
-from typing import Annotated, ClassVar, Self
+import json
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from memories.providers.endpoint import OWN_FIELDS
 from tenants.outbound import OutboundRefused, parse_url
 from tenants.policies import Section
 
 Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
+MAX_EXTRA_BODY = 4000
 
 
 class ChatPolicy(Section):
@@ -18,8 +21,14 @@ class ChatPolicy(Section):
     base_url: Trimmed = Field("", description="An OpenAI-compatible endpoint. Empty uses the installation's model.")
     model: Trimmed = Field("", max_length=200)
     api_key: Trimmed = Field("", max_length=4000, pattern=r"^[!-~]*$")
+    extra_body: dict[str, Any] = Field({}, description="More fields for each request to the tenant's own model.")
     instructions: Trimmed = Field("", max_length=4000, description="Added to the extraction and summary prompts.")
     daily_token_cap: int | None = Field(None, ge=0, description="Tokens a day, in the tenant's time zone.")
+    monthly_token_cap: int | None = Field(None, ge=0, description="Tokens a calendar month.")
+    learn_without_instructions: bool = Field(
+        False, description="Lets the local judges, which can't read the instructions, stand in for the model."
+    )
+    gather_seconds: int = Field(5, ge=0, le=600, description="How long a session's next turn is waited for.")
 
     @field_validator("base_url")
     @classmethod
@@ -30,6 +39,15 @@ class ChatPolicy(Section):
         except OutboundRefused as refusal:
             raise ValueError(str(refusal).rstrip(".")) from None
         return url
+
+    @field_validator("extra_body")
+    @classmethod
+    def _is_extra(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        if own := sorted(OWN_FIELDS.intersection(fields)):
+            raise ValueError(f"memoryhub sets {', '.join(own)} itself")
+        if len(json.dumps(fields, allow_nan=False)) > MAX_EXTRA_BODY:
+            raise ValueError(f"must be at most {MAX_EXTRA_BODY} characters of JSON")
+        return fields
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

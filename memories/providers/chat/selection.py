@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from django.conf import settings
 from pydantic import BaseModel
 
-from memories.providers.chat.client import ChatModel, Endpoint
+from memories.providers.chat.client import ChatModel
 from memories.providers.chat.errors import ChatError
 from memories.providers.chat.policy import ChatPolicy
-from memories.providers.chat.usage import DailyMeter
+from memories.providers.chat.usage import TenantMeter
+from memories.providers.endpoint import Endpoint
 
 TRIAL_TIMEOUT = 15.0
 
@@ -20,15 +21,27 @@ def get_chat_model() -> ChatModel | None:
     endpoint = _endpoint(policy) if policy.enabled else None
     if endpoint is None:
         return None
-    return ChatModel(endpoint, policy.instructions, settings.MEMORYHUB_LLM_TIMEOUT, DailyMeter(policy.daily_token_cap))
+    meter = TenantMeter(policy.daily_token_cap, monthly_token_cap(policy))
+    return ChatModel(endpoint, policy.instructions, settings.MEMORYHUB_LLM_TIMEOUT, meter)
+
+
+def monthly_token_cap(policy: ChatPolicy) -> int | None:
+    """The tenant's own cap, or the operator's if that is lower and the model is the installation's."""
+    operators = None if policy.base_url else settings.MEMORYHUB_LLM_MONTHLY_TOKEN_CAP or None
+    return min((cap for cap in (policy.monthly_token_cap, operators) if cap is not None), default=None)
 
 
 def _endpoint(policy: ChatPolicy) -> Endpoint | None:
     # An address and its key go together: the installation's key is never sent to a tenant's address.
     if policy.base_url:
-        return Endpoint(policy.base_url, policy.model, policy.api_key)
+        return Endpoint(policy.base_url, policy.model, policy.api_key, extra_body=policy.extra_body)
+    return installation_endpoint()
+
+
+def installation_endpoint() -> Endpoint | None:
     url, model = settings.MEMORYHUB_LLM_BASE_URL, settings.MEMORYHUB_LLM_MODEL
-    return Endpoint(url, model, settings.MEMORYHUB_LLM_API_KEY, guarded=False) if url and model else None
+    key, extra_body = settings.MEMORYHUB_LLM_API_KEY, settings.MEMORYHUB_LLM_EXTRA_BODY
+    return Endpoint(url, model, key, guarded=False, extra_body=extra_body) if url and model else None
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
-"""Counts the current tenant's tokens by day, and holds it to its cap."""
+"""Counts the current tenant's tokens by day, and holds it to its caps."""
 
 from dataclasses import dataclass
+from datetime import date
+from typing import Any
 
-from django.db.models import F
+from django.db.models import F, Sum
+from django.db.models.functions import TruncMonth
 from django.utils import timezone
 
 from memories.models.usage import ChatUsage
@@ -10,21 +13,42 @@ from memories.providers.chat.errors import ChatError
 
 
 def tokens_used_today() -> int:
-    return ChatUsage.objects.filter(day=timezone.localdate()).values_list("tokens", flat=True).first() or 0
+    return _tokens_since(timezone.localdate())
+
+
+def tokens_used_this_month() -> int:
+    return _tokens_since(timezone.localdate().replace(day=1))
+
+
+def usage_by_month() -> list[Any]:
+    """The last twelve months with any use, newest first, each with its `calls`, and the tokens `read` and `written`."""
+    months = ChatUsage.objects.annotate(month=TruncMonth("day")).values("month").order_by("-month")
+    read = Sum("tokens") - Sum("reply_tokens")
+    return list(months.annotate(calls=Sum("calls"), read=read, written=Sum("reply_tokens"))[:12])
+
+
+def _tokens_since(day: date) -> int:
+    return ChatUsage.objects.filter(day__gte=day).aggregate(all=Sum("tokens", default=0))["all"]
 
 
 @dataclass(frozen=True)
-class DailyMeter:
-    """Replies are counted when they arrive, so the calls under way when the cap is reached can pass it."""
+class TenantMeter:
+    """Replies are counted when they arrive, so the calls under way when a cap is reached can pass it."""
 
-    cap: int | None
+    daily_cap: int | None = None
+    monthly_cap: int | None = None
 
     def check(self, tokens: int) -> None:
-        if self.cap is not None and tokens_used_today() + tokens > self.cap:
-            detail = "The chat model's daily token cap is reached. Raise it or wait until tomorrow, then retry."
-            raise ChatError("model_token_cap", detail, retryable=False)
+        if self.monthly_cap is not None and tokens_used_this_month() + tokens > self.monthly_cap:
+            raise ChatError("model_token_cap", "The chat model's monthly token cap is reached.", retryable=False)
+        if self.daily_cap is not None and tokens_used_today() + tokens > self.daily_cap:
+            raise ChatError("model_token_cap", "The chat model's daily token cap is reached.", retryable=False)
 
-    def record(self, tokens: int) -> None:
+    def record(self, prompt_tokens: int, reply_tokens: int) -> None:
         day = timezone.localdate()
         ChatUsage.objects.bulk_create([ChatUsage(day=day)], ignore_conflicts=True)
-        ChatUsage.objects.filter(day=day).update(calls=F("calls") + 1, tokens=F("tokens") + tokens)
+        ChatUsage.objects.filter(day=day).update(
+            calls=F("calls") + 1,
+            tokens=F("tokens") + prompt_tokens + reply_tokens,
+            reply_tokens=F("reply_tokens") + reply_tokens,
+        )

@@ -14,6 +14,14 @@ DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 class EmbedderUnavailable(Exception):
     """The model cannot be had just now. The message names the cause and never quotes the text."""
 
+    def __init__(self, cause: str, *, retry_after: float | None = None) -> None:
+        super().__init__(cause)
+        self.retry_after = retry_after
+
+
+class TextRefused(EmbedderUnavailable):
+    """The model works, but will not embed one of these texts."""
+
 
 def unit_rows(rows: NDArray[np.float32]) -> NDArray[np.float32]:
     return rows / np.maximum(np.sqrt((rows * rows).sum(axis=1, keepdims=True)), np.float32(1e-12))

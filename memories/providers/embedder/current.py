@@ -13,6 +13,8 @@ from django.conf import settings
 from memories.providers.embedder.base import DEFAULT_MODEL, Embedder, EmbedderUnavailable
 from memories.providers.embedder.local import LocalEmbedder, ensure_prepared
 from memories.providers.embedder.manifest import is_prepared
+from memories.providers.embedder.remote import RemoteEmbedder
+from memories.providers.endpoint import Endpoint
 
 logger = logging.getLogger(__name__)
 
@@ -87,14 +89,16 @@ class _Loader:
     def _build(self) -> Embedder:
         if not self.choice.base_url:
             return LocalEmbedder(self.choice.model, self.choice.cache)
-        from memories.providers.embedder.remote import RemoteEmbedder  # importing openai takes a second
-
-        return RemoteEmbedder(self.choice.model, self.choice.base_url, self.choice.api_key, self._give_up)
+        choice, extra_body = self.choice, settings.MEMORYHUB_EMBEDDING_EXTRA_BODY
+        endpoint = Endpoint(choice.base_url, choice.model, choice.api_key, guarded=False, extra_body=extra_body)
+        return RemoteEmbedder(endpoint, self._give_up)
 
     def _give_up(self, error: Exception) -> None:
         if self.status.state != "unavailable":
             logger.warning("The embedder %s is unavailable (%s); recall uses keywords only.", self.choice.model, error)
-        self._retry_at = time.monotonic() + (REMOTE_RETRY_SECONDS if self.choice.base_url else LOCAL_RETRY_SECONDS)
+        asked = error.retry_after if isinstance(error, EmbedderUnavailable) else None
+        usual = REMOTE_RETRY_SECONDS if self.choice.base_url else LOCAL_RETRY_SECONDS
+        self._retry_at = time.monotonic() + (asked or usual)
         self.embedder, self.status = None, EmbedderStatus("unavailable", self.choice.model, str(error))
 
 

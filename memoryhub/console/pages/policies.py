@@ -14,7 +14,9 @@ from django.utils.translation import gettext_lazy as _
 
 from memories.privacy import apply_policy
 from memories.providers.chat import try_chat_model
-from memories.providers.chat.usage import tokens_used_today
+from memories.providers.chat.policy import ChatPolicy
+from memories.providers.chat.selection import monthly_token_cap
+from memories.providers.chat.usage import tokens_used_this_month, tokens_used_today, usage_by_month
 from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, page, url_for
 from memoryhub.console.forms import Confirmation, TextField, form_page, posted, refusals_on
 from memoryhub.console.navigation import Entry, Group
@@ -115,11 +117,37 @@ class ChatModelForm(PolicyForm):
         help_text=_("Stored encrypted and never shown."),
         widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
     )
+    extra_body = forms.JSONField(
+        label=_("Extra fields"),
+        required=False,
+        help_text=_('A JSON object for each request to this base URL, such as {"enable_thinking": false}.'),
+        widget=forms.TextInput,
+    )
     instructions = TextField(label=_("Extra instructions"), required=False)
+    learn_without_instructions = forms.BooleanField(
+        label=_("While the model is away, learn without these instructions"),
+        required=False,
+        help_text=_("Leave this off if they forbid storing something. New messages then wait for the model."),
+    )
+    gather_seconds = _number(
+        _("Seconds to wait for the next turn"), _("Turns that are read together cost fewer tokens.")
+    )
     daily_token_cap = _number(_("Tokens a day"), _("Leave it empty for no limit."))
+    monthly_token_cap = _number(_("Tokens a month"), _("Leave it empty for no limit."))
+
+    def clean_extra_body(self) -> Any:
+        return _as_patch(self.initial["extra_body"], self.cleaned_data["extra_body"] or {})
 
     def context(self) -> dict[str, Any]:
-        return {"form": self, "tokens": tokens_used_today()}
+        month, cap = tokens_used_this_month(), monthly_token_cap(ChatPolicy.current())
+        return {"form": self, "today": tokens_used_today(), "month": month, "cap": cap, "months": usage_by_month()}
+
+
+def _as_patch(old: Any, new: Any) -> Any:
+    """Settings are merged, so a member that was taken out of the text must be sent as a null."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return dict.fromkeys(old) | {name: _as_patch(old.get(name), value) for name, value in new.items()}
 
 
 @page(Role.OWNER, FORM)

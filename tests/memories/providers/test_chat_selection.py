@@ -45,7 +45,35 @@ def test_the_daily_cap_stops_one_tenant_only(trial, chat_model):
 
 
 @pytest.mark.parametrize(
-    "policy", [{"base_url": "ftp://models.test", "model": "m"}, {"model": "m"}, {"api_key": "a\nb"}]
+    "policy",
+    [
+        {"base_url": "ftp://models.test", "model": "m"},
+        {"model": "m"},
+        {"api_key": "a\nb"},
+        {"extra_body": {"stream": True}},
+        {"extra_body": {"stop": "x" * 4000}},
+        {"extra_body": [1]},
+    ],
 )
 def test_bad_settings_are_refused(api, policy):
     assert api.patch("/v1/settings", json={"chat_model": policy}).status_code == 400
+
+
+def test_the_monthly_cap_counts_this_months_days_and_starts_anew(trial, chat_model, time_machine):
+    codes = []
+    for day in ("2030-03-01", "2030-03-15", "2030-03-31", "2030-04-01"):
+        time_machine.move_to(f"{day}T12:00:00+00:00")
+        codes.append(trial(monthly_token_cap=200))
+    assert codes == ["ok", "ok", "model_token_cap", "ok"]
+
+
+def test_the_operators_cap_binds_only_on_the_installations_model(trial, chat_model, settings):
+    settings.MEMORYHUB_LLM_MONTHLY_TOKEN_CAP, settings.MEMORYHUB_OUTBOUND_ALLOW = 100, [chat_model.host]
+    assert [trial(monthly_token_cap=10**6), trial()] == ["ok", "model_token_cap"]
+    assert trial(base_url=chat_model.url, model="own") == "ok"
+
+
+def test_extra_fields_go_only_to_the_address_that_they_were_set_for(trial, chat_model, settings):
+    settings.MEMORYHUB_LLM_EXTRA_BODY, settings.MEMORYHUB_OUTBOUND_ALLOW = {"seed": 1}, [chat_model.host]
+    assert [trial(extra_body={"n": 9}), trial(base_url=chat_model.url, model="own")] == ["ok", "ok"]
+    assert [(sent.body.get("seed"), sent.body.get("n")) for sent in chat_model.requests] == [(1, None), (None, 9)]

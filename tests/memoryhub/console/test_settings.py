@@ -99,6 +99,16 @@ def test_the_chat_model_is_tested_and_its_key_never_shown(owner, chat_server, se
     assert "The test failed" in owner.submit("settings/chat-model/", api_key="********", **fields)
 
 
+def test_tokens_are_shown_against_the_cap_and_extra_fields_can_be_taken_out(acme, owner, chat_model, api):
+    chat_model.reply({"greeting": "Hello"})
+    fields = {"enabled": "on", "monthly_token_cap": "5000", "extra_body": '{"a": 1, "b": {"c": 2, "d": 3}}'}
+    assert "100 / 5,000" in owner.submit("settings/chat-model/", test="", **fields)
+    owner.submit("settings/chat-model/", extra_body='{"b": {"c": 2}}')
+    assert api.ok("GET", "/v1/settings")["chat_model"]["extra_body"] == {"b": {"c": 2}}
+    operator = Staff(acme, "auditor", "operator@acme.test", operator=True)
+    assert "<td>100</td>" in operator.get("/console/-/tenants/").text
+
+
 def test_the_operator_creates_suspends_and_deletes_a_tenant(acme, owner):
     operator, pages = Staff(acme, "auditor", "operator@acme.test", operator=True), "/console/-/tenants/"
     for path in ("new/", "globex/suspend/", "globex/delete/"):
