@@ -1,7 +1,9 @@
 """Small JSON files in Django's storage, for the records that must not live in the database."""
 
+import fcntl
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +21,9 @@ def write_json(name: str, document: Any) -> None:
         return
     path = Path(default_storage.path(name))
     draft = Path(default_storage.path(default_storage.save(f"{name}{DRAFT}", content)))
-    _sync(draft)
+    sync_to_disk(draft)
     draft.replace(path)
-    _sync(path.parent)
+    sync_to_disk(path.parent)
 
 
 def read_json(name: str) -> Any:
@@ -38,9 +40,12 @@ def file_names(folder: str) -> list[str]:
     return sorted(f"{folder}/{name}" for name in names if not name.endswith(DRAFT))
 
 
-def _sync(path: Path) -> None:
+def sync_to_disk(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+        if hasattr(fcntl, "F_FULLFSYNC"):  # on a Mac, fsync stops at the drive's cache
+            with suppress(OSError):  # not every file system can
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
     finally:
         os.close(descriptor)

@@ -1,6 +1,5 @@
 """Making a backup: one consistent snapshot of every schema, while the server runs."""
 
-import os
 import subprocess
 import tempfile
 import uuid
@@ -10,6 +9,7 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
+from audit.files import sync_to_disk
 from audit.signing import public_key
 from memories.privacy import ledger
 from memoryhub.backup.archive import write_archive
@@ -38,8 +38,7 @@ def create_backup(path: Path, passphrase: str | None) -> None:
         with draft.open("wb") as file, running("pg_dump", *DUMP, *selection, stdout=subprocess.PIPE) as dump:
             assert dump.stdout
             write_archive(file, header, dump.stdout, passphrase)
-            file.flush()
-            os.fsync(file.fileno())
+        sync_to_disk(draft)
         draft.replace(path)
 
 

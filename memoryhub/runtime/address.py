@@ -3,8 +3,6 @@
 import errno
 import http.client
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from memoryhub.runtime.errors import StartupError
@@ -22,36 +20,14 @@ class Address:
         host = LOOPBACK_FOR.get(self.host, self.host)
         return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
 
-    def listen(self, *, shared: bool = False) -> socket.socket:
-        """`shared` lets several web processes listen on the one port."""
+    def listen(self) -> socket.socket:
+        """The web processes all inherit this one socket. SO_REUSEPORT would share out connections only on Linux."""
         try:
-            listener = socket.create_server(
-                (self.host, self.port), family=self._family, backlog=2048, reuse_port=shared
-            )
+            listener = socket.create_server((self.host, self.port), family=self._family, backlog=2048)
         except (OSError, OverflowError) as error:
             raise StartupError(self._refusal(error)) from None
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return listener
-
-    def checked(self) -> "Address":
-        """This address, once seen to be free. Port 0 becomes a free port."""
-        with self.listen() as listener:
-            return Address(self.host, listener.getsockname()[1])
-
-    @contextmanager
-    def reserved(self) -> Iterator[None]:
-        """Hold the port for listeners that are `shared`. Without that, another node's could join them unnoticed."""
-        with socket.socket(self._family) as holder:
-            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # past the last run's closing connections
-            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
-            if self._family == socket.AF_INET6:
-                holder.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
-            try:
-                holder.bind((self.host, self.port))
-            except OSError as error:
-                raise StartupError(self._refusal(error)) from None
-            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
-            yield
 
     def is_ready(self) -> bool:
         connection = http.client.HTTPConnection(LOOPBACK_FOR.get(self.host, self.host), self.port, timeout=1)

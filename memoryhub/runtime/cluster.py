@@ -44,6 +44,8 @@ INITIAL_SETTINGS = {
     "log_checkpoints": "off",
     "timezone": "UTC",
     "log_timezone": "UTC",
+    # Without it, a commit on a Mac stops at the drive's cache, which a power cut loses.
+    **({"wal_sync_method": "fsync_writethrough"} if sys.platform == "darwin" else {}),
 }
 # Memory that a backend gives back after each recall would cost it hundreds of page faults in the next.
 KEEP_FREED_MEMORY = f"glibc.malloc.mmap_threshold={2 * 2**20}:glibc.malloc.trim_threshold={8 * 2**20}"
@@ -152,6 +154,8 @@ def _as_owner(data: Path) -> dict[str, Any]:
         owner = data.stat()
         arguments |= {"user": owner.st_uid, "group": owner.st_gid, "extra_groups": []}
         if not open_to_others(data.parent):
+            if sys.platform != "linux":
+                raise StartupError("On this system the embedded PostgreSQL can't run for root: run without sudo.")
             # The child enters the folder while still root. This name leads there without crossing the private home.
             environment["PGDATA"] = "/proc/self/cwd"
     return arguments

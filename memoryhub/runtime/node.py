@@ -6,7 +6,7 @@ import socket
 import sys
 import time
 from argparse import ArgumentParser, ArgumentTypeError
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 
 from django.conf import settings
 from django.db import connections
@@ -40,11 +40,13 @@ def run_node(address: Address | None, processes: int = 1, *, worker: bool, welco
     on_stop_signal(lambda *_: sys.exit(0))
     in_purge_window(timezone.now())  # a mistake in it is better told now than at night
     children = [Child("worker")] if worker else []
-    if address:
-        address = address.checked()
-        children += _web_children(address, processes)
-    port = address.reserved() if address and processes > 1 else nullcontext()
-    with port, file_lock(serving_lock(), shared=True), running_database():
+    with ExitStack() as held:
+        if address:
+            listener = held.enter_context(address.listen())
+            address = Address(address.host, listener.getsockname()[1])  # port 0 has become a free one
+            children += _web_children(listener, processes)
+        held.enter_context(file_lock(serving_lock(), shared=True))
+        held.enter_context(running_database())
         prepare_database()
         with setup_lock():
             catch_up_with_ledger()
@@ -56,14 +58,14 @@ def run_node(address: Address | None, processes: int = 1, *, worker: bool, welco
         supervise(children, _Watch(address).tick)
 
 
-def _web_children(address: Address, count: int) -> list[Child]:
+def _web_children(listener: socket.socket, count: int) -> list[Child]:
     variables = {}
     if count > 1:  # they add up their metrics through files
-        folder = home_subdir("metrics") / f"{socket.gethostname()}-{address.port}"
+        folder = home_subdir("metrics") / f"{socket.gethostname()}-{listener.getsockname()[1]}"
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         variables["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
-    return [Child("web", address.host, str(address.port), str(count), **variables) for _ in range(count)]
+    return [Child("web", listener, **variables) for _ in range(count)]
 
 
 def _welcome(address: Address) -> None:

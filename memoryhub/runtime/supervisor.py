@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import socket
 import subprocess
 import time
 from collections.abc import Callable, Sequence
@@ -22,10 +23,11 @@ LONGEST_PAUSE = 5
 class Child:
     """One role's process, and the process group in which it keeps its own children."""
 
-    def __init__(self, role: str, *arguments: str, **variables: str) -> None:
+    def __init__(self, role: str, listener: socket.socket | None = None, **variables: str) -> None:
         self.role = role
+        self._descriptors = [listener.fileno()] if listener else []
         self._environment = child_environment(MEMORYHUB_ROLE=role, **variables)
-        self._command = module_command(f"memoryhub.runtime.{role}", *arguments)
+        self._command = module_command(f"memoryhub.runtime.{role}", *map(str, self._descriptors))
         self._process: subprocess.Popen[bytes] | None = None
         self._started = self._start_at = self._pause = 0.0
 
@@ -39,7 +41,11 @@ class Child:
         if self._process is None and now >= self._start_at:
             # The child watches its end of the pipe, which closes if this process is killed.
             self._process = subprocess.Popen(
-                self._command, env=self._environment, stdin=subprocess.PIPE, start_new_session=True
+                self._command,
+                env=self._environment,
+                stdin=subprocess.PIPE,
+                start_new_session=True,
+                pass_fds=self._descriptors,
             )
             self._started = now
 

@@ -2,13 +2,12 @@
 
 import gc
 import resource
+import socket
 import sys
 from contextlib import suppress
 
 import uvicorn
 
-from memoryhub.runtime.address import Address
-from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.processes import end_with_supervisor
 
 # Longer than the minute for which proxies and clients keep an idle connection, so that they are the ones to close it.
@@ -17,7 +16,7 @@ MAX_SOCKET_MESSAGE = 64 * 1024
 OPEN_FILES = 10_240  # the most that every macOS grants
 
 
-def main(host: str, port: str, processes: str) -> None:
+def main(descriptor: str) -> None:
     end_with_supervisor()
     from memoryhub.asgi import application
 
@@ -34,11 +33,7 @@ def main(host: str, port: str, processes: str) -> None:
         timeout_graceful_shutdown=4,
         ws_max_size=MAX_SOCKET_MESSAGE,
     )
-    try:
-        listener = Address(host, int(port)).listen(shared=int(processes) > 1)
-    except StartupError as error:
-        sys.exit(f"memoryhub: {error}")
-    uvicorn.Server(config).run([listener])
+    uvicorn.Server(config).run([socket.socket(fileno=int(descriptor))])
 
 
 def _allow_more_files() -> None:

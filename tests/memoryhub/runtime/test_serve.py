@@ -92,14 +92,8 @@ def test_a_taken_port_is_one_sentence(installation):
 
 
 def test_a_port_is_taken_while_its_web_processes_are_still_starting():
-    address = Address("127.0.0.1", 0).checked()
-    with address.reserved():
-        with pytest.raises(StartupError, match="already in use"):
-            address.checked()
-        with address.listen(shared=True) as listener, socket.create_connection(listener.getsockname()):
-            listener.accept()[0].close()
-    with address.checked().reserved():
-        pass
+    with Address("127.0.0.1", 0).listen() as listener, pytest.raises(StartupError, match="already in use"):
+        Address(*listener.getsockname()).listen()
 
 
 def test_an_unreachable_database_is_one_sentence_without_its_password(installation):
