@@ -18,8 +18,10 @@ ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 DAMAGED = "The archive is damaged or cut short. Download or save it again."
 
 _READABLE = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".md", ".markdown", ".txt", ".zip"}
-_CHAT_HISTORY = re.compile(r"conversations([-_]\d+)?\.(json|zip)", re.IGNORECASE)
-_CHAT_MEMORIES = re.compile(r"memories([-_]\d+)?\.(json|zip)", re.IGNORECASE)
+# The end of a path in an export from ChatGPT, OpenAI's Privacy Center or Claude.
+_CHAT_HISTORY = re.compile(r"(^|/)conversations(([-_]\d+)?\.(json|zip)|__[^/]+\.zip|/[0-9a-f-]{36}\.json)$", re.I)
+_CHAT_MEMORIES = re.compile(r"(^|/)memories(([-_]\d+)?\.(json|zip)|/[^/]+\.json)$", re.I)
+_PRIVACY_CENTER = "User Online Activity"
 _REFUSED = {
     b"\xd0\xcf\x11\xe0": "This is an old or password-protected Office file. Save it as XLSX or CSV, with no password.",
     b"%PDF-": "PDF is not supported. Save the document as Markdown or text.",
@@ -152,17 +154,18 @@ def _check_entry(entry: zipfile.ZipInfo) -> None:
 
 
 def _wanted(entries: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
-    """The members worth reading, by name. Beside a chat history lie account details and attachments, which are not."""
+    """The members worth reading, by name. Beside a chat history lie bills, account details and attachments."""
     paths = {entry: PurePosixPath(entry.filename.replace("\\", "/")) for entry in entries if not entry.is_dir()}
     wanted = [
         entry
         for entry, path in paths.items()
         if path.suffix.lower() in _READABLE and not path.name.startswith((".", "~$")) and "__MACOSX" not in path.parts
     ]
-    if any(_CHAT_HISTORY.fullmatch(paths[entry].name) for entry in wanted):
-        wanted = [
-            e for e in wanted if _CHAT_HISTORY.fullmatch(paths[e].name) or _CHAT_MEMORIES.fullmatch(paths[e].name)
-        ]
+    from_openai = any(_PRIVACY_CENTER in path.parts for path in paths.values())
+    if from_openai or any(_CHAT_HISTORY.search(str(paths[entry])) for entry in wanted):
+        wanted = [e for e in wanted if _CHAT_HISTORY.search(str(paths[e])) or _CHAT_MEMORIES.search(str(paths[e]))]
+        if not wanted:
+            raise UnreadableFile("This export from OpenAI holds no conversations, and its other files are not read.")
     return sorted(wanted, key=lambda entry: entry.filename)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from memories.transfer.formats import values
+from memories.transfer.formats.chatgpt_markers import without_markers
 from memories.transfer.formats.times import Times
 from memories.transfer.formats.turns import conversation, object_of, session_name
 from memories.transfer.records import MessageRecord, Record, Skipped
@@ -68,4 +69,5 @@ def _spoken_text(message: dict[str, Any]) -> str | None:
         return None
     # Among the strings are objects for images and audio; that for a spoken turn has its transcription as `text`.
     parts = (part.get("text") if isinstance(part, dict) else part for part in content["parts"])
-    return values.text("\n".join(part for part in parts if isinstance(part, str) and part), "content")
+    text = values.text("\n".join(part for part in parts if isinstance(part, str) and part), "content")
+    return values.text(without_markers(text), "content") if text else None

@@ -6,6 +6,8 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
+from pydantic.alias_generators import to_camel
+
 from memories.store.fields import MAX_LENGTHS
 from memories.transfer.formats.rows import Row, memory_of
 from memories.transfer.formats.times import Times
@@ -15,6 +17,11 @@ NAME = "mem0"
 _DAY = re.compile(r"(?!9999)\d{4}-\d\d-\d\d")
 # Worked out by mem0 from the text or the query; a hash of the text would also outlive its redaction.
 _DERIVED = {"hash", "score", "score_breakdown", "structured_attributes", "replaced_by", "synthesized", "owner"}
+# The TypeScript client renames every field.
+_SNAKE_CASE = {
+    to_camel(name): name
+    for name in (*_DERIVED, "user_id", "agent_id", "app_id", "run_id", "session_id", "expiration_date", "updated_at")
+}
 
 
 def matches(item: dict[str, Any]) -> bool:
@@ -22,6 +29,7 @@ def matches(item: dict[str, Any]) -> bool:
 
 
 def read(item: dict[str, Any], times: Times) -> Iterator[Record]:
+    item = {_SNAKE_CASE.get(key, key): value for key, value in item.items()}
     kept = {key: value for key, value in item.items() if key not in _DERIVED and value is not None}
     if "user_id" not in kept and "agent_id" not in kept and "app_id" in kept:
         kept["agent_id"] = kept["app_id"]

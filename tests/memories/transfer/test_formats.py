@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from pydantic.alias_generators import to_camel
 
 from memories.transfer import limits
 from memories.transfer.formats.documents import SECTION_CHARACTERS
@@ -46,6 +47,79 @@ def test_claude_conversations_and_memories_in_nested_archives():
     chat, work, project = records(zipped({"conversations-000.zip": chats, "memories-000.zip": notes}), "a.zip")
     assert (said(chat), chat.messages[1].created_at.year) == ([("user", "Hi"), ("assistant", "Hello")], 2024)
     assert (work.content, project.memory_type) == ("Work\n\nTeaches pottery.", "project")
+
+
+ROOT = "00000000-0000-4000-8000-000000000000"
+
+
+def claude_chat(*turns, **fields):
+    """Each turn is its id, which is also its text, and its parent's."""
+    messages = [
+        {"uuid": name, "text": name, "sender": "human", "parent_message_uuid": parent, "created_at": 1709224200 + at}
+        for at, (name, parent) in enumerate(turns)
+    ]
+    chat, *skipped = records([{"uuid": "u", "chat_messages": messages, **fields}], "conversations.json")
+    return [message.content for message in chat.messages], sum(record.count for record in skipped)
+
+
+def test_claude_gives_the_branch_that_the_person_saw():
+    turns = [("hi", ROOT), ("leeds", "hi"), ("nice", "leeds"), ("porto", "hi"), ("lovely", "porto")]
+    assert claude_chat(*turns) == (["hi", "porto", "lovely"], 2)
+    assert claude_chat(*turns, current_leaf_message_uuid="nice") == (["hi", "leeds", "nice"], 2)
+    for root in (ROOT, None):
+        assert claude_chat(("typo", root), ("eh", "typo"), ("edited", root)) == (["edited"], 2)
+
+
+def test_claude_loses_nothing_where_the_tree_is_missing_or_broken():
+    assert claude_chat(("a", None), ("b", None)) == (["a", "b"], 0)
+    assert claude_chat(("a", ROOT), ("b", "gone"), ("c", "b")) == (["a", "b", "c"], 0)
+    assert claude_chat(("a", "b"), ("b", "a")) == (["a", "b"], 0)
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_claudes_memory_files_are_read_beside_its_conversations(nested):
+    note = "---\nname: sam\ndescription: A brother\n---\n- [stated] Lives in Ghent"
+    files = [{"path": "/people/sam.md", "content": note, "updated_at": "2026-01-05T10:00:00Z"}]
+    memories = {"memories/0b9c1f4e-52aa-4c11-9d57-1f0e6a7b8c9d.json": {"account_uuid": "x", "memory_files": files}}
+    export = {"conversations.json": [], "users.json": [{"full_name": "Ann"}]}
+    [memory] = records(zipped(export | ({"memories-000.zip": zipped(memories)} if nested else memories)), "a.zip")
+    assert (memory.content, memory.created_at.year) == ("sam\n\n- Lives in Ghent", 2026)
+
+
+def test_of_openais_privacy_center_export_only_the_conversations_are_read():
+    others = {
+        "Financial/Charge History.csv": "date,description,user\n2025-01-01,ChatGPT Plus,ann",
+        "User Online Activity/Files__a1-files-0001.zip": zipped({"cv.txt": "My CV"}),
+    }
+    chats = zipped({"conversations-000.json": [chatgpt_conversation("a", "Hi")], "user.json": {"text": "ann"}})
+    export = others | {"User Online Activity/Conversations__a1-chatgpt-0001.zip": chats}
+    assert said(*records(zipped(export), "a.zip")) == [("user", "Hi")]
+    with pytest.raises(UnreadableFile, match="no conversations"):
+        records(zipped(others), "a.zip")
+
+
+@pytest.mark.parametrize(
+    ("marked", "read"),
+    [
+        (
+            "Shut on Mondays. {cite|turn0search1|turn0news2}\nGo early{filecite|turn1file0}.",
+            "Shut on Mondays.\nGo early.",
+        ),
+        ('Try {entity|["city","杭州","China"]} in May', "Try 杭州 in May"),
+        ("See {url|the guide|https://a.example}, {url|this|turn0search0}", "See the guide (https://a.example), this"),
+        ("\ue203It opens at 9.\ue204 【12†source】【注意】带伞 {cite|tur", "It opens at 9.【注意】带伞"),
+    ],
+)
+def test_chatgpts_markers_leave_only_what_was_read(marked, read):
+    item = chatgpt_conversation("a", "Well?", marked.translate(str.maketrans("{|}", "\ue200\ue202\ue201")))
+    assert said(*records([item], "conversations.json"))[1] == ("assistant", read)
+
+
+def test_mem0s_typescript_client_gives_the_same_memories():
+    row = {"id": "1", "memory": "Leeds", "app_id": "a", "run_id": "r", "replaced_by": "2", "score_breakdown": {}}
+    row |= {"user_id": "7", "created_at": "2024-07-20", "updated_at": "2024-08-01", "expiration_date": "2030-01-01"}
+    [memory] = records([{to_camel(name): value for name, value in row.items()}], "dump.json")
+    assert [memory] == records([row], "dump.json") and memory.status == "superseded"
 
 
 def test_openai_lines_keep_tool_calls_and_fail_one_by_one():
