@@ -45,6 +45,18 @@ def test_the_store_behaves_as_langgraphs_own(hub, owner):
     assert exercise(MemoryhubStore(hub, **owner)) == exercise(InMemoryStore())
 
 
+@pytest.mark.parametrize(
+    "wanted", [{"$gt": "5"}, {"$gt": 5}, {"$lte": "5.0"}, {"$gte": 5, "$lt": "10"}, {"$eq": "5"}, {"$ne": 5}, "5"]
+)
+def test_the_store_compares_as_langgraphs_own(hub, wanted):
+    found = []
+    for store in (MemoryhubStore(hub), InMemoryStore()):
+        for stars in (5, "5", "10", 7.5):
+            store.put(("films",), repr(stars), {"stars": stars}, index=False)
+        found.append({item.key for item in store.search(("films",), filter={"stars": wanted})})
+    assert found[0] == found[1] != set()
+
+
 def test_the_store_searches_by_meaning_and_is_reached_by_erasure(hub):
     store = MemoryhubStore(hub, user_at=0)
     store.put(("alice",), "food", {"text": "Allergic to peanuts"})

@@ -169,8 +169,10 @@ def _fits(namespace: Namespace, condition: MatchCondition) -> bool:
 
 
 def _matches(value: Any, wanted: Any) -> bool:
+    if isinstance(wanted, list | tuple):
+        return isinstance(value, list) and len(value) == len(wanted) and all(map(_matches, value, wanted))
     if not isinstance(wanted, Mapping):
-        return bool(value == (list(wanted) if isinstance(wanted, tuple) else wanted))
+        return bool(value == wanted)
     if any(name.startswith("$") for name in wanted):
         return all(_compares(value, name, operand) for name, operand in wanted.items())
     return isinstance(value, Mapping) and all(_matches(value.get(name), each) for name, each in wanted.items())
@@ -182,6 +184,7 @@ def _compares(value: Any, name: str, operand: Any) -> bool:
     if name not in ORDERINGS:
         raise ValueError(f"Unsupported operator: {name}")
     try:
-        return ORDERINGS[name](value, operand)
-    except TypeError:
-        return False
+        return ORDERINGS[name](float(value), float(operand))  # as in LangGraph's own stores, "10" is more than "5"
+    except (TypeError, ValueError, OverflowError):
+        # Where its in-memory store would raise, texts such as dates are compared as texts.
+        return isinstance(value, str) and isinstance(operand, str) and ORDERINGS[name](value, operand)
