@@ -12,8 +12,14 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from memories.models.subject import MAX_ID_LENGTH
-from memories.store.fields import check_json
+from memories.store.fields import MAX_DEPTH, check_json
 from tenants.errors import Invalid
+
+# With the ids, these pick out a row or a person. They are refused, not mended, so that two never become one.
+NAMING_FIELDS = ("namespace", "namespace_prefix", "key", "filters")
+# A smaller number is more likely a duration than a time. A larger one is in milliseconds, as `Date.now()` gives.
+EARLIEST_UNIX_TIME, LATEST_UNIX_TIME = 10**9, 10**11
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Strict(serializers.Serializer[Any]):
@@ -24,17 +30,34 @@ class Strict(serializers.Serializer[Any]):
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, Mapping):
             raise serializers.ValidationError({"non_field_errors": ["Must be a JSON object."]})
-        for name, value in data.items():
+        # As a plain dict, DRF does not take a missing flag for false, or an empty value for a missing one.
+        values = dict(data.items())
+        for name, value in values.items():
             if name not in self.fields:
                 known = f"Known here: {', '.join(self.fields)}." if self.fields else "None is known here."
                 place = f"{self.field_name}." if self.field_name else ""
                 raise Invalid(f"{place}{name[:64]}: unknown field. {known}", "unknown_field")
             if isinstance(data, QueryDict) and len(data.getlist(name)) > 1:
                 raise Invalid(f"{name}: give this only once.")
-            if name not in self.unchecked:
+            if name in self.unchecked:
+                continue
+            if name in NAMING_FIELDS or name.endswith(("_id", "_ids")):
                 check_json(value, name)
-        # As a plain dict, DRF does not take a missing flag for false, or an empty value for a missing one.
-        return super().to_internal_value(data.dict() if isinstance(data, QueryDict) else data)
+            elif not isinstance(getattr(self.fields[name], "child", self.fields[name]), Strict):
+                values[name] = mended(value, name)
+        return super().to_internal_value(values)
+
+
+def mended(value: Any, field: str, depth: int = 0) -> Any:
+    """With U+FFFD for what PostgreSQL can't store: a NUL, or the half of an emoji that JavaScript's `slice` leaves."""
+    if isinstance(value, str):
+        return _UNSTORABLE.sub("\ufffd", value)
+    if isinstance(value, dict) and depth < MAX_DEPTH:
+        return {mended(name, field): mended(item, field, depth + 1) for name, item in value.items()}
+    if isinstance(value, list) and depth < MAX_DEPTH:
+        return [mended(item, field, depth + 1) for item in value]
+    check_json(value, field, depth)
+    return value
 
 
 class SharedFields(Strict):
@@ -62,7 +85,7 @@ class Text(serializers.CharField):
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(trim_whitespace=False, **kwargs)
-        # `Strict` has refused NUL and surrogates already, and far faster than DRF's own validators would.
+        # `Strict` has dealt with NUL and surrogates already, and far faster than DRF's own validators would.
         self.validators = [check for check in self.validators if hasattr(check, "limit_value")]
 
     def to_internal_value(self, data: Any) -> str:
@@ -116,22 +139,35 @@ class Choice(serializers.ChoiceField):
 
 
 class Time(serializers.DateTimeField):
-    """ISO 8601. A time with no offset is in the tenant's zone; one with an offset keeps it. Shown in UTC."""
+    """ISO 8601 or Unix time. With no offset it is in the tenant's zone, and with one it keeps it. Shown in UTC."""
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(default_timezone=UTC, **kwargs)
 
     def to_internal_value(self, value: Any) -> datetime:
+        if isinstance(value, str) and re.fullmatch(r"[0-9]{10}|[0-9]{13}", value):  # as a query string gives one
+            value = int(value)
+        if (time := unix_time(value)) and value >= EARLIEST_UNIX_TIME:
+            return time
         try:
             # A "+" that was not encoded in a query string arrives as a space.
             time = datetime.fromisoformat(re.sub(r"(T[\d:.]+) (\d\d:?\d\d)$", r"\1+\2", value).upper())
         except (TypeError, ValueError):
-            raise serializers.ValidationError("Must be an ISO 8601 time, such as 2025-03-01T09:30:00Z.") from None
+            raise serializers.ValidationError(
+                "Must be an ISO 8601 time, such as 2025-03-01T09:30:00Z, or seconds or milliseconds since 1970."
+            ) from None
         if abs(time.utcoffset() or timedelta()) >= timedelta(hours=16):
             raise serializers.ValidationError("No time zone is 16 hours or more from UTC.")
         if not 1 < time.year < 9999:
             time = min(max(time.replace(tzinfo=UTC), EARLIEST), LATEST)
         return time if time.tzinfo else time.replace(tzinfo=timezone.get_current_timezone())
+
+
+def unix_time(value: Any) -> datetime | None:
+    """The time in the tenant's zone, if the value is a number of seconds or of milliseconds since 1970."""
+    if type(value) not in (int, float) or not 0 <= value < LATEST_UNIX_TIME * 1000:
+        return None
+    return datetime.fromtimestamp(value if value < LATEST_UNIX_TIME else value / 1000, timezone.get_current_timezone())
 
 
 # The calendar's first and last days overflow when moved between zones, so "never" (9999-12-31) is brought inside them.

@@ -23,7 +23,7 @@ from memoryhub.api.routes.jobs import get_job, visible_jobs
 from memoryhub.compat.mem0.base import Mem0View
 from memoryhub.compat.mem0.filters import ENTITIES
 from memoryhub.compat.mem0.listing import Page, numbered_page
-from memoryhub.compat.mem0.shapes import UNNAMED, expiry_of, period_of, show_added, stand_in_owner
+from memoryhub.compat.mem0.shapes import expiry_of, period_of, show_added, stand_in_owner, stand_in_session
 from tenants.errors import Invalid
 from tenants.jobs import enqueue
 from tenants.jobs.queue import record_done
@@ -56,10 +56,17 @@ class Addition(Entities):
         if not isinstance(data, dict):
             return super().to_internal_value(data)
         known = super().to_internal_value({name: value for name, value in data.items() if name in self.fields})
+        known["messages"] = [_with_listed_parts(message) for message in known["messages"]]
         others = data.keys() - self.fields.keys() - NO_EFFECT
         if len(known.get("categories", ())) > (0 if known["infer"] else 1):
             others.add("categories")
         return {**known, "not_applied": sorted(name[:64] for name in others if name.isidentifier())}
+
+
+def _with_listed_parts(message: dict[str, Any]) -> dict[str, Any]:
+    """mem0 takes one image or document as the content itself, where OpenAI takes a list of parts."""
+    content = message.get("content")
+    return message | {"content": [content]} if isinstance(content, dict) else message
 
 
 class Add(Mem0View):
@@ -135,11 +142,12 @@ class Add(Mem0View):
 
     def _learn(self) -> Job:
         said_at = timezone.localtime(self.said_at) if self.said_at else None
+        agent_id = self.caller.bound_agent.external_id if self.caller.bound_agent else self.names["agent_id"]
         added = add_messages(
             self.caller,
             user_id=self.names["user_id"],
             agent_id=self.names["agent_id"],
-            session_id=self.names["run_id"] or UNNAMED,
+            session_id=self.names["run_id"] or stand_in_session(self.names["app_id"], agent_id),
             messages=[NewMessage(new.item, new.created_at or said_at) for new in new_messages(self.body["messages"])],
             namespace=self.names["app_id"] or "",
             metadata=self.body.get("metadata"),

@@ -61,6 +61,8 @@ class Selection(Strict):
     latest_only = Flag(required=False)
     version = Text(required=False)
     output_format = Text(required=False)
+    # Which of mem0's own products made the call.
+    source = Text(required=False, allow_null=True, allow_blank=True)
 
     def get_fields(self) -> dict[str, Any]:
         # A serializer's own `fields` attribute keeps that name from being declared.

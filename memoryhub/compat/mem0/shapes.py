@@ -1,7 +1,8 @@
 """mem0's words for ours: a run is a session, an app is a namespace, and a category is a memory's type."""
 
 import hashlib
-from datetime import UTC, date, datetime, timedelta
+import json
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,7 +12,7 @@ from rest_framework.exceptions import ValidationError
 from memories.models import Memory, Origin, Status, Version
 from memories.models.memory import current
 from memories.store.access import Caller, owned_memories
-from memoryhub.api.fields import Time
+from memoryhub.api.fields import Time, unix_time
 from tenants.errors import Invalid
 
 # mem0 needs neither a session nor an owner. This stands in for each, and is never shown through this door.
@@ -32,13 +33,11 @@ def live_memories(caller: Caller, *, show_expired: bool = False) -> QuerySet[Mem
 def period_of(value: Any, field: str) -> tuple[datetime, datetime]:
     """The start and end of a date, an ISO 8601 time or a Unix time."""
     try:
-        if type(value) in (int, float):
-            start = datetime.fromtimestamp(value, UTC)
-            return start, start + INSTANT
-        start = Time().to_internal_value(value)
-        return start, start + (DAY if len(value) <= len("2025-01-01") else INSTANT)
-    except (ValidationError, ValueError, OverflowError, OSError):
-        raise Invalid(f"{field}: must be a date, an ISO 8601 time or seconds since 1970.") from None
+        start = unix_time(value) or Time().to_internal_value(value)
+    except ValidationError:
+        raise Invalid(f"{field}: must be a date, an ISO 8601 time, or seconds or milliseconds since 1970.") from None
+    is_day = isinstance(value, str) and len(value) <= len("2025-01-01") and not (value.isdigit() and len(value) == 10)
+    return start, start + (DAY if is_day else INSTANT)
 
 
 def expiry_of(expiration_date: Any) -> datetime | None:
@@ -53,6 +52,13 @@ def _expiration_date(memory: Memory) -> date | None:
 def stand_in_owner(run_id: str | None) -> str:
     """Runs that name nobody may be different people's, so one's facts must not repeat or replace another's."""
     return f"{UNNAMED}{hashlib.sha256(run_id.encode()).hexdigest()[:32]}" if run_id else UNNAMED
+
+
+def stand_in_session(app_id: str | None, agent_id: str | None) -> str:
+    """Messages with no run share a session only within one app and one agent."""
+    if not (app_id or agent_id):
+        return UNNAMED
+    return UNNAMED + hashlib.sha256(json.dumps([app_id, agent_id]).encode()).hexdigest()[:32]
 
 
 def named(name: str | None) -> str | None:

@@ -17,9 +17,9 @@ BAD_FIELDS = {
     "blank": ({"content": " \n\u3000"}, "content"),
     "long": ({"content": "字" * 32_001}, "32000"),
     "number for text": ({"content": 5}, "content"),
-    "nul": ({"content": "a\0b"}, "NUL"),
-    "nul in a key": ({"metadata": {"a\0": 1}}, "NUL"),
-    "surrogate": ({"content": "a\ud800"}, "surrogate"),
+    "nul in an id": ({"user_id": "a\0b"}, "NUL"),
+    "nul in a key": ({"key": "a\0"}, "NUL"),
+    "surrogate in a namespace": ({"namespace": "a\ud800"}, "surrogate"),
     "surrogate in a name": ({"\ud800": 1}, "unknown field"),
     "nan": ({"importance": float("nan")}, "NaN"),
     "infinity in metadata": ({"metadata": {"a": [float("inf")]}}, "metadata"),
@@ -59,6 +59,20 @@ def test_a_bad_item_in_a_batch_fails_alone(api):
     first, *refused, last = response.json()["items"]
     assert (first["status"], last["status"], first["memory_id"]) == (201, 200, last["memory_id"])
     assert [(item["status"], bool(item["error"]["detail"])) for item in refused] == [(400, True)] * len(bad)
+
+
+def test_half_an_emoji_or_a_nul_is_replaced_in_text(api):
+    sent = GOOD | {"content": "Loves ramen \ud83c", "metadata": {"raw\0": ["a\0b"]}, "entities": ["\udf5c"]}
+    assert api.post("/v1/memories/batch", content=json.dumps({"items": [sent]})).json()["items"][0]["status"] == 201
+    asked = {"user_id": GOOD["user_id"], "query": "ramen \ud83c\0"}
+    [found] = api.post("/v1/memories/retrieve", content=json.dumps(asked)).json()["items"]
+    assert (found["content"], found["metadata"]) == ("Loves ramen \ufffd", {"raw\ufffd": ["a\ufffdb"]})
+
+
+@pytest.mark.parametrize("time", [1710101200000, 1710101200, "1710101200000"])
+def test_a_time_may_be_seconds_or_milliseconds(api, time):
+    memory = api.remember("Took up rowing", valid_from=time)
+    assert api.ok("GET", f"/v1/memories/{memory['memory_id']}")["valid_from"] == "2024-03-10T20:06:40Z"
 
 
 def test_each_bad_body_is_explained(api):

@@ -1,5 +1,6 @@
 """mem0's own client, against the running server."""
 
+import json
 import uuid
 from functools import partial
 
@@ -38,6 +39,17 @@ def event(client, reply):
 def test_a_wrong_key_is_refused_at_once(server, db):
     with pytest.raises(ValueError, match="not valid"):
         MemoryClient(api_key="wrong", host=f"{server}/mem0")
+
+
+def test_what_the_typescript_client_sends(api):
+    picture = {"role": "user", "content": {"type": "image_url", "image_url": {"url": "https://a.example/cat.png"}}}
+    body = ALICE | {"messages": [picture, {"role": "user", "content": "My cat is called Miso \ud83d"}]}
+    for infer in (False, True):
+        sent = json.dumps(body | {"infer": infer, "timestamp": 1700000000000})
+        assert api.post("/mem0/v3/memories/add/", content=sent).status_code == 200
+    asked = {"query": "cat", "filters": ALICE, "source": "OPENCLAW", "output_format": "v1.1", "reference_date": 1}
+    [found] = api.ok("POST", "/mem0/v3/memories/search/", json=asked)["results"]
+    assert (found["memory"], found["created_at"]) == ("My cat is called Miso \ufffd", "2023-11-14T22:13:20Z")
 
 
 def test_a_memorys_life(mem0, api):
