@@ -71,20 +71,22 @@ def audited(actor: Actor) -> Iterator[Log]:
     pending = _Pending(schema) if outer is None or outermost else outer
     log, mark = Log(actor, pending.events), len(pending.events)
     unwritten = [event for event in pending.events if not event.hash]
-    token = _pending.set(pending)
     try:
         with transaction.atomic():
-            yield log
-            if outermost:
-                log.flush()
+            token = _pending.set(pending)
+            try:
+                yield log
+                if outermost:
+                    log.flush()
+            finally:
+                # Before the commit, so that what runs on commit opens a block of its own.
+                _pending.reset(token)
     except BaseException:
         # The rollback takes this block's events with it, and undoes any flush of the outer blocks' events.
         del pending.events[mark:]
         for event in unwritten:
             event.hash = ""
         raise
-    finally:
-        _pending.reset(token)
 
 
 def _content_free(value: Any) -> Any:

@@ -17,8 +17,6 @@ class MemoryhubConfig(AppConfig):
         from django_q.signals import post_spawn
         from django_tenants.signals import tenant_delete_callback
 
-        from memories.conversations.extraction.restatements import edited_restatements
-        from memories.store.lineage import memory_reworded
         from memories.store.statistics import stop_sampling
         from memories.store.vectors import keep_vectors_inline
         from tenants.jobs.worker import start_dispatcher
@@ -26,7 +24,6 @@ class MemoryhubConfig(AppConfig):
         # It listens to every model, which makes Django load each row before deleting it. We drop schemas ourselves.
         post_delete.disconnect(tenant_delete_callback)
         post_spawn.connect(start_dispatcher)
-        memory_reworded.connect(edited_restatements)
         for tune_columns in (stop_sampling, keep_vectors_inline):
             post_migrate.connect(tune_columns, sender=apps.get_app_config("memories"))
         for label in ("tenants", "memories"):

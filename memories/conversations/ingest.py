@@ -8,18 +8,23 @@ from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
 
-from audit.actor import WORKER
+from audit.actor import WORKER, Actor
 from memories.conversations import extraction
 from memories.conversations.compaction import follow_ingest
 from memories.conversations.extraction.pipeline import RULES_BATCH
-from memories.models import Message, Source
+from memories.conversations.forgetting import spoken
+from memories.conversations.forgetting.requests import Request
+from memories.models import Message, Source, Status
 from memories.providers.chat import ChatError, get_chat_model
 from memories.providers.embedder import loaded_embedder
+from memories.store.access import Caller
 from memories.store.blocks import Space, pack
 from memories.store.index import embed_messages, embedding_meanwhile
-from tenants.errors import Refusal, TooMany
+from memories.store.subjects import find_subject
+from memories.visibility import arrivals
+from tenants.errors import Conflict, Refusal, TooMany
 from tenants.jobs import Continue, JobFailed
-from tenants.models import Job
+from tenants.models import ApiKey, Job
 from tenants.models.job import UNFINISHED
 
 logger = logging.getLogger(__name__)
@@ -34,10 +39,17 @@ _MESSAGE_FAULTS = ("model_reply_cut_off", "model_reply_empty", "model_reply_inva
 
 def embed_slice(job: Job) -> dict[str, Any] | Continue:
     message_ids, done = job.args["message_ids"], job.cursor.get("done", 0) + EMBEDDING_BATCH
-    embed_messages(map(UUID, message_ids[done - EMBEDDING_BATCH : done]))
+    batch = list(map(UUID, message_ids[done - EMBEDDING_BATCH : done]))
+    embed_messages(batch)
+    _screen(job, batch, spoken.requests_in(batch))
     if done < len(message_ids):
         return Continue({"done": done}, done / len(message_ids))
-    return {"messages": len(message_ids), "memory_ids": [], "failures": []}
+    return {
+        "messages": len(message_ids),
+        "memory_ids": [],
+        "forgotten": spoken.forgotten_by(message_ids),
+        "failures": [],
+    }
 
 
 def ingest_slice(job: Job) -> dict[str, Any] | Continue:
@@ -46,6 +58,11 @@ def ingest_slice(job: Job) -> dict[str, Any] | Continue:
     waiting, failures = job.cursor.get("waiting", message_ids), job.cursor.get("failures", [])
     by_rules, size = get_chat_model() is None, BATCH_SIZES[min(job.attempts, len(BATCH_SIZES)) - 1]
     batch = waiting[: RULES_BATCH if by_rules and job.attempts == 1 else size]
+    requests = spoken.requests_in(list(map(UUID, batch)))
+    if by_rules and (later := [place for place, one in enumerate(batch) if place and _asks_to_forget(requests, one)]):
+        # What came before is learned first, so that it can be restored from the trash. No chat model is shown it.
+        batch = batch[: later[0]]
+    _screen(job, list(map(UUID, batch)), requests)
     # With a chat model, another job is embedding these messages already.
     with (embedding_meanwhile if by_rules else _embedding_afterwards)(map(UUID, batch)):
         try:
@@ -58,11 +75,28 @@ def ingest_slice(job: Job) -> dict[str, Any] | Continue:
     if waiting and len(failures) < MAX_FAILED_MESSAGES:
         return Continue({"waiting": waiting, "failures": failures}, 1 - len(waiting) / len(message_ids))
     result = {"messages": len(message_ids), "memory_ids": _memory_ids(message_ids), "failures": failures}
+    result["forgotten"] = spoken.forgotten_by(message_ids)
     _follow_up(message_ids)
     if failures:
         raise _give_up(job, result, waiting)
     _pack_if_last(job)
     return result
+
+
+def _asks_to_forget(requests: dict[UUID, Request], message_id: str) -> bool:
+    return UUID(message_id) in requests and not requests[UUID(message_id)].off_record
+
+
+def _screen(job: Job, message_ids: list[UUID], requests: dict[UUID, Request]) -> None:
+    """Before anything is learned from the messages: carry out their requests, and hide their echoes."""
+    actor = Actor(job.actor_kind, job.actor_id)  # type: ignore[arg-type]
+    # A key that is bound to an agent has nothing of other agents' forgotten.
+    key = ApiKey.objects.filter(id=actor.id).exclude(subject_id=None).first() if actor.kind == "key" else None
+    try:
+        spoken.honour(Caller(actor, bound=find_subject(key.subject_id) if key else None), message_ids, requests)
+        arrivals.check(message_ids)
+    except Conflict as conflict:
+        raise JobFailed(conflict.code, conflict.detail, delay=0.2) from None
 
 
 @contextmanager
@@ -74,6 +108,7 @@ def _embedding_afterwards(message_ids: Iterable[UUID]) -> Iterator[None]:
 def _extract(message_ids: Sequence[UUID]) -> None:
     try:
         extraction.extract_messages(WORKER, message_ids)
+        arrivals.release_judged(message_ids)
     except ChatError as error:
         own_fault = error.code in _MESSAGE_FAULTS
         raise JobFailed(
@@ -92,6 +127,7 @@ def _extract(message_ids: Sequence[UUID]) -> None:
 def _memory_ids(message_ids: Sequence[str]) -> list[str]:
     """The memories that these messages made or reinforced."""
     sources = Source.objects.filter(message__in=list(map(UUID, message_ids)), memory__isnull=False)
+    sources = sources.exclude(memory__status=Status.DELETED)
     ordered = sources.order_by("message__position", "start").values_list("memory_id", flat=True)
     return list(dict.fromkeys(map(str, ordered)))
 

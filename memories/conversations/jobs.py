@@ -5,7 +5,9 @@ from typing import Any
 from uuid import UUID
 
 from audit.actor import WORKER
+from audit.log import audited
 from memories.conversations import compaction, ingest, merge, state
+from memories.conversations.sessions import lock_session
 from memories.conversations.summary.final import remember_summary
 from memories.models import Session
 from tenants.jobs import Continue, handler
@@ -27,6 +29,16 @@ def rebuild_summary(job: Job) -> dict[str, Any] | Continue:
     for session_id in session_ids:
         remember_summary(WORKER, session_id)
     return Continue({"after": session_ids[-1]}) if len(session_ids) == SLICE else {}
+
+
+@handler("summarise_again")
+def summarise_again(job: Job) -> dict[str, Any]:
+    """Have the chat model write a summary anew, after something that it saw was withdrawn."""
+    with audited(WORKER):
+        if (session := lock_session(job.args["session_id"])) and (through := session.summarised_through):
+            Session.objects.filter(id=session.id).update(summarised_through=0)
+            compaction.start_compaction(WORKER, session, through)
+    return {}
 
 
 def _has_sessions_to_close() -> bool:

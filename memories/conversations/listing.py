@@ -14,8 +14,8 @@ from memories.conversations.summary.storage import stored_entries
 from memories.models import Memory, Message, Session, Subject
 from memories.models.memory import current
 from memories.store.access import Caller
-from memories.store.lineage import withheld_spans
 from memories.text.token_count import count_tokens
+from memories.visibility.rule import hidden_spans
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def session_overviews(sessions: Sequence[Session]) -> list[SessionOverview]:
     )
     counts = {row["session"]: (row["count"], row["total"], row["waiting"]) for row in totals}
     stored = {session.id: stored_entries(session) for session in sessions}
-    withheld = withheld_spans(message_ids_of(entry for entries in stored.values() for entry in entries))
+    withheld = hidden_spans(message_ids_of(entry for entries in stored.values() for entry in entries))
     overviews = []
     for session in sessions:
         entries = current_entries(stored[session.id], withheld)

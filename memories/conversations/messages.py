@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -11,6 +11,8 @@ from django.utils import timezone
 
 from audit.actor import Actor
 from audit.log import audited
+from memories.conversations.forgetting.spoken import suspects
+from memories.conversations.secrets import keep_secrets
 from memories.conversations.sessions import claim_session, serial_of
 from memories.models import Message, Session
 from memories.models.subject import MAX_ID_LENGTH
@@ -18,11 +20,13 @@ from memories.providers.chat import get_chat_model
 from memories.store.access import Caller, Party
 from memories.store.fields import check_fields, check_json, check_metadata, check_name
 from memories.store.index import index_messages
-from memories.store.policy import screen
+from memories.store.policy import mask_repeats, screen
+from memories.store.secrets import Secret
 from memories.store.subjects import Name
 from memories.text import message_shapes
 from memories.text.context_block import empty_blocks
 from memories.text.token_count import count_tokens
+from memories.visibility.arrivals import hold
 from tenants.errors import Invalid, TooLarge
 from tenants.jobs import enqueue
 from tenants.models import Job
@@ -54,6 +58,12 @@ class Added:
     masked: tuple[str, ...]
 
 
+@dataclass
+class _Masked:
+    kinds: dict[str, None] = field(default_factory=dict)
+    secrets: set[Secret] = field(default_factory=set)
+
+
 def add_messages(
     caller: Caller,
     *,
@@ -70,12 +80,13 @@ def add_messages(
         raise Invalid(f"messages: send from 1 to {MAX_MESSAGES} at a time.")
     party = caller.party(user_id, agent_id)
     _check_names(party, session_id, namespace)
-    masked: dict[str, None] = {}
+    masked = _Masked()
     shared = _screened(dict(metadata or {}), "metadata", masked)
     rows = [_prepare(message, f"messages.{number}", shared, masked) for number, message in enumerate(messages)]
     with audited(caller.actor) as log:
         session, agent = claim_session(caller, log, party, session_id)
         message_ids, new = _without_repeats(session, rows)
+        _mask_repeats(new, keep_secrets(session, masked.secrets), masked)
         for position, row in enumerate(new, session.last_position + 1):
             row.session, row.owner, row.position = session, session.owner, position
             row.agent_id, row.namespace, row.extract = agent.id if agent else session.agent_id, namespace, extract
@@ -84,7 +95,7 @@ def add_messages(
             log.add("session.messages_added", session.id, session.owner_id, count=len(new))
         new_ids = [row.id for row in new]
         job = _start_ingest(caller.actor, session.owner_id, new_ids, extract)
-    return Added(message_ids, new_ids, job, session, tuple(masked))
+    return Added(message_ids, new_ids, job, session, tuple(masked.kinds))
 
 
 def _check_names(party: Party, session_id: str, namespace: str) -> None:
@@ -96,7 +107,7 @@ def _check_names(party: Party, session_id: str, namespace: str) -> None:
             check_name(ref)
 
 
-def _prepare(message: NewMessage, field: str, shared_metadata: dict[str, Any], masked: dict[str, None]) -> Message:
+def _prepare(message: NewMessage, field: str, shared_metadata: dict[str, Any], masked: _Masked) -> Message:
     check_json(message.item, field)
     if problem := message_shapes.find_problem(message.item):
         raise Invalid(f"{field}{problem}")
@@ -126,11 +137,22 @@ def _prepare(message: NewMessage, field: str, shared_metadata: dict[str, Any], m
     )
 
 
-def _screened(value: dict[str, Any], field: str, masked: dict[str, None]) -> dict[str, Any]:
-    """The value under the tenant's personal-data policy. Adds the kinds that were masked to `masked`."""
+def _screened(value: dict[str, Any], field: str, masked: _Masked) -> dict[str, Any]:
+    """The value under the tenant's personal-data policy. Adds what was masked to `masked`."""
     screened = screen(value, field)
-    masked |= dict.fromkeys(screened.masked)
+    masked.kinds |= dict.fromkeys(screened.masked)
+    masked.secrets |= screened.secrets
     return screened.value
+
+
+def _mask_repeats(rows: Sequence[Message], secrets: set[Secret], masked: _Masked) -> None:
+    for row in rows if secrets else ():
+        before = row.payload, row.metadata
+        row.payload, row.metadata = mask_repeats(before, secrets)
+        if (row.payload, row.metadata) != before:
+            masked.kinds |= dict.fromkeys(secret.kind for secret in secrets)
+            row.name, row.text = message_shapes.speaker_of(row.payload), message_shapes.spoken_text(row.payload)
+            row.token_count = count_tokens(row.text)
 
 
 def _without_repeats(session: Session, rows: Sequence[Message]) -> tuple[list[UUID], list[Message]]:
@@ -143,6 +165,7 @@ def _without_repeats(session: Session, rows: Sequence[Message]) -> tuple[list[UU
 def _store(session: Session, rows: Sequence[Message]) -> None:
     Message.objects.bulk_create(rows)
     index_messages(rows)
+    hold(rows, suspects(session, rows))
     session.last_position, session.updated_at, session.ended_at = rows[-1].position, timezone.now(), None
     session.save(update_fields=["last_position", "updated_at", "ended_at"])
 
@@ -150,9 +173,9 @@ def _store(session: Session, rows: Sequence[Message]) -> None:
 def _start_ingest(actor: Actor, owner_id: UUID, message_ids: Sequence[UUID], extract: bool) -> Job:
     args = {"message_ids": message_ids}
     if not extract:
-        return enqueue("embed_messages", args, actor=actor, subject_id=owner_id)
+        return enqueue("embed_messages", args, actor=actor, subject_id=owner_id, serial=f"embedding:{owner_id}")
     if get_chat_model() is None:
         return enqueue("ingest", args, actor=actor, subject_id=owner_id, serial=serial_of(owner_id))
     # Embedding gets a job of its own, which does not wait behind the model's answers to earlier messages.
-    enqueue("embed_messages", args, actor=actor, subject_id=owner_id)
+    enqueue("embed_messages", args, actor=actor, subject_id=owner_id, serial=f"embedding:{owner_id}")
     return enqueue("ingest", args, actor=actor, subject_id=owner_id, serial=serial_of(owner_id), lane="remote")

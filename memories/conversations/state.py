@@ -11,10 +11,11 @@ from django.utils import timezone
 from audit.actor import Actor
 from audit.log import audited
 from memories.conversations.policy import ConversationPolicy
+from memories.conversations.secrets import keep_secrets
 from memories.conversations.sessions import claim_session, lock_session
 from memories.models import Session
 from memories.store.access import Caller
-from memories.store.policy import screen
+from memories.store.policy import mask_repeats, screen
 from tenants.errors import StaleVersion, TooLarge
 from tenants.policies import merge_patch
 
@@ -60,7 +61,8 @@ def write_state(
         before = read_state(session)
         if if_version is not None and if_version != before.version:
             raise StaleVersion(f"If-Match: the state is now at version {before.version}.")
-        session.state = merge_patch(before.state, screened.value) if merge else screened.value
+        value = mask_repeats(screened.value, keep_secrets(session, screened.secrets))
+        session.state = merge_patch(before.state, value) if merge else value
         if len(json.dumps(session.state, ensure_ascii=False).encode()) > MAX_STATE_BYTES:
             raise TooLarge(f"state: may be at most {MAX_STATE_BYTES // 2**20} MiB as JSON.")
         session.state_version, session.updated_at = before.version + 1, timezone.now()

@@ -36,16 +36,22 @@ class Session(models.Model):
     summary_memory = models.OneToOneField("memories.Memory", models.SET_NULL, null=True, related_name="summarises")
     summary_memory_due = models.BooleanField(default=False)
 
+    # Keyed hashes of the values that were masked in it, by which their repeats are masked too.
+    secrets = models.JSONField(default=list)
+    # How many more of the user's turns are off the record, counted from the message at that position.
+    turns_off_record = models.PositiveSmallIntegerField(default=0)
+    off_record_after = models.PositiveIntegerField(default=0)
+
     inventory = Inventory(
         "sessions",
         person="owner_id",
         text=("state", "summary"),
         personal=("external_id",),
-        derived=("summary_lineage",),
+        derived=("summary_lineage", "secrets"),
         plain=(
             *("id", "owner", "agent", "created_at", "updated_at", "ended_at", "last_position"),
             *("state_version", "state_ttl", "state_expires_at"),
-            *("summarised_through", "summary_memory", "summary_memory_due"),
+            *("summarised_through", "summary_memory", "summary_memory_due", "turns_off_record", "off_record_after"),
         ),
     )
 

@@ -22,6 +22,7 @@ from memories.privacy.person_export import write_person_export
 from memories.privacy.purge_schedule import purge_due, purge_if_due
 from memories.privacy.redaction import policy_finder, redact_page, subject_pages
 from memories.privacy.retention import remove_due_batch, retention_due
+from memories.privacy.secrets import mask_earlier_repeats
 from memories.privacy.spans import Finder, finder_of
 from memories.privacy.standing import mend_standing
 from memories.privacy.withdrawals import record_withdrawals
@@ -51,6 +52,12 @@ def redact_everywhere(job: Job) -> Outcome:
         sought.delete()
         Removal.objects.create()
     return outcome
+
+
+@handler("mask_repeats", attempts=8)
+def mask_repeats(job: Job) -> Outcome:
+    mask_earlier_repeats(job.args["session_id"])
+    return {}
 
 
 @handler("apply_policy", scope="admin", attempts=8)

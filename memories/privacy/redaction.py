@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +12,7 @@ from audit.actor import Actor
 from audit.log import Log, audited
 from memories.models import Memory, Message, Origin, Session, Source, Subject
 from memories.models.privacy import SoughtText
+from memories.models.withdrawal import HiddenPassage
 from memories.privacy import ledger
 from memories.privacy.copies import Copy, count_rows, find_copies, rewrite_copies
 from memories.privacy.exports import withdraw_exports
@@ -25,14 +26,15 @@ from memories.privacy.lineage import (
     with_former_ids,
 )
 from memories.privacy.paraphrases import former_paraphrases, paraphrases
+from memories.privacy.remnants import hide_paraphrases
 from memories.privacy.restrictions import Person, lock_unheld, ref_of
 from memories.privacy.signals import redacting
 from memories.privacy.spans import Cut, Finder, finder_of
 from memories.store.fields import check_json
-from memories.store.lineage import withdrawn
 from memories.store.policy import PersonalDataPolicy, findings_in
 from memories.store.subjects import Name, find_subject, lock_subjects
 from memories.text.personal_data import placeholder
+from memories.visibility.rule import withdrawn
 from tenants.encryption import encrypt
 from tenants.errors import Invalid
 from tenants.jobs import enqueue
@@ -57,11 +59,12 @@ class Excerpt:
 
 @dataclass(frozen=True)
 class Redaction:
-    """`counts` gives the rows by kind. Only a preview has `excerpts`."""
+    """`counts` gives the rows by kind. Only a preview has `excerpts`. `doubtful` may say it in other words."""
 
     counts: dict[str, int]
     occurrences: int
     excerpts: Sequence[Excerpt] = ()
+    doubtful: Sequence[HiddenPassage] = ()
 
     @classmethod
     def of(cls, copies: Sequence[Copy], excerpts: Sequence[Excerpt] = ()) -> "Redaction":
@@ -119,7 +122,7 @@ def redact(actor: Actor, person: Person, text: str) -> Redaction:
         else:
             # An export can be older than the last copy's deletion.
             withdraw_exports([subject.id])
-    return done
+    return replace(done, doubtful=hide_paraphrases(actor, subject.id, text, copies))
 
 
 def _announce(person: Person, text: str) -> None:

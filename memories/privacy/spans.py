@@ -9,18 +9,13 @@ from itertools import count, pairwise
 from typing import Any
 from urllib.parse import quote
 
+from memories.text.message_shapes import STRUCTURE
+from memories.text.sentences import merged
+
 REDACTED = "[redacted]"
 SHORT_WORD = 5
 LONG_CODE = 8
 _GAP = re.compile(r"[\s\-－]")
-
-# The names that give stored JSON its shape. They are nobody's secret, and a message without them can't be read.
-_STRUCTURE = {
-    *("role", "type", "content", "text", "name", "id", "refusal", "output", "arguments", "function", "message", "url"),
-    *("function_call", "function_call_output", "tool_calls", "tool_call_id", "call_id", "input_text", "output_text"),
-    *("image_url", "system", "developer", "user", "assistant", "tool"),
-    *("description", "trigger", "steps", "dependencies"),
-}
 
 
 @dataclass(frozen=True, order=True)
@@ -95,17 +90,6 @@ def _occurrences(text: str, passage: str) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def merged(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The spans in order, with those that overlap made one."""
-    joined: list[tuple[int, int]] = []
-    for start, end in sorted(spans):
-        if joined and start < joined[-1][1]:
-            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-        else:
-            joined.append((start, end))
-    return joined
-
-
 def _either_width(character: str) -> str:
     code = ord(character) - 0xFEE0 if "\uff01" <= character <= "\uff5e" else ord(character)
     return f"[{re.escape(chr(code))}{chr(code + 0xFEE0)}]" if 0x21 <= code <= 0x7E else re.escape(character)
@@ -146,7 +130,7 @@ def rewrite(value: Any, find: Finder) -> tuple[Any, list[Hit]]:
 
     def leaf(text: str, label: str) -> str:
         number = next(numbers)
-        cuts = () if text in _STRUCTURE and text is not value else find(text, label)
+        cuts = () if text in STRUCTURE and text is not value else find(text, label)
         if cuts:
             hits.append(Hit(number, text, cuts))
         return apply_cuts(text, cuts) if cuts else text

@@ -18,8 +18,9 @@ from django.utils import timezone
 from audit.actor import COMMAND
 from audit.log import Log
 from audit.models import Event
+from memories.conversations.forgetting.action import Reach, Targets, forget
 from memories.knowledge.skills import delete_skill
-from memories.models import Memory, Status, Subject, TeamMember
+from memories.models import Memory, Message, Status, Subject, TeamMember
 from memories.privacy import ledger
 from memories.privacy.lineage import all_ids
 from memories.store.access import Caller
@@ -119,6 +120,14 @@ def _restore_memory(one: Withdrawal) -> int:
     return 0
 
 
+def _forget_message(one: Withdrawal) -> int:
+    for message in Message.objects.filter(id=one.object_id, owner__erased_at=None).select_related("owner"):
+        targets = Targets()
+        targets.add(message, one.details["spans"])
+        forget(Reach(Caller(COMMAND), message.owner), targets)
+    return 0
+
+
 def _delete_skill(one: Withdrawal) -> int:
     with suppress(NotFound):
         delete_skill(Caller(COMMAND), UUID(one.object_id))
@@ -144,6 +153,7 @@ _REPEATS: dict[str, Callable[[Withdrawal], int]] = {
     **dict.fromkeys(("invitation.created", "invitation.accepted", "invitation.withdrawn"), _drop_invitation),
     "memory.deleted": _delete_memory,
     "memory.restored": _restore_memory,
+    "message.forgotten": _forget_message,
     "skill.deleted": _delete_skill,
     "webhook.deleted": _delete_webhook,
     "webhook.changed": _stop_webhook,

@@ -16,9 +16,8 @@ from django.db.models.base import ModelState
 from memories.models import Memory, Message, Session, Status, Subject
 from memories.recall.query import Item, RecallQuery
 from memories.recall.reach import Reach
-from memories.store.lineage import withheld_spans, withhold
 from memories.store.sql import id_array, run_sql
-from memories.text.echoes import find_echoes
+from memories.visibility.rule import hidden_spans, shown
 
 M = TypeVar("M", bound=Model)
 # How many columns come before a memory's own.
@@ -28,7 +27,7 @@ _MEMORY_EXTRAS = 5
 def fetch_items(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now: datetime) -> dict[int, Item]:
     """By entry. A message's content has its withheld spans cut out, and is empty if nothing else is left."""
     rows = run_sql(_statement(), {"entries": id_array(entry_ids), "owner": reach.subject_id}, prepare=True)
-    items, doubtful, split = {}, [], 1 + _MEMORY_EXTRAS + len(_names(Memory))
+    items, split = {}, 1 + _MEMORY_EXTRAS + len(_names(Memory))
     for row in rows:
         if row[1] is not None:
             item, memory = _memory_item(*row[1:split])
@@ -37,12 +36,11 @@ def fetch_items(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now:
             ):
                 items[row[0]] = item
         elif row[split] is not None:
-            session_name, prompt_id, may_be_withheld, *rest = row[split:]
-            items[row[0]] = _message_item(session_name, *rest)
-            if may_be_withheld:
-                doubtful.append((items[row[0]], prompt_id))
-    if doubtful:
-        _withhold(doubtful, query.as_of)
+            items[row[0]] = _message_item(*row[split:])
+    messages = [item for item in items.values() if item.message]
+    hidden = hidden_spans((item.id for item in messages), query.as_of)
+    for item in messages:
+        item.content = shown(item.content, hidden.get(item.id, ()))
     return items
 
 
@@ -67,25 +65,12 @@ def _statement() -> str:
         ) memory ON true
         LEFT JOIN LATERAL (
             SELECT (SELECT external_id FROM memories_session WHERE id = item.session_id),
-                prompt.id,
-                (
-                    SELECT bool_or(corrected OR NOT coalesce((
-                        SELECT status = 'active' AND valid_to IS NULL AND expires_at IS NULL
-                        FROM memories_memory WHERE id = source.memory_id
-                    ), false)) FROM memories_source source WHERE message_id = ANY(ARRAY[item.id, prompt.id])
-                ),
                 (SELECT external_id FROM memories_subject WHERE id = item.agent_id),
                 ARRAY(
                     SELECT (memory_id, start, "end") FROM memories_source WHERE message_id = item.id AND NOT corrected
                 ),
                 {_columns(Message)}
             FROM (SELECT * FROM memories_message WHERE id = entry.message_id LIMIT 1) item
-            LEFT JOIN LATERAL (
-                SELECT id FROM memories_message
-                WHERE item.role = 'assistant' AND session_id = item.session_id
-                    AND position < item.position AND role = 'user'
-                ORDER BY position DESC LIMIT 1
-            ) prompt ON true
             WHERE item.owner_id = %(owner)s LIMIT 1
         ) message ON true
         WHERE entry.id = ANY(%(entries)s::bigint[])
@@ -114,16 +99,6 @@ def _message_item(session_name: str, agent_name: str | None, uses: list[Any], *v
     item = Item("message", message.id, message.text, message.created_at, [message.id], message=message)
     item.uses = uses
     return item
-
-
-def _withhold(doubtful: list[tuple[Item, UUID | None]], as_of: datetime | None) -> None:
-    """Cut out each message's own withheld spans, and its echoes of those in the user's turn that it replies to."""
-    prompt_ids = {prompt_id for _, prompt_id in doubtful if prompt_id}
-    spans = withheld_spans([*prompt_ids, *(item.id for item, _ in doubtful)], as_of)
-    prompts = dict(Message.objects.filter(id__in=prompt_ids & spans.keys()).values_list("id", "text"))
-    for item, prompt_id in doubtful:
-        statements = [prompts[prompt_id][start:end] for start, end in spans[prompt_id]] if prompt_id in prompts else []
-        item.content = withhold(item.content, [*spans.get(item.id, []), *find_echoes(item.content, statements)])
 
 
 def _holds(memory: Memory, as_of: datetime | None, now: datetime) -> bool:

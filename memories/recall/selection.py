@@ -16,8 +16,8 @@ from memories.recall.question import abridge
 from memories.recall.ranking import Ranking
 from memories.recall.reach import Reach
 from memories.recall.scores import calibrate, find_evidence
-from memories.store.lineage import withhold
 from memories.text.tokens import normalise, terms
+from memories.visibility.rule import shown
 
 # How many entries scores are worked out over, beyond those wanted, and how many are loaded to spare.
 WINDOW, SPARE, EXPLAINED = 100, 2, 10
@@ -148,7 +148,7 @@ def _repeated(message: Item, memories: list[Item], by_text: dict[str, Item]) -> 
     # Extraction may reword what it keeps, as when "make that 100" corrects a budget.
     extracted = {memory.id for memory in drawn if memory.memory and memory.memory.origin == Origin.EXTRACTED}
     spans = [(start, end) for memory_id, start, end in message.uses if memory_id in extracted]
-    if spans and not withhold(message.message.text, spans):
+    if spans and not shown(message.message.text, spans):
         return drawn
     said = set(terms(message.content))
     held = said.intersection(terms(" ".join(memory.content for memory in drawn)))

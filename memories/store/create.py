@@ -22,6 +22,7 @@ from memories.store.quota import MemoryQuota
 from memories.store.subjects import Ref, claim_subjects, writable
 from memories.store.succession import take_key
 from memories.store.versions import new_version
+from memories.visibility.withdrawing import follow_memories
 from tenants.errors import Conflict, Invalid, Refusal
 
 COPIED = (
@@ -196,6 +197,7 @@ class _Batch:
         if memories:
             index.index_memories(memories, [vectors for _, vectors in self.new])
             link_entities(memories, new=True)
+            follow_memories([one for one in memories if one.status != Status.ACTIVE or one.valid_to or one.expires_at])
         reinforce(self.log, self.repeated)
         if cited := {source.memory for source in self.rows[Source]}.intersection(self.repeated):
             index.refresh_memories(cited)

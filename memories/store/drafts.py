@@ -1,15 +1,17 @@
 """A memory on its way in. Preparing it calls the embedder, so it happens before the write's transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache
 from typing import Any
 from uuid import UUID
 
-from memories.models import AccessScope, Origin, Status
+from memories.models import AccessScope, Origin, Session, Status
 from memories.store import index
 from memories.store.fields import audience_of, check_fields, check_name, screen_fields
-from memories.store.subjects import Name, Ref
+from memories.store.secrets import Secret, loaded
+from memories.store.subjects import Name, Ref, matching
 from tenants.errors import Refusal
 
 
@@ -70,7 +72,8 @@ class Prepared:
 
 def prepare(drafts: Sequence[Draft | Refusal], *, embed: bool = True) -> list[Prepared | Refusal]:
     """A bad draft gives its refusal in its place. Without `embed`, the backlog job embeds the memories later."""
-    checked = [draft if isinstance(draft, Refusal) else _checked(draft) for draft in drafts]
+    secrets_of = cache(_session_secrets)
+    checked = [draft if isinstance(draft, Refusal) else _checked(draft, secrets_of) for draft in drafts]
     if not embed:
         return checked
     texts = list({item.draft.content: None for item in checked if isinstance(item, Prepared)})
@@ -80,13 +83,20 @@ def prepare(drafts: Sequence[Draft | Refusal], *, embed: bool = True) -> list[Pr
     ]
 
 
-def _checked(draft: Draft) -> Prepared | Refusal:
+def _session_secrets(owner: Ref, session_id: str) -> set[Secret]:
+    sessions = Session.objects.filter(matching(owner, "owner__"), external_id=session_id)
+    return loaded(sessions.values_list("secrets", flat=True).first() or ())
+
+
+def _checked(draft: Draft, secrets_of: Callable[[Ref, str], set[Secret]]) -> Prepared | Refusal:
     try:
         check_fields(vars(draft))
         for ref in (draft.owner, draft.agent, draft.audience):
             if isinstance(ref, Name):
                 check_name(ref)
-        screened, masked = screen_fields(vars(draft))
+        # What is drawn from messages is masked already.
+        written = draft.session_id and draft.origin in (Origin.WRITTEN, Origin.IMPORTED)
+        screened, masked = screen_fields(vars(draft), secrets_of(draft.owner, draft.session_id) if written else ())
     except Refusal as refusal:
         return refusal
     return Prepared(replace(draft, **screened), masked)

@@ -14,7 +14,7 @@ from memories.models.subject import EVERYONE
 from memories.store import index
 from memories.store.access import Caller, check_sharing, get_owned_memory, lock_memories, lock_memory
 from memories.store.fields import audience_of, check_fields, fingerprint, must_quarantine, screen_fields
-from memories.store.lineage import mark_corrected, outdate_derived, withhold_echoes
+from memories.store.lineage import mark_corrected, outdate_derived
 from memories.store.quota import MemoryQuota
 from memories.store.subjects import claim_subjects, writable
 from memories.store.succession import retake_key
@@ -146,7 +146,6 @@ def _save(
         check_rights(caller, memory)
         if memory.status == Status.DELETED and action != "reverted":
             raise Conflict("This memory is deleted. Restore it first.", "memory_deleted")
-        before = memory.content
         changed = _apply(memory, edit.changes)
         if action == "reverted" and memory.status in (Status.DELETED, Status.ARCHIVED):
             changed |= reactivate(caller, memory)
@@ -165,7 +164,6 @@ def _save(
         )
         if "content" in changed:
             mark_corrected(memory)
-            withhold_echoes(memory, before)
         if changed & {"content", "audience", "agent", "namespace", "expires_at", "valid_to"}:
             outdate_derived([memory])
         if memory.status == Status.ACTIVE and changed & {"namespace", "key", "status"}:

@@ -3,13 +3,14 @@
 import hashlib
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from memories.models import AccessScope, Memory
 from memories.models.subject import EVERYONE, MAX_ID_LENGTH
 from memories.store.access import Caller
-from memories.store.policy import screen
+from memories.store.policy import mask_repeats, screen
+from memories.store.secrets import Secret, digest
 from memories.store.subjects import Name, Ref
 from memories.text.injection import find_injections
 from memories.text.tokens import normalise
@@ -26,7 +27,7 @@ MAX_LENGTHS = {
     "memory_type": 64,
     **dict.fromkeys(["namespace", "key", "session_id", "speaker", "event_id"], MAX_ID_LENGTH),
 }
-SCREENED = ("content", "summary", "entities", "metadata", "reason")
+SCREENED = ("content", "summary", "entities", "metadata", "reason", "key")
 
 
 def fingerprint(content: str) -> str:
@@ -86,11 +87,29 @@ def check_fields(fields: Mapping[str, Any]) -> None:
         raise Invalid("valid_to: must not be before valid_from.")
 
 
-def screen_fields(fields: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """The text fields as the tenant's personal-data policy lets them be stored, and the kinds that it masked."""
+def screen_fields(fields: Mapping[str, Any], known: Collection[Secret] = ()) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """The text fields as the tenant's personal-data policy lets them be stored, and the kinds that it masked.
+
+    What is masked in one field, or is `known` from the memory's session, is masked in all.
+    """
     screened = {name: screen(fields[name], name) for name in SCREENED if fields.get(name)}
+    secrets = set(known).union(*(result.secrets for result in screened.values()))
+    values = {name: mask_repeats(result.value, secrets) for name, result in screened.items()}
     masked = {kind for result in screened.values() for kind in result.masked}
-    return {name: result.value for name, result in screened.items()}, tuple(sorted(masked))
+    masked |= {one.kind for one in secrets if any(values[name] != screened[name].value for name in values)}
+    if "key" in values:
+        values["key"] = _marked(fields["key"], values["key"])
+    return values, tuple(sorted(masked))
+
+
+def stored_key(key: str) -> str:
+    """What a memory's `key` is stored as, so that it can be looked up by the one that was sent."""
+    return _marked(key, screen(key, reject=False).value)
+
+
+def _marked(key: str, masked: str) -> str:
+    """Two keys that are masked alike must not supersede each other."""
+    return key if masked == key else f"{masked[: MAX_ID_LENGTH - 9]}~{digest(key)[:8]}"
 
 
 def must_quarantine(caller: Caller, memory: Memory) -> bool:

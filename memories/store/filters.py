@@ -9,6 +9,7 @@ from django.db.models import Q
 from memories.models import Memory
 from memories.models.entity import Mention
 from memories.store import subjects
+from memories.store.fields import stored_key
 from memories.text.entities import name_key
 
 LOOKUPS = {
@@ -49,7 +50,7 @@ class MemoryFilter:
     min_importance: float | None = None
 
     def condition(self) -> Q:
-        values = vars(self)
+        values = vars(self) | {"key": self.key and stored_key(self.key)}
         condition = Q(**{lookup: values[name] for name, lookup in LOOKUPS.items() if values[name] is not None})
         if self.user_id is not None:
             condition &= subjects.matching(subjects.user(self.user_id), "owner__")

@@ -1,8 +1,11 @@
 """The tenant's rules for personal data, applied to text before it is stored or shown to a model."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
+from memories.store.secrets import Secret, find_repeats, secret_of
+from memories.text.message_shapes import STRUCTURE
 from memories.text.personal_data import KINDS, Finding, find_personal_data, mask
 from tenants.errors import Refusal
 from tenants.policies import Section
@@ -36,6 +39,7 @@ class PersonalDataRejected(Refusal):
 class Screened(Generic[T]):
     value: T
     masked: tuple[str, ...]
+    secrets: frozenset[Secret] = frozenset()
 
 
 def screen(value: T, field: str = "content", *, reject: bool = True) -> Screened[T]:
@@ -52,20 +56,28 @@ def screen(value: T, field: str = "content", *, reject: bool = True) -> Screened
         raise PersonalDataRejected(
             f"{field}: holds personal data that this tenant rejects ({', '.join(rejected)}). Nothing was stored."
         )
-    return Screened(screened, tuple(sorted(masker.found)))
+    return Screened(mask_repeats(screened, masker.secrets), tuple(sorted(masker.found)), frozenset(masker.secrets))
+
+
+def mask_repeats(value: T, secrets: Collection[Secret]) -> T:
+    """Mask values that were masked elsewhere, in text or anywhere in a JSON value."""
+    return _RepeatMasker(secrets).value(value) if secrets else value
 
 
 def findings_in(text: str, kinds: tuple[str, ...], label: str = "") -> list[Finding]:
-    """An inline image or file is not text: a chance match inside its base64 would corrupt it."""
-    if text.startswith("data:") and ";base64," in text[:200] and " " not in text:
-        return []
-    return find_personal_data(text, kinds, label=label)
+    return [] if _is_inline_file(text) else find_personal_data(text, kinds, label=label)
+
+
+def _is_inline_file(text: str) -> bool:
+    """It is not text: a chance match inside its base64 would corrupt it."""
+    return text.startswith("data:") and ";base64," in text[:200] and " " not in text
 
 
 class _Masker:
     def __init__(self, kinds: tuple[str, ...]) -> None:
         self.kinds = kinds
         self.found: set[str] = set()
+        self.secrets: set[Secret] = set()
 
     def value(self, value: Any, label: str = "") -> Any:
         if isinstance(value, str):
@@ -92,4 +104,15 @@ class _Masker:
     def text(self, text: str, label: str = "") -> str:
         findings = findings_in(text, self.kinds, label) if text else []
         self.found.update(finding.kind for finding in findings)
+        self.secrets.update(secret for one in findings for secret in secret_of(text[one.start : one.end], one.kind))
         return mask(text, findings) if findings else text
+
+
+class _RepeatMasker(_Masker):
+    def __init__(self, secrets: Collection[Secret]) -> None:
+        super().__init__(())
+        self.secrets.update(secrets)
+
+    def text(self, text: str, label: str = "") -> str:
+        """A password may be any word, so the words that give a message its shape are left."""
+        return text if text in STRUCTURE or _is_inline_file(text) else mask(text, find_repeats(text, self.secrets))

@@ -15,6 +15,7 @@ from audit.models import Event
 from memories.models import Memory, Version
 from memories.store import index
 from memories.store.entities import link_entities
+from memories.visibility.withdrawing import follow_memories
 
 SNAPSHOT = (
     *("summary", "entities", "metadata", "memory_type", "importance", "confidence", "pinned", "access_scope"),
@@ -80,6 +81,8 @@ def save_changes(
     index.index_memories(memories, vectors or [None] * len(memories))
     if {"content", "entities", "audience"}.intersection(fields):
         link_entities(memories)
+    if {"content", "status", "valid_to", "expires_at"}.intersection(fields):
+        follow_memories(memories)
 
 
 def verify_versions(chain: Verdict) -> Verdict:

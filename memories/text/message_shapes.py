@@ -15,6 +15,13 @@ Item = Mapping[str, Any]
 ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 SYSTEM_ROLES = ("system", "developer")
 
+# The names that give stored JSON its shape. They are nobody's secret, and a message without them can't be read.
+STRUCTURE = {
+    *("role", "type", "content", "text", "name", "id", "refusal", "output", "arguments", "function", "message", "url"),
+    *("function_call", "function_call_output", "tool_calls", "tool_call_id", "call_id", "input_text", "output_text"),
+    *("image_url", "system", "developer", "user", "assistant", "tool"),
+    *("description", "trigger", "steps", "dependencies"),
+}
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 
 

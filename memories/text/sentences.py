@@ -62,3 +62,14 @@ def _trimmed(text: str, spans: Iterable[Span]) -> Iterator[Span]:
         if stripped := piece.strip():
             start = span.start + len(piece) - len(piece.lstrip())
             yield Span(start, start + len(stripped))
+
+
+def merged(spans: Iterable[tuple[int, int]]) -> list[Span]:
+    """The spans in order, with those that overlap made one."""
+    joined: list[Span] = []
+    for start, end in sorted(spans):
+        if joined and start < joined[-1].end:
+            joined[-1] = Span(joined[-1].start, max(end, joined[-1].end))
+        else:
+            joined.append(Span(start, end))
+    return joined

@@ -128,7 +128,7 @@ def operation(
             return method(view, request, **path)
 
         run.operation = declared  # type: ignore[attr-defined]
-        replies = dict.fromkeys((status,) if isinstance(status, int) else status, reply)
+        replies = {code: None if code == 204 else reply for code in ((status,) if isinstance(status, int) else status)}
         return extend_schema(parameters=[] if query is Strict else [query], request=body, responses=replies)(run)
 
     return decorate

@@ -79,14 +79,14 @@ def show_sessions(sessions: Sequence[Session]) -> Any:
     return ShownSession(session_overviews(sessions), many=True).data
 
 
-def show_message(message: Message, *, raw: bool = False) -> dict[str, Any]:
+def show_message(message: Message, item: dict[str, Any], *, raw: bool = False) -> dict[str, Any]:
     identity = {"message_id": message.id, "created_at": message.created_at}
     labels = {
         "agent_id": message.agent.external_id if message.agent else None,
         "namespace": message.namespace or None,
         "metadata": message.metadata,
     }
-    return {**identity, **labels, "item": message.payload} if raw else {**labels, **message.payload, **identity}
+    return {**identity, **labels, "item": item} if raw else {**labels, **item, **identity}
 
 
 def new_messages(items: Sequence[Any]) -> list[NewMessage]:

@@ -7,7 +7,8 @@ from uuid import UUID
 from rest_framework import serializers
 
 from memories.models import AccessScope, Memory, Status
-from memories.privacy import erase_memory
+from memories.models.withdrawal import HiddenPassage
+from memories.privacy.items import Erased, erase_memory
 from memories.store import subjects
 from memories.store.access import Caller, get_owned_memory
 from memories.store.drafts import Draft, Span
@@ -112,6 +113,20 @@ class WrittenMemory(ShownMemory):
     masked = serializers.ListField(child=serializers.CharField(), help_text="The kinds of personal data masked.")
 
 
+class ShownPassage(serializers.Serializer[Any]):
+    passage_id = serializers.UUIDField(source="id")
+    message_id = serializers.UUIDField()
+    start = serializers.IntegerField()
+    end = serializers.IntegerField()
+    kind = serializers.ChoiceField(HiddenPassage.Kind.values)
+    created_at = Time()
+
+
+class ShownErased(serializers.Serializer[Any]):
+    counts = serializers.DictField(child=serializers.IntegerField(), help_text="The rows removed, by kind.")
+    doubtful = ShownPassage(many=True, help_text="These may repeat it. They are hidden, for staff to cut or release.")
+
+
 def show_memory(memory: Memory, message_ids: Sequence[Any]) -> dict[str, Any]:
     """A `ShownMemory`, built by hand because recall shows many. Load its `owner`, `agent` and `audience` too."""
     return {
@@ -154,10 +169,10 @@ def changes_of(caller: Caller, body: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in changes.items() if name not in ("user_id", "reason")}
 
 
-def erase_for(caller: Caller, memory_id: UUID, expected_version: int | None = None) -> None:
+def erase_for(caller: Caller, memory_id: UUID, expected_version: int | None = None) -> Erased:
     """Erase a memory on a key's behalf."""
     caller.require(Scope.ERASE)
     memory = get_owned_memory(caller, memory_id)
     check_version(memory, expected_version)
     check_removal(caller, memory)
-    erase_memory(caller.actor, memory)
+    return erase_memory(caller.actor, memory)

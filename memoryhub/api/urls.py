@@ -18,6 +18,7 @@ from memoryhub.api.routes import (
     decisions,
     entities,
     environment,
+    forgetting,
     imports,
     jobs,
     memories,
@@ -35,8 +36,8 @@ from memoryhub.api.routes import (
 
 # Routes are tried in order, and the first two are called on every turn.
 MODULES = (
-    *(retrieve, context, audit, decisions, entities, environment, imports, jobs, memories, privacy, sessions),
-    *(settings, skill_files, skills, teams, upkeep, users, webhooks),
+    *(retrieve, context, audit, decisions, entities, environment, forgetting, imports, jobs, memories, privacy),
+    *(sessions, settings, skill_files, skills, teams, upkeep, users, webhooks),
 )
 v1 = path("v1/", include([pattern for module in MODULES for pattern in module.urlpatterns]))
 

@@ -71,6 +71,11 @@ class Things:
         self.session()
         return self.added["message_ids"][0]
 
+    def hidden_passage(self):
+        self.session()
+        self.api.ok("POST", "/v1/memories/forget", ALICE | {"query": "the shed code"})
+        return self.api.ok("GET", "/v1/hidden-passages")["items"][0]["passage_id"]
+
     def job(self):
         self.session()
         return self.added["job_id"]
@@ -140,6 +145,10 @@ CALLS = {
     "PATCH v1/memories/*": Call("/v1/memories/{memory}", {"content": "Edited"}),
     "DELETE v1/memories/*": Call("/v1/memories/{memory}?permanent=true"),
     "GET v1/memories/*/versions": Call("/v1/memories/{memory}/versions"),
+    "POST v1/memories/forget": Call("/v1/memories/forget", ALICE | {"query": "{memory} the shed code"}),
+    "GET v1/hidden-passages": Call("/v1/hidden-passages?user_id=alice"),
+    "DELETE v1/hidden-passages/*": Call("/v1/hidden-passages/{hidden_passage}"),
+    "POST v1/hidden-passages/*/release": Call("/v1/hidden-passages/{hidden_passage}/release"),
     "POST v1/memories/*/restore": Call("/v1/memories/{deleted_memory}/restore"),
     "POST v1/memories/*/feedback": Call("/v1/memories/{memory}/feedback", {"signal": "wrong"}),
     "POST v1/memories/retrieve": Call("/v1/memories/retrieve", QUESTION | {"explain": True}),

@@ -12,7 +12,7 @@ MAX_MESSAGES = 500
 
 
 class MemoryhubSession:
-    """Items come back as they were added, and are learned from like any message. Removing one needs `erase` scope."""
+    """Items come back as they were added, less what has been forgotten since. Removing one needs `erase` scope."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class MemoryhubSession:
     async def _latest(self, limit: int | None) -> list[Json]:
         latest: list[Json] = []
         if limit != 0:
-            async for message in self.client.messages(self.session_id, latest_first=True, **self.owner):
+            async for message in self.client.messages(self.session_id, latest_first=True, visible=True, **self.owner):
                 latest.append(message)
                 if len(latest) == limit:
                     break

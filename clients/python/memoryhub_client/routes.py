@@ -63,6 +63,10 @@ class Routes(ABC, Generic[Reply, Items]):
         """Move a memory to the trash or, with `permanent`, erase it."""
         return self.send(Call("DELETE", _path("memories", memory_id), query={"permanent": permanent}))
 
+    def forget(self, query: str, *, dry_run: bool = False, **owner: Unpack[Owner]) -> Reply:
+        """Forget whatever the description means, such as "my gate code"."""
+        return self.send(Call("POST", _path("memories", "forget"), {"query": query, "dry_run": dry_run, **owner}))
+
     def restore(self, memory_id: str, *, version: int | None = None) -> Reply:
         return self.send(Call("POST", _path("memories", memory_id, "restore"), {"version": version}))
 
@@ -84,10 +88,15 @@ class Routes(ABC, Generic[Reply, Items]):
         body = {"messages": list(messages), **options}
         return self.send(Call("POST", _path("sessions", session_id, "messages"), body, idempotency_key=idempotency_key))
 
-    def messages(self, session_id: str, *, latest_first: bool = False, **owner: Unpack[Owner]) -> Items:
-        """Each has its `message_id`, and the message as it was sent under `item`."""
+    def messages(
+        self, session_id: str, *, latest_first: bool = False, visible: bool = False, **owner: Unpack[Owner]
+    ) -> Items:
+        """Each has its `message_id`, and the message as it was sent under `item`.
+
+        With `visible`, what was forgotten, deleted or corrected is left out, as it is from a context.
+        """
         order = "desc" if latest_first else "asc"
-        return self.items(_path("sessions", session_id, "messages"), raw=True, order=order, **owner)
+        return self.items(_path("sessions", session_id, "messages"), raw=True, order=order, visible=visible, **owner)
 
     def context(self, query: str, **options: Unpack[ContextOptions]) -> Reply:
         """The reply's `messages` go straight into a chat completion."""

@@ -1,5 +1,6 @@
 """Reading a session's summary, rolling it forward, and throwing it away to be rebuilt."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta, timezone
@@ -20,10 +21,11 @@ from memories.conversations.summary.entries import (
     message_ids_of,
     roll,
 )
-from memories.models import Message, Session, Status
+from memories.models import Message, Session, Source, Status
 from memories.providers.chat import ChatModel, get_chat_model
-from memories.store.lineage import withheld_spans
 from memories.store.policy import screen
+from memories.text.key_words import key_words
+from memories.visibility.rule import Hidden, blanked, hidden_spans, taken_back
 from tenants.jobs import enqueue
 
 ROUND_MESSAGES = 200
@@ -38,17 +40,22 @@ def stored_entries(session: Session) -> list[SummaryEntry]:
 def read_summary(session: Session) -> list[SummaryEntry]:
     """The entries that may be shown now."""
     entries = stored_entries(session)
-    return current_entries(entries, withheld_spans(message_ids_of(entries))) if entries else []
+    return current_entries(entries, hidden_spans(message_ids_of(entries))) if entries else []
 
 
 def roll_forward(actor: Actor, session: Session, through: int) -> None:
     """One round towards position `through`, outside any transaction. It writes nothing if what it read has changed."""
     model = get_chat_model()
     messages, reached = _next_round(session, through, model)
-    entries = _rolled(stored_entries(session), [_said(message) for message in messages], model)
+    earlier = stored_entries(session)
+    read = message_ids_of(earlier) | {message.id for message in messages}
+    hidden = taken_back(read)
+    entries = _rolled(earlier, [_said(message, hidden) for message in messages], model)
     with audited(actor) as log:
         locked = lock_session(session.id)
         if locked is None or _progress(locked) != _progress(session) or not _are_unchanged(messages):
+            return
+        if model and taken_back(read) != hidden:
             return
         locked.summary, locked.summary_lineage = dump_entries(entries)
         locked.summarised_through = reached
@@ -114,16 +121,27 @@ def _rolled(earlier: Sequence[SummaryEntry], messages: Sequence[Said], model: Ch
         return list(earlier)
     ruled = [entry for entry in earlier if not entry.by_model]
     ruled = roll(ruled, pick_entries(messages, needs_goal=not any(entry.section == "goal" for entry in ruled)))
+    if model and model.instructions:
+        ruled = _remembered(ruled)
     if model is None:
         return [entry for entry in earlier if entry.by_model] + ruled
-    withheld = withheld_spans(message_ids_of(earlier) | {said.message_id for said in messages})
+    withheld = hidden_spans(message_ids_of(earlier) | {said.message_id for said in messages})
     written = rewrite_entries(model, current_entries(earlier, withheld), messages, withheld)
     return [replace(entry, text=screen(entry.text, reject=False).value) for entry in written] + ruled
 
 
-def _said(message: Message) -> Said:
+def _remembered(entries: Sequence[SummaryEntry]) -> list[SummaryEntry]:
+    """Only the model can follow what the tenant forbids keeping, so an entry must say no more than its memories."""
+    words: dict[UUID, set[str]] = defaultdict(set)
+    drawn = Source.objects.filter(message__in=message_ids_of(entries), memory__isnull=False)
+    for message_id, content in drawn.values_list("message", "memory__content"):
+        words[message_id] |= key_words(content)
+    return [entry for entry in entries if all(key_words(entry.text) <= words[one] for one in entry.message_ids)]
+
+
+def _said(message: Message, hidden: Hidden) -> Said:
     said_at = message.created_at.astimezone(timezone(timedelta(minutes=message.utc_offset)))
-    return Said(message.id, message.role, message.text, said_at, message.name)
+    return Said(message.id, message.role, blanked(message.text, hidden.get(message.id, ())), said_at, message.name)
 
 
 def _progress(session: Session) -> tuple[Any, ...]:

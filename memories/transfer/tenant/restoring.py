@@ -13,6 +13,7 @@ from audit.log import Log, audited
 from memories.models import Memory, Session, Status, Subject
 from memories.models.imports import Import
 from memories.models.subject import EVERYONE
+from memories.models.withdrawal import Withdrawal
 from memories.privacy.redaction import policy_finder
 from memories.store import index
 from memories.store.access import Caller
@@ -27,6 +28,7 @@ from memories.transfer.records import TableRow
 from memories.transfer.tenant.rows import checked_row
 from memories.transfer.tenant.screening import mask_row, redact_row
 from memories.transfer.tenant.tables import MEMORIES, MESSAGES, SOURCES, SUBJECTS, SUCCESSIONS, TABLES, VERSIONS, Table
+from memories.visibility.withdrawing import follow_memories
 from tenants.errors import Invalid, Refusal
 from tenants.models import Scope
 
@@ -207,7 +209,11 @@ def _save(log: Log, table: Table, objects: list[tuple[_Row, Any]]) -> None:
         }.items():
             Session.objects.filter(id=session_id).update(last_position=Greatest(F("last_position"), Value(position)))
     if table is SOURCES:
-        index.refresh_memories(Memory.objects.filter(id__in=[row.memory_id for row in rows if row.message_id]))
+        said = list(Memory.objects.filter(id__in=[row.memory_id for row in rows if row.message_id]))
+        index.refresh_memories(said)
+        # An export may lack the withdrawals, and one that was traced before its sources came has missed them.
+        follow_memories(said)
+        Withdrawal.objects.filter(memory__in=said).update(traced_at=None)
 
 
 def _check_owners(table: Table, rows: list[Any]) -> None:

@@ -8,6 +8,7 @@ from memories.models import Memory, Message, Review, Session, Source, Subject, T
 from memories.models.decisions import Decision
 from memories.models.know_how import Environment, Outcome, Skill, SkillVersion
 from memories.models.upkeep import Step, StepMemory
+from memories.models.withdrawal import HiddenPassage, Withdrawal
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,12 @@ TABLES = {
         MEMORIES,
         SUCCESSIONS,
         VERSIONS,
-        Table("sessions", Session),
+        Table("sessions", Session, omit=("secrets",)),
         MESSAGES,
+        Table("withdrawals", Withdrawal, omit=("clues", "traced_at")),
         SOURCES,
         Table("decisions", Decision, ("message", "start", "end", "outcome", "memory")),
+        Table("hidden_passages", HiddenPassage),
         Table("reviews", Review),
         Table("write_events", WriteEvent, ("owner", "digest")),
         Table("environments", Environment, ("agent",)),

@@ -27,6 +27,7 @@ from memoryhub.api.memories import (
     MemoryChange,
     MemoryFilters,
     NewMemory,
+    ShownErased,
     ShownMemory,
     WrittenMemory,
     changes_of,
@@ -108,11 +109,16 @@ class OneMemory(MemoryView):
         edited = edit_memory(self.caller, memory_id, changes, reason, expected_version=self.expected_version())
         return self.reply(edited.memory, masked=edited.masked)
 
-    @operation(ANY_KEY, query=Deletion, status=204)
+    @operation(ANY_KEY, query=Deletion, reply=ShownErased, status=(204, 200))
     def delete(self, request: Request, memory_id: UUID) -> Response:
-        """Move a memory to the trash (`write` scope), or erase it (`erase` scope)."""
+        """Move a memory to the trash (`write` scope), or erase it (`erase` scope).
+
+        With `Prefer: return=representation`, an erasure answers 200 and lists what it left hidden.
+        """
         if self.query["permanent"]:
-            erase_for(self.caller, memory_id, self.expected_version())
+            erased = erase_for(self.caller, memory_id, self.expected_version())
+            if "return=representation" in request.headers.get("Prefer", ""):
+                return Response(ShownErased(erased).data)
         else:
             count_request(self.key)
             self.caller.require(Scope.WRITE)

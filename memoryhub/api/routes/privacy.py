@@ -21,6 +21,7 @@ from memories.privacy.portal import PortalLink
 from memories.privacy.redaction import MAX_LENGTH
 from memoryhub.api.base import ANY_KEY, ApiView, JobStarted, accepted, operation
 from memoryhub.api.fields import CallerId, Flag, JsonObject, Strict, Text, Time
+from memoryhub.api.memories import ShownPassage
 from tenants.errors import Invalid, NotFound
 from tenants.models import Job, Scope
 
@@ -39,6 +40,7 @@ class ShownRedaction(serializers.Serializer[Any]):
     dry_run = serializers.BooleanField()
     counts = serializers.DictField(child=serializers.IntegerField(), help_text="The rows that held the text, by kind.")
     occurrences = serializers.IntegerField()
+    doubtful = ShownPassage(many=True, help_text="These may say it in other words. They are hidden, for staff to cut.")
 
 
 class Redactions(ApiView):
@@ -63,7 +65,7 @@ class Redactions(ApiView):
         else:
             done = privacy.redact(self.caller.actor, person, text)
         counts = {"memories": 0, "versions": 0, "messages": 0, **done.counts}
-        return Response({"dry_run": dry_run, "counts": counts, "occurrences": done.occurrences})
+        return Response(ShownRedaction({**vars(done), "dry_run": dry_run, "counts": counts}).data)
 
 
 class ApplyPolicy(ApiView):

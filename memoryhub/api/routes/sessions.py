@@ -1,5 +1,6 @@
 """Sessions: their messages, working state, compaction and end."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.urls import path
@@ -12,9 +13,10 @@ from memories.conversations.messages import MAX_MESSAGES, add_messages
 from memories.conversations.policy import LONGEST_STATE_TTL
 from memories.conversations.sessions import find_session, get_session, visible_messages, visible_sessions
 from memories.conversations.state import WorkingState, read_state, write_state
-from memories.models import Session
+from memories.models import Message, Session
 from memories.privacy import erase_session
 from memories.store import subjects
+from memories.visibility.payloads import shown_items
 from memoryhub.api.base import ApiView, JobStarted, accepted, etag, operation
 from memoryhub.api.conversations import (
     ITEM_SCHEMA,
@@ -94,6 +96,9 @@ class MessagesAccepted(JobStarted):
 class MessageQuery(Owner, PageQuery):
     order = Choice(["asc", "desc"], default="asc", help_text="`desc` gives the latest first.")
     raw = Flag(default=False, help_text="Give each message under `item`, with nothing added to it.")
+    visible = Flag(
+        default=False, help_text="Give only what a context would show. Use it for history that a model reads."
+    )
 
 
 class Messages(SessionView):
@@ -118,8 +123,13 @@ class Messages(SessionView):
         session = find_session(self.caller, self.named("user_id"), session_id, self.named("agent_id"))
         messages = visible_messages(self.caller).filter(session=session)
         order, raw = ["position" if self.query["order"] == "asc" else "-position"], self.query["raw"]
-        rows = messages.select_related("agent").defer("text")
-        return Response(paged(rows, self.query, lambda page: [show_message(one, raw=raw) for one in page], order))
+
+        def show(page: Sequence[Message]) -> list[dict[str, Any]]:
+            items = shown_items(page) if self.query["visible"] else [one.payload for one in page]
+            return [show_message(one, item, raw=raw) for one, item in zip(page, items, strict=True)]
+
+        rows = messages.select_related("agent")
+        return Response(paged(rows if self.query["visible"] else rows.defer("text"), self.query, show, order))
 
 
 class NewState(Owner):

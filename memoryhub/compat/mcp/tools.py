@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from memories.conversations.context import ContextRequest, build_context
+from memories.conversations.forgetting.described import MAX_DESCRIPTION, find_described, whole_message
+from memories.conversations.sessions import visible_messages
+from memories.privacy.items import Erased, erase_message
 from memories.recall import Item, RecallQuery, recall
 from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K
 from memories.store.access import Caller, get_owned_memory
@@ -12,12 +15,12 @@ from memories.store.create import create_memory
 from memories.store.edit import edit_memory
 from memories.store.fields import MAX_CONTENT, MAX_LENGTHS
 from memories.store.lifecycle import delete_memory
-from memories.store.subjects import find_subject
+from memories.store.subjects import find_subject, matching
 from memoryhub.api.fields import CallerId, Flag, Id, Number, Strict, Text, Time, Whole, validated
 from memoryhub.api.memories import draft_of, erase_for
 from memoryhub.api.openapi import json_schema_of
 from memoryhub.api.routes.context import MAX_TOKENS
-from tenants.errors import NotFound
+from tenants.errors import Invalid, NotFound
 from tenants.models import Scope
 
 Run = Callable[..., dict[str, Any]]
@@ -146,16 +149,44 @@ def correct(caller: Caller, memory_id: Any, content: str, reason: str = "", **ow
     return {"memory_id": memory.id, "version": memory.version, "status": memory.status, "masked": edited.masked}
 
 
-class Forget(OneMemory):
+class Forget(ForOwner):
+    memory_id = Id(required=False, allow_null=True, help_text="A memory, as recall gave it.")
+    message_id = Id(required=False, allow_null=True, help_text="Or a message, as recall gave it.")
+    query = Text(required=False, allow_null=True, max_length=MAX_DESCRIPTION, help_text='Or a description: "my ex".')
     permanent = Flag(required=False, help_text="Erase it beyond recovery. Only when the user asks for that.")
 
 
 @tool(Forget, Scope.WRITE, destructive=True)
-def forget(caller: Caller, memory_id: Any, permanent: bool = False, **owner: str) -> dict[str, Any]:
-    """Forget one memory. It is no longer recalled, and staff can restore it from the trash unless it is erased."""
-    _check_owner(caller, memory_id, **owner)
+def forget(caller: Caller, permanent: bool = False, **given: Any) -> dict[str, Any]:
+    """Forget a memory, a message, or whatever a description means. It is no longer recalled, nor is any echo of it.
+    Staff can restore it unless it is erased."""
+    named = {name: given.pop(name) for name in ("memory_id", "message_id", "query") if name in given}
+    if len(named) != 1:
+        raise Invalid("memory_id: give exactly one of memory_id, message_id and query.")
+    status = "erased" if permanent else "deleted"
+    if "memory_id" in named:
+        _check_owner(caller, named["memory_id"], **given)
+        erased = erase_for(caller, named["memory_id"]) if permanent else delete_memory(caller, named["memory_id"])
+        doubtful = (
+            {"doubtful": [one.id for one in erased.doubtful]} if isinstance(erased, Erased) and erased.doubtful else {}
+        )
+        return named | {"status": status} | doubtful
+    if "message_id" in named:
+        return named | {"status": status, "forgotten": _forget_message(caller, named["message_id"], permanent, given)}
     if permanent:
-        erase_for(caller, memory_id)
-    else:
-        delete_memory(caller, memory_id)
-    return {"memory_id": memory_id, "status": "erased" if permanent else "deleted"}
+        raise Invalid("permanent: erase by memory_id or message_id, since a description may mean more than you think.")
+    owner = caller.party(given.get("user_id"), given.get("agent_id")).owner
+    return {"status": status, "forgotten": find_described(caller, owner, named["query"]).forget()}
+
+
+def _forget_message(caller: Caller, message_id: Any, permanent: bool, owner: dict[str, str]) -> list[dict[str, Any]]:
+    messages = visible_messages(caller).filter(id=message_id).select_related("owner").defer("payload")
+    if owner:
+        messages = messages.filter(matching(caller.party(owner.get("user_id"), owner.get("agent_id")).owner, "owner__"))
+    if (message := messages.first()) is None:
+        raise NotFound("There is no such message.")
+    if not permanent:
+        return whole_message(caller, message).forget()
+    caller.require(Scope.ERASE)
+    erase_message(caller.actor, message)
+    return [{"kind": "message", "message_id": message_id}]

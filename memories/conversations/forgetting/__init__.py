@@ -1,0 +1,1 @@
+"""Forgetting on request: said in the conversation, or asked for through the API."""

@@ -1,0 +1,74 @@
+"""The words of a request to forget, in Chinese and English: how far it reaches, and what names its topic."""
+
+import re
+
+from memories.text.folding import fold
+from memories.text.key_words import key_words
+from memories.text.patterns import any_of, cue
+
+# A message with one of these is held back until the judge has read it. Most are harmless, and are then let go.
+MAY_ASK = cue("""
+    forget(?:ting)?|off the (?:record|books)|between (?:us|you and me)|unlearn|incognito|never (?:said|told|heard)
+    (?:don't|dont|do not|not|never|no|stop)(?: [a-z]+){0,4}
+    ~ (?:remember|memori[sz]|stor|sav|record|retain|log|keep)[a-z]*
+    (?:delete|erase|remove|wipe|purge|scrub|strike) .{0,60}(?:told|said|mentioned|memory|records?|notes)
+    忘[掉记了]|(?:别|不要|不用|勿|不许|不必|不想|不希望).{0,6}[记存留]|保密|你知我知|当我?没(?:说|听)|记忆|撤回|删[掉了除]
+""")
+# These order the opposite, whatever else they hold.
+ASKS_TO_KEEP = cue("""
+    (?:don't|dont|do not|never|won't|not to)(?: you| ever)? (?:forget|delete|erase|remove)|(?:can|should) stay
+    (?<!not )(?<!n't )(?<!nt )keep (?:the rest|my|the|remembering)(?!.{0,40}(?:out of|off |between|private|secret))
+    (?:别|不要|不能|不许|勿)再?(?:给我)?(?:忘|删)|不用(?:删|忘)|(?<![别不])(?<!不[要用必])(?<!别再)(?:留着|保留|继续记)(?!任何)
+""")
+AHEAD = cue("""
+    (?:about|going) to (?:say|tell|share)|(?:say|tell you|type) next|next (?:bit|part|thing|messages?|few)|what follows
+    the following|from (?:now|here) on|incognito|接下来|下面|后面|待会|等下|等会|以下|无痕
+""")
+THROUGHOUT = cue("""
+    next few|from (?:now|here) on|incognito|this (?:whole |entire )?(?:chat|conversation|session)|anything I say
+    (?:这次|这轮|这段|本次|今天)的?(?:对话|聊)|接下来.{0,12}都|无痕
+""")
+RESUMES = cue(
+    "back on(?: the)? record|(?:can|may) (?:remember|save|store|record) (?:this|again)|可以(?:正常|继续)?[记存]|恢复记"
+)
+EVERYTHING = cue("""
+    (?:everything|all|what(?:ever)?|anything)(?: that)? you(?:'ve| have)?(?: [a-z]+)? (?:about|on|of) me
+    (?:everything|all) about me
+    everything (?:that )?i(?:'ve| have)? (?:ever )?(?:told you|said|shared)(?= ?[,.!]|$| so far)
+    all (?:of )?my (?:data|memories|information|info|details)
+    关于我的(?:所有|一切|全部)?(?:信息|记忆|东西|事情?|资料)?(?:全|都|统统|[,.。!]|$)
+    我的(?:所有|一切|全部)(?:信息|记忆|资料|数据)
+""")
+POINTS_BACK = cue("""
+    (?:that|this|it)(?= ?(?:[,.!?;:)]|$)| (?:one|bit|part|last|from|out|off
+    ~|please|pls|ever|now|too|then|is|was|stays?|between))
+    (?:last|previous|latest) (?:message|thing|bit|line|sentence|part|one)
+    just (?:said|told|mentioned|typed|wrote|shared)
+    said anything|the above|刚才|刚刚|刚说|上面|上一[句条]|[这那](?:一?[句条段]|话|个(?![一-鿿]{2})|件?事)|没说
+""")
+FIRST_TURN = cue("first (?:message|thing|line)|第一[句条]|最开始|一开始")
+
+_ASKING = cue(
+    any_of("""
+    forget(?:ting)?|forgotten|delet(?:e|ed|ing)|eras(?:e|ed|ing)|remov(?:e|ed|ing)|wiped?|purge|scrub|scratch|strike|scrap
+    drop|clear|discard|disregard|unlearn|un-?know|undo|nuke|get rid|let go|gone|hold on to
+    take (?:it |that )?(?:out|back)
+    remember(?:ing|ed)?|memor(?:y|ies|i[sz]e)|stor(?:e|ed|ing)|sav(?:e|ed|ing)|retain(?:ed)?|records?|recorded|log|keep|kept
+    (?:your|ur|my) (?:notes|file|profile|head|end)|on file|pretend|brought up|heard|mention(?:ed)?|shared?|typ(?:ed|ing)
+    told|tell|said|say|gave|given|know|ask(?:ed)?|earlier|ago|yesterday|the other day|previous(?:ly)?|messages?|part|bit
+    things?|stuff|details?|info(?:rmation)?|anything|everything|anywhere|any ?more|longer|never|ever|whatever
+    stop|rather|about|from|please|pls|plz|kindly|actually|sorry|oops|omg|nvm|hm+|wait|btw|mind|possible
+    lets|dont|ur|u|between|stays?|private|user's
+    忘[掉记了]?|删[掉了除]?|清[掉除空了]|抹[掉了去]|去掉|移除|作废|撤[回销]|销毁|记忆库?里?|记录里?|记[住得着下]?来?|保[存留密]
+    [别不][要用必该再]?(?:再)?[存留提]着?了?|存[进着]?|留[着档]|告诉过?|[说讲提聊]过?的?|没说|没听|之前|以前|刚才|刚刚|上次|上回|前面|上面
+    前两天|昨[天晚]|关于|有关|相关|麻烦|劳驾|谢谢|帮我|给我|能不能|可以|希望|全部|所有|任何|赶紧|等等|信息|内容|东西|用户的?|事[儿情]?
+    [这那][一些]?[句条段个串件话边]|那档子|[请把从吧哈啊呀呢吗就也都当别]|不要|你们?
+    """)
+)
+_AND = re.compile(r" and (?=my |the )| as well as |[和、]|以及|还有")
+
+
+def topics_of(text: str) -> list[str]:
+    """What the text names once the asking is taken out: "my address" and "the tax debt"."""
+    parts = (" ".join(_ASKING.sub(" ", part).split()).strip(" ,.!?;:。-") for part in _AND.split(fold(text)))
+    return [part for part in parts if key_words(part)]
