@@ -6,14 +6,15 @@ from cryptography.fernet import Fernet
 from django.utils.crypto import salted_hmac
 
 
-def _fernet() -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(salted_hmac("memoryhub.encryption", "", algorithm="sha256").digest()))
+def _fernet(key: str) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(salted_hmac("memoryhub.encryption", key, algorithm="sha256").digest()))
 
 
-def encrypt(secret: str) -> str:
-    return _fernet().encrypt(secret.encode()).decode()
+def encrypt(secret: str, key: str = "") -> str:
+    """With `key`, reading it back takes that too."""
+    return _fernet(key).encrypt(secret.encode()).decode()
 
 
-def decrypt(token: str) -> str:
+def decrypt(token: str, key: str = "") -> str:
     """Raises `cryptography.fernet.InvalidToken` if the secret key has changed."""
-    return _fernet().decrypt(token).decode()
+    return _fernet(key).decrypt(token).decode()

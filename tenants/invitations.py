@@ -15,7 +15,7 @@ from tenants.errors import Conflict, Forbidden, NotFound
 from tenants.models import Role, Tenant
 from tenants.models.invitation import Invitation
 from tenants.scope import tenant_scope
-from tenants.staff import checked_email, create_account, set_role
+from tenants.staff import checked_email, create_account, inviter_of, set_role
 
 LIFETIME = timedelta(days=7)
 
@@ -42,9 +42,16 @@ def withdraw_invitation(actor: Actor, tenant: Tenant, invitation_id: UUID) -> No
 def find_invitation(token: str) -> Invitation:
     open_ones = Invitation.objects.filter(expires_at__gt=timezone.now(), tenant__suspended=False)
     invitation = open_ones.select_related("tenant").filter(digest=_digest(token)).first()
-    if invitation is None:
+    if invitation is None or not _has_owner_behind(invitation):
         raise _ended()
     return invitation
+
+
+def _has_owner_behind(invitation: Invitation) -> bool:
+    """Removing an owner withdraws their invitations, but does not see one that they are making at that moment."""
+    with tenant_scope(invitation.tenant):
+        inviter = inviter_of(invitation)
+    return inviter is None or invitation.tenant.memberships.filter(user=inviter, role=Role.OWNER).exists()
 
 
 def accept_invitation(invitation: Invitation, user: User) -> None:

@@ -2,6 +2,7 @@
 
 import secrets
 import uuid
+from collections.abc import Iterable
 
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
@@ -9,12 +10,18 @@ from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator, validate_email
+from django.dispatch import Signal
 
 from audit.actor import Actor
-from audit.log import audited
+from audit.log import Log, audited
+from audit.models import Event
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.models import Membership, Role, Tenant
+from tenants.models.invitation import Invitation
 from tenants.scope import public_scope, tenant_scope
+
+no_longer_owner = Signal()
+"""Sent with `user`, inside the transaction, so that the links which they handed out can be ended."""
 
 
 def get_account(email: str) -> User:
@@ -67,6 +74,8 @@ def set_role(actor: Actor, tenant: Tenant, user: User, role: str) -> Membership:
     with tenant_scope(tenant), audited(actor) as log:
         if role != Role.OWNER:
             _keep_an_owner(tenant, user)
+            _end_links_from(log, tenant, user)
+        _withdraw(log, tenant.invitations.filter(email=user.email))
         membership, added = Membership.objects.update_or_create(tenant=tenant, user=user, defaults={"role": role})
         log.add("member.added" if added else "member.role_changed", user.pk, role=role)
     return membership
@@ -77,7 +86,27 @@ def remove_member(actor: Actor, tenant: Tenant, user: User) -> None:
         _keep_an_owner(tenant, user)
         if not Membership.objects.filter(tenant=tenant, user=user).delete()[0]:
             raise NotFound("That account is not a member of this tenant.")
+        _end_links_from(log, tenant, user)
+        _withdraw(log, tenant.invitations.filter(email=user.email))
         log.add("member.removed", user.pk)
+
+
+def inviter_of(invitation: Invitation) -> int | None:
+    """Inside the tenant's scope: the account that made the invitation's present link, if one did."""
+    made = Event.objects.filter(action="invitation.created", object_id=str(invitation.id)).last()
+    return int(made.actor_id) if made and made.actor_kind == "staff" else None
+
+
+def _end_links_from(log: Log, tenant: Tenant, user: User) -> None:
+    """Whoever makes a link sees it, and could use it to come back."""
+    _withdraw(log, [each for each in tenant.invitations.all() if inviter_of(each) == user.pk])
+    no_longer_owner.send(Membership, user=user)
+
+
+def _withdraw(log: Log, invitations: Iterable[Invitation]) -> None:
+    for invitation in invitations:
+        log.add("invitation.withdrawn", invitation.id)
+        invitation.delete()
 
 
 def reset_password(actor: Actor, user: User) -> str:

@@ -5,19 +5,24 @@ import re
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID, uuid4
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from audit.actor import Actor
 from audit.log import audited
+from audit.models import Event
 from memories.models import Subject
 from memories.models.privacy import PortalPass
 from memories.privacy.restrictions import Person, claim_person
 from tenants.models import Tenant
 from tenants.scope import current_tenant
+from tenants.staff import no_longer_owner
 
 LINK_LIFE = timedelta(minutes=15)
 VISIT_LIFE = timedelta(hours=1)
@@ -89,5 +94,17 @@ def visitor(token: str) -> Subject | None:
     return found.subject if found else None
 
 
+def opened_from(visit: str, link: str) -> bool:
+    found = _passes(visit, opened=True).first()
+    return found is not None and secrets.compare_digest(PortalLink.of(found.id, found.expires_at).token, link)
+
+
 def end_visit(token: str) -> None:
     PortalPass.objects.filter(digest=_digest(token), opened=True).delete()
+
+
+@receiver(no_longer_owner)
+def end_passes_from(user: User, **_: Any) -> None:
+    made = Event.objects.filter(action="portal.link_created", actor_kind="staff", actor_id=str(user.pk))
+    recent = made.filter(at__gt=timezone.now() - LINK_LIFE - VISIT_LIFE)
+    PortalPass.objects.filter(id__in=list(recent.values_list("object_id", flat=True))).delete()

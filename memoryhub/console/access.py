@@ -19,6 +19,7 @@ from audit.actor import Actor
 from memories.store.access import Caller
 from memoryhub.console.accounts import send_to
 from memoryhub.console.refusals import explain
+from memoryhub.repeats import Detour, once
 from tenants.errors import Forbidden, NotFound, Refusal
 from tenants.models import Membership, Role, Tenant
 from tenants.scope import tenant_scope
@@ -57,7 +58,7 @@ def back(request: ConsoleRequest) -> HttpResponse:
     return redirect(_origin(request))
 
 
-def _origin(request: ConsoleRequest) -> str:
+def _origin(request: HttpRequest) -> str:
     origin = request.headers.get("Referer", "")
     return origin if url_has_allowed_host_and_scheme(origin, request.get_host()) else reverse("console:home")
 
@@ -104,7 +105,7 @@ def freshly_signed_in(view: View) -> View:
             return view(request, **kwargs)
         # An action has no page of its own to come back to.
         is_page = request.resolver_match and "GET" in request.resolver_match.func.methods  # type: ignore[attr-defined]
-        return send_to(step, request.path if is_page else _origin(request))
+        return Detour(send_to(step, request.path if is_page else _origin(request))["Location"])
 
     return if_fresh
 
@@ -112,7 +113,8 @@ def freshly_signed_in(view: View) -> View:
 def _require(request: ConsoleRequest, step: Step) -> HttpResponse:
     if step is Step.ENROL and "X-Live-Update" not in request.headers:
         messages.info(request, _("This tenant requires two-step sign-in. Set it up to go on."))
-    return send_to(step, request.path if request.method == "GET" else url_for(request, "overview"))
+    then = request.path if request.method == "GET" else url_for(request, "overview")
+    return Detour(send_to(step, then)["Location"])
 
 
 def _admit(request: ConsoleRequest, slug: str, role: Role) -> None:
@@ -136,7 +138,7 @@ def _guarded(view: View, role: str, methods: tuple[str, ...]) -> View:
         request.actor = Actor("staff", str(request.user.pk))
         request.caller = Caller(request.actor)
         try:
-            return view(request, **kwargs)
+            return once(request, str(request.session.session_key), lambda: view(request, **kwargs))
         except Refusal as refusal:
             return _refused(request, refusal)
 
@@ -152,5 +154,5 @@ def _refused(request: ConsoleRequest, refusal: Refusal) -> HttpResponse:
 
 
 def refusal_page(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    context = {"status": refusal.status, "explanation": explain(refusal)}
+    context = {"status": refusal.status, "explanation": explain(refusal), "reload_at": _origin(request)}
     return render(request, "console/refused.html", context, status=refusal.status)

@@ -41,11 +41,6 @@ def form_page(request: HttpRequest, form: forms.BaseForm, **context: Any) -> Htt
     return render(request, "console/form.html", {"form": form, "layout": layout, **context})
 
 
-def secret_page(request: HttpRequest, secret: str, **context: Any) -> HttpResponse:
-    """Shows something once. Takes `title`, `intro` and `done` (an address)."""
-    return render(request, "console/secret.html", {"secret": secret, **context})
-
-
 def search_text(request: HttpRequest) -> str:
     return request.GET.get("q", "").replace("\0", "").strip()[:MAX_SEARCH]
 

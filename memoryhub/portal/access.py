@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any
+from uuid import UUID
 
 from csp.constants import NONE, SELF
 from csp.decorators import csp_replace
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -18,11 +20,12 @@ from audit.actor import Actor
 from memories.models import Subject
 from memories.privacy.portal import tenant_of, visitor
 from memories.store.access import Caller
+from memoryhub.repeats import once
 from tenants.errors import NotFound, Refusal
 from tenants.models import Scope, Tenant
 from tenants.scope import tenant_scope
 
-VISIT_COOKIE = "memoryhub_portal"
+VISIT_COOKIE, RECEIPT_COOKIE = "memoryhub_portal", "memoryhub_receipt"
 View = Callable[..., HttpResponseBase]
 
 
@@ -30,6 +33,7 @@ View = Callable[..., HttpResponseBase]
 class Visit:
     tenant: Tenant
     person: Subject
+    token: str
 
     @property
     def actor(self) -> Actor:
@@ -38,6 +42,18 @@ class Visit:
     @property
     def caller(self) -> Caller:
         return Caller(self.actor, frozenset([Scope.READ, Scope.WRITE, Scope.ERASE]), self.person)
+
+    def go_to(self, page: str, *args: object, **query: str) -> HttpResponse:
+        return redirect(reverse(f"portal:{page}", args=args, query={"for": mark_of(self.person.id), **query}))
+
+
+def mark_of(person_id: UUID | None) -> str:
+    """Each link and form says whom it was drawn for, since a browser's tabs share one cookie and so one visit."""
+    return person_id.hex[:12] if person_id else ""
+
+
+def is_for(request: HttpRequest, person_id: UUID | None) -> bool:
+    return request.GET.get("for") in (None, mark_of(person_id))
 
 
 def public_page(view: View) -> View:
@@ -54,12 +70,17 @@ def visitor_page(view: View) -> View:
         token = request.COOKIES.get(VISIT_COOKIE, "")
         tenant = tenant_of(token)
         if tenant is None:
-            return closed(request)
+            return _ended(request)
+        return once(request, token, lambda: as_visitor(request, tenant, token, path))
+
+    def as_visitor(request: HttpRequest, tenant: Tenant, token: str, path: dict[str, Any]) -> HttpResponseBase:
         with tenant_scope(tenant):
             person = visitor(token)
             if person is None:
-                return closed(request)
-            visit = Visit(tenant, person)
+                return _ended(request)
+            if not is_for(request, person.id):
+                return displaced(request)
+            visit = Visit(tenant, person, token)
             try:
                 return view(request, visit, **path)
             except Refusal as refusal:
@@ -69,12 +90,25 @@ def visitor_page(view: View) -> View:
 
 
 def show(request: HttpRequest, visit: Visit, page: str, status: int = 200, **context: Any) -> HttpResponse:
-    context |= {"visit": visit, "tenant": visit.tenant, "page": page}
+    context |= {"visit": visit, "tenant": visit.tenant, "page": page, "mark": mark_of(visit.person.id)}
     return render(request, f"portal/{page}.html", context, status=status)
 
 
-def closed(request: HttpRequest, status: int = 403) -> HttpResponse:
-    return render(request, "portal/closed.html", status=status)
+def closed(request: HttpRequest, status: int = 403, **context: Any) -> HttpResponse:
+    return render(request, "portal/closed.html", context, status=status)
+
+
+def displaced(request: HttpRequest) -> HttpResponse:
+    """For a tab of someone who was here before the present visitor."""
+    return redirect(request.get_full_path()) if request.method == "POST" else closed(request, 409, displaced=True)
+
+
+def _ended(request: HttpRequest) -> HttpResponse:
+    """Someone who has just erased everything is led to their receipt."""
+    if RECEIPT_COOKIE not in request.COOKIES:
+        return closed(request)
+    receipt = reverse("portal:receipt", query={"for": request.GET["for"]} if "for" in request.GET else None)
+    return redirect(receipt) if request.method == "POST" else closed(request, receipt=receipt)
 
 
 def set_cookie(request: HttpRequest, response: HttpResponseBase, name: str, value: str) -> None:

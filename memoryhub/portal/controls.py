@@ -5,17 +5,26 @@ import tempfile
 from django.core import signing
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
-from django.utils.translation import gettext as _
+from django.shortcuts import render
 
 from audit.log import audited
 from memories.models.privacy import Erasure
 from memories.privacy import erase_person, restrict
 from memories.privacy.person_export import write_person_export
 from memories.privacy.policy import Retention
-from memoryhub.portal.access import VISIT_COOKIE, Visit, closed, public_page, set_cookie, show, visitor_page
-from memoryhub.portal.entry import RECEIPT_COOKIE
-from memoryhub.portal.memories import done
+from memoryhub.portal.access import (
+    RECEIPT_COOKIE,
+    VISIT_COOKIE,
+    Visit,
+    closed,
+    displaced,
+    is_for,
+    mark_of,
+    public_page,
+    set_cookie,
+    show,
+    visitor_page,
+)
 from tenants.errors import Conflict
 from tenants.models import Tenant
 from tenants.scope import tenant_scope
@@ -29,13 +38,13 @@ def controls(request: HttpRequest, visit: Visit) -> HttpResponse:
         return show(request, visit, "controls", retention=Retention.current())
     paused = request.POST.get("paused") == "true"
     restrict(visit.actor, visit.person, paused=paused)
-    return done("controls", "paused" if paused else "resumed")
+    return visit.go_to("controls", done="paused" if paused else "resumed")
 
 
 @visitor_page
 def download(request: HttpRequest, visit: Visit) -> HttpResponseBase:
     if request.method != "POST":
-        return redirect("portal:controls")
+        return visit.go_to("controls")
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     write_person_export(visit.person, file)
     file.seek(0)
@@ -46,16 +55,15 @@ def download(request: HttpRequest, visit: Visit) -> HttpResponseBase:
 
 @visitor_page
 def erase(request: HttpRequest, visit: Visit) -> HttpResponse:
-    # The box names the person, so that a tab left open can't erase whoever opened a link in this browser since.
+    # The box names the person too, so that nothing but their own page can erase them.
     if request.POST.get("sure") != str(visit.person.id):
         return show(request, visit, "erase", unconfirmed=request.method == "POST")
     try:
         erasure = erase_person(visit.actor, visit.person)
     except Conflict:
-        notice = _("For legal reasons your data has to be kept for now, so nothing was erased. Remembering is paused.")
-        return show(request, visit, "notice", status=409, notice=notice)
+        return visit.go_to("controls", done="held")
     # The visit has gone with everything else, so a cookie of its own leads to the receipt.
-    response = redirect("portal:receipt")
+    response = visit.go_to("receipt")
     set_cookie(
         request, response, RECEIPT_COOKIE, signing.dumps([str(visit.tenant.id), str(erasure.id)], salt=RECEIPT_COOKIE)
     )
@@ -71,8 +79,11 @@ def receipt(request: HttpRequest, as_file: bool = False) -> HttpResponse:
         tenant = Tenant.objects.get(id=tenant_id)
         with tenant_scope(tenant):
             erasure = Erasure.objects.get(id=erasure_id)
+            if not is_for(request, erasure.subject_id):
+                return displaced(request)
             if not (as_file and erasure.receipt):
-                return render(request, "portal/receipt.html", {"tenant": tenant, "erasure": erasure})
+                context = {"tenant": tenant, "erasure": erasure, "mark": mark_of(erasure.subject_id)}
+                return render(request, "portal/receipt.html", context)
     except (signing.BadSignature, Tenant.DoesNotExist, Erasure.DoesNotExist):
         return closed(request)
     headers = {"Content-Disposition": 'attachment; filename="erasure-receipt.json"'}

@@ -11,7 +11,7 @@ from memories.privacy import erase_session
 from memories.privacy.policy import Retention
 from memoryhub.paging import paginate
 from memoryhub.portal.access import Visit, show, visitor_page
-from memoryhub.portal.memories import PAGE, done
+from memoryhub.portal.memories import PAGE
 from tenants.errors import NotFound
 
 SPOKEN = ("user", "assistant")
@@ -46,6 +46,6 @@ def delete_conversation(request: HttpRequest, visit: Visit, session_id: UUID) ->
     session = _session(visit, session_id)
     if request.method == "POST":
         erase_session(visit.actor, session)
-        return done("conversations", "deleted")
+        return visit.go_to("conversations", done="deleted")
     learned = Memory.objects.filter(owner=visit.person, sources__message__session=session).distinct()
     return show(request, visit, "delete_conversation", session=session, learned=learned.order_by("created_at")[:PAGE])

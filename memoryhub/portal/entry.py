@@ -1,32 +1,42 @@
 """Coming and going: opening a link, choosing a language and closing the visit."""
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
-from memories.privacy.portal import end_visit, link_works, open_link, tenant_of
-from memoryhub.portal.access import VISIT_COOKIE, Visit, closed, public_page, set_cookie, visitor_page
+from memories.privacy.portal import end_visit, link_works, open_link, opened_from, tenant_of, visitor
+from memoryhub.portal.access import RECEIPT_COOKIE, VISIT_COOKIE, Visit, closed, public_page, set_cookie, visitor_page
+from memoryhub.repeats import once
+from tenants.models import Tenant
 from tenants.scope import tenant_scope
-
-RECEIPT_COOKIE = "memoryhub_receipt"
 
 
 @public_page
-def open_page(request: HttpRequest, token: str) -> HttpResponse:
+def open_page(request: HttpRequest, token: str) -> HttpResponseBase:
     """Only the button uses the link up, so that a mail program's scanner can't."""
     tenant = tenant_of(token)
     if tenant is None:
         return closed(request, 410)
+    return once(request, token, lambda: _open(request, tenant, token))
+
+
+def _open(request: HttpRequest, tenant: Tenant, link: str) -> HttpResponse:
+    present = request.COOKIES.get(VISIT_COOKIE, "")
     with tenant_scope(tenant):
-        if request.method != "POST":
-            return (
-                render(request, "portal/open.html", {"tenant": tenant}) if link_works(token) else closed(request, 410)
-            )
-        visit = open_link(token)
-    if visit is None:
+        if opened_from(present, link):
+            token: str | None = present
+        elif request.method == "POST":
+            token = open_link(link)
+        else:
+            return render(request, "portal/open.html", {"tenant": tenant}) if link_works(link) else closed(request, 410)
+        person = visitor(token) if token else None
+    if token is None or person is None:
         return closed(request, 410)
-    response = redirect("portal:memories")
-    set_cookie(request, response, VISIT_COOKIE, visit)
+    if token != present and (former := tenant_of(present)):
+        with tenant_scope(former):
+            end_visit(present)
+    response = Visit(tenant, person, token).go_to("memories")
+    set_cookie(request, response, VISIT_COOKIE, token)
     response.delete_cookie(RECEIPT_COOKIE, "/portal/")
     return response
 
@@ -45,8 +55,13 @@ def language(request: HttpRequest) -> HttpResponse:
 @visitor_page
 def leave(request: HttpRequest, visit: Visit) -> HttpResponse:
     if request.method != "POST":
-        return redirect("portal:memories")
-    end_visit(request.COOKIES[VISIT_COOKIE])
-    response = closed(request, 200)
+        return visit.go_to("memories")
+    end_visit(visit.token)
+    response = redirect("portal:closed")
     response.delete_cookie(VISIT_COOKIE, "/portal/")
     return response
+
+
+@public_page
+def left(request: HttpRequest) -> HttpResponse:
+    return closed(request, 200)

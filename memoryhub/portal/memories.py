@@ -4,8 +4,6 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.urls import reverse
 
 from memories.models import Memory, Status
 from memories.privacy import erase_memory
@@ -13,6 +11,8 @@ from memories.privacy.policy import Retention
 from memories.recall import search_memories
 from memories.store.access import get_owned_memory, owned_memories
 from memories.store.edit import edit_memory
+from memories.store.fields import MAX_CONTENT
+from memoryhub import sealed
 from memoryhub.paging import paginate
 from memoryhub.portal.access import Visit, explain, show, visitor_page
 from tenants.errors import NotFound, Refusal
@@ -20,18 +20,17 @@ from tenants.errors import NotFound, Refusal
 PAGE = 25
 MAX_QUERY = 200
 MAX_SOURCES = 20
-
-
-def done(page: str, what: str, *args: object) -> HttpResponse:
-    """Go on to a page that says what was done."""
-    return redirect(f"{reverse(f'portal:{page}', args=args)}?done={what}")
+MAX_DRAFT = 2 * MAX_CONTENT
 
 
 @visitor_page
 def memory_list(request: HttpRequest, visit: Visit) -> HttpResponse:
-    """A search is posted, so that its words stay out of the browser's history and of proxies' logs."""
+    """A search is posted and comes back sealed, so its words stay out of histories and proxies' logs."""
+    if request.method == "POST":
+        words = request.POST.get("q", "").replace("\0", "").strip()[:MAX_QUERY]
+        return visit.go_to("memories", search=sealed.seal(words, visit.token))
     memories = owned_memories(visit.caller).order_by("-created_at", "id")
-    query = request.POST.get("q", "").replace("\0", "").strip()[:MAX_QUERY]
+    query = sealed.unseal(request.GET.get("search", ""), visit.token)
     if not query:
         pages = paginate(request, memories, "-created_at", PAGE)
         return show(request, visit, "memories", items=pages.rows, pages=pages)
@@ -43,19 +42,9 @@ def memory_list(request: HttpRequest, visit: Visit) -> HttpResponse:
 
 @visitor_page
 def memory_page(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResponse:
-    draft, problem, status = request.POST.get("content"), None, 200
-    if draft is not None:
-        version = request.POST.get("version", "")
-        expected = int(version) if version.isdecimal() and len(version) < 10 else None
-        try:
-            content = draft.replace("\r\n", "\n").strip()
-            edited = edit_memory(visit.caller, memory_id, {"content": content}, expected_version=expected)
-            return done("memory", "masked" if edited.masked else "corrected", memory_id)
-        except NotFound:
-            raise
-        except Refusal as refusal:
-            problem, status = explain(refusal), refusal.status
     memory = get_owned_memory(visit.caller, memory_id)
+    if "content" in request.POST:
+        return _correct(request, visit, memory)
     sources = memory.sources.filter(message__owner=visit.person).select_related("message")
     quotes = [
         {"message": source.message, "text": source.message.text[source.start : source.end] or source.message.text}
@@ -64,9 +53,21 @@ def memory_page(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResp
     ]
     earlier = memory.versions.exclude(content=memory.content).order_by("-number").values_list("content", flat=True)
     context = {"memory": memory, "quotes": quotes, "earlier": list(dict.fromkeys(earlier[:MAX_SOURCES]))}
-    return show(
-        request, visit, "memory", status, deleted_on=_deleted_on(memory), draft=draft, problem=problem, **context
-    )
+    refused = sealed.take(f"{visit.token}:{memory.id}") or {}
+    return show(request, visit, "memory", deleted_on=_deleted_on(memory), **context, **refused)
+
+
+def _correct(request: HttpRequest, visit: Visit, memory: Memory) -> HttpResponse:
+    draft, version = request.POST["content"].replace("\r\n", "\n").strip(), request.POST.get("version", "")
+    expected = int(version) if version.isdecimal() and len(version) < 10 else None
+    try:
+        edited = edit_memory(visit.caller, memory.id, {"content": draft}, expected_version=expected)
+    except NotFound:
+        raise
+    except Refusal as refusal:
+        sealed.put(f"{visit.token}:{memory.id}", {"draft": draft[:MAX_DRAFT], "problem": explain(refusal)})
+        return visit.go_to("memory", memory.id)
+    return visit.go_to("memory", memory.id, done="masked" if edited.masked else "corrected")
 
 
 def _deleted_on(memory: Memory) -> datetime | None:
@@ -81,4 +82,4 @@ def forget(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResponse:
     if request.method != "POST":
         return show(request, visit, "forget", memory=memory)
     erase_memory(visit.actor, memory)
-    return done("memories", "forgotten")
+    return visit.go_to("memories", done="forgotten")

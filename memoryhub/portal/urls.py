@@ -9,6 +9,7 @@ urlpatterns = [
     path("open/<str:token>/", entry.open_page, name="open"),
     path("language/", entry.language, name="language"),
     path("leave/", entry.leave, name="leave"),
+    path("closed/", entry.left, name="closed"),
     path("", memories.memory_list, name="memories"),
     path("memories/<uuid:memory_id>/", memories.memory_page, name="memory"),
     path("memories/<uuid:memory_id>/forget/", memories.forget, name="forget"),

@@ -19,6 +19,7 @@ from memoryhub.console.pages import (
     redaction,
     reveal,
     review,
+    secret,
     skills,
     teams,
     upkeep,
@@ -27,7 +28,7 @@ from memoryhub.console.pages import (
 
 MODULES = (
     *(audit, bulk, corrections, entities, imports, jobs, keys, members, memories, memory, overview, people),
-    *(playground, policies, privacy, redaction, reveal, review, skills, teams, upkeep, webhooks),
+    *(playground, policies, privacy, redaction, reveal, review, secret, skills, teams, upkeep, webhooks),
 )
 urlpatterns = [pattern for module in MODULES for pattern in module.urlpatterns]
 navigation = [entry for module in MODULES for entry in getattr(module, "navigation", ())]

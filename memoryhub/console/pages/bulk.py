@@ -17,7 +17,7 @@ from memories.models import Memory, Status
 from memories.store.access import Caller, owned_memories
 from memories.store.edit import edit_memory
 from memories.store.lifecycle import archive_memories, delete_memories, restore_memory
-from memoryhub.console.access import ACTION, ConsoleRequest, page, url_for
+from memoryhub.console.access import FORM, ConsoleRequest, page, url_for
 from memoryhub.console.labels import MEMORY_TYPES
 from memoryhub.console.memory_filters import MemoryFilters
 from memoryhub.console.memory_forms import ReasonForm, split_tags
@@ -79,8 +79,10 @@ ACTIONS = {
 }
 
 
-@page(Role.EDITOR, ACTION)
+@page(Role.EDITOR, FORM)
 def bulk(request: ConsoleRequest) -> HttpResponse:
+    if request.method != "POST":  # Back, or a reload of the preview
+        return redirect(_list_url(request))
     action = ACTIONS.get(request.POST.get("action", ""))
     if action is None:
         raise Invalid("action: choose archive, delete, restore or retag.")

@@ -15,9 +15,10 @@ from django.utils.translation import gettext_lazy as _
 from memories.models.subject import MAX_ID_LENGTH
 from memories.store.keys import issue_key
 from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, page, url_for
-from memoryhub.console.forms import DayField, end_of, form_page, posted, refusals_on, secret_page
+from memoryhub.console.forms import DayField, end_of, form_page, posted, refusals_on
 from memoryhub.console.lookups import people
 from memoryhub.console.navigation import Entry, Group
+from memoryhub.console.pages.secret import show_secret
 from memoryhub.paging import paginate
 from tenants.errors import NotFound
 from tenants.keys import LONGEST_OVERLAP, revoke_key, rotate_key
@@ -118,7 +119,7 @@ def _key(request: ConsoleRequest, key_id: UUID) -> ApiKey:
 
 def _show(request: ConsoleRequest, secret: str) -> HttpResponse:
     intro = _("Send it with each request, as the bearer token in the Authorization header.")
-    return secret_page(request, secret, title=_("New API key"), intro=intro, done=url_for(request, "keys"))
+    return show_secret(request, secret, title=_("New API key"), intro=intro, done=url_for(request, "keys"))
 
 
 urlpatterns = [

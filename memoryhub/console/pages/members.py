@@ -11,10 +11,11 @@ from django.urls import path, reverse
 from django.utils.translation import gettext_lazy as _
 
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, page, url_for
-from memoryhub.console.forms import form_page, posted, refusals_on, secret_page
+from memoryhub.console.forms import form_page, posted, refusals_on
 from memoryhub.console.labels import ROLES
 from memoryhub.console.links import public_url
 from memoryhub.console.navigation import Entry, Group
+from memoryhub.console.pages.secret import show_secret
 from tenants.errors import NotFound
 from tenants.invitations import LIFETIME, invite, withdraw_invitation
 from tenants.models import Role
@@ -42,7 +43,7 @@ def members(request: ConsoleRequest) -> HttpResponse:
 
 
 def _invited(request: ConsoleRequest, token: str) -> HttpResponse:
-    return secret_page(
+    return show_secret(
         request,
         public_url(request, reverse("console:invitation", args=[token])),
         title=_("Invitation link"),

@@ -16,10 +16,11 @@ from memories.privacy import create_portal_link, erase_person, open_export, rest
 from memories.privacy.person import MAX_REFERENCE
 from memories.privacy.portal import LINK_LIFE
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, freshly_signed_in, page, url_for
-from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on, secret_page
+from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
 from memoryhub.console.links import public_url
 from memoryhub.console.lookups import get_person
 from memoryhub.console.navigation import Entry, Group
+from memoryhub.console.pages.secret import show_secret
 from memoryhub.console.paging import paginate
 from memoryhub.console.vocabulary import RECEIPT_LIMITS
 from tenants.errors import NotFound
@@ -94,7 +95,7 @@ def export(request: ConsoleRequest, subject_id: UUID | None = None) -> HttpRespo
 def portal_link(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
     link = create_portal_link(request.actor, get_person(subject_id))
     intro = _("Whoever opens it can read and erase this person's data. It works once, within %(minutes)s minutes.")
-    return secret_page(
+    return show_secret(
         request,
         public_url(request, link.path),
         title=_("Portal link"),

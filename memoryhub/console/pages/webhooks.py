@@ -11,8 +11,9 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, page, url_for
-from memoryhub.console.forms import form_page, posted, refusals_on, secret_page
+from memoryhub.console.forms import form_page, posted, refusals_on
 from memoryhub.console.navigation import Entry, Group
+from memoryhub.console.pages.secret import show_secret
 from memoryhub.paging import paginate
 from tenants.models import Role
 from tenants.models.webhook import Delivery, Webhook
@@ -69,7 +70,7 @@ def create(request: ConsoleRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             endpoints.check_destination(form.cleaned_data["url"])
-            return _show_secret(request, *endpoints.create_webhook(request.actor, **form.cleaned_data))
+            return _show(request, *endpoints.create_webhook(request.actor, **form.cleaned_data))
     return form_page(request, form, title=_("New webhook"), button=_("Create"), cancel=url_for(request, "webhooks"))
 
 
@@ -107,7 +108,7 @@ def edit(request: ConsoleRequest, webhook_id: UUID) -> HttpResponse:
 def rotate(request: ConsoleRequest, webhook_id: UUID) -> HttpResponse:
     webhook = endpoints.get_webhook(webhook_id)
     if request.method == "POST":
-        return _show_secret(request, *endpoints.rotate_secret(request.actor, webhook.id))
+        return _show(request, *endpoints.rotate_secret(request.actor, webhook.id))
     intro = _("You get a new secret. For 24 hours, events are signed with the old one too.")
     return _confirm(request, webhook, title=_("Rotate this webhook's secret"), intro=intro, button=_("Rotate"))
 
@@ -143,9 +144,9 @@ def _confirm(request: ConsoleRequest, webhook: Webhook, **context: Any) -> HttpR
     )
 
 
-def _show_secret(request: ConsoleRequest, webhook: Webhook, secret: str) -> HttpResponse:
+def _show(request: ConsoleRequest, webhook: Webhook, secret: str) -> HttpResponse:
     intro = _("Your receiver checks each event's signature with it, using any Standard Webhooks library.")
-    return secret_page(
+    return show_secret(
         request, secret, title=_("Signing secret"), intro=intro, done=url_for(request, "webhook", webhook.id)
     )
 

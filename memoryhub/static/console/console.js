@@ -73,6 +73,20 @@
     form.submit();
   });
 
+  // A page that a form drew becomes an ordinary entry of the history, so that Back and reload do not send the form again.
+  if (document.body.dataset.reloadAt) history.replaceState(null, "", document.body.dataset.reloadAt);
+  // Nor may the browser bring a page back from its memory, with a secret or an erased text on it.
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+  // The second half of a double click would drop the reply to the first. After a download the page stays in use.
+  const DOUBLE_CLICK_MS = 1000;
+  const pressed = new WeakMap();
+  on("submit", "form[method=post]", (form, event) => {
+    const button = event.submitter ?? form;
+    if (event.timeStamp - pressed.get(button) < DOUBLE_CLICK_MS) event.preventDefault();
+    else pressed.set(button, event.timeStamp);
+  });
+
   // A refused or lost request would otherwise change nothing on the page, silently.
   const showFailure = (failed) => (event) => {
     if (!event.detail.elt.matches("[data-live]")) document.getElementById("request-failed").hidden = !failed;

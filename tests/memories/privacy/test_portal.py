@@ -5,6 +5,7 @@ import re
 import zipfile
 from datetime import timedelta
 
+import httpx
 import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
@@ -65,6 +66,11 @@ def test_see_correct_forget_and_delete_by_keyboard(api, talk, visit):
     page.get_by_role("searchbox").fill("leeds")
     press(page, "Search")
     press(page, "Leeds")
+    page.go_back()
+    page.reload()
+    expect(page.get_by_role("searchbox")).to_have_value("leeds")
+    assert "leeds" not in page.url
+    press(page, "Leeds")
     expect(page.locator("blockquote")).to_contain_text("I live in Leeds")
     page.get_by_role("textbox").fill("I live in Porto")
     press(page, "Save the correction")
@@ -109,16 +115,29 @@ def test_pause_download_and_erase_in_chinese(api, talk, visit):
     expect(main).to_contain_text("Everything is erased")
 
 
+def filled(client, url, **fields):
+    """The form's address and values, as a browser would send them from the page."""
+    page = client.get(url).text
+    action = re.findall(r'<form method="post"(?: action="(.*?)")?', page)[-1] if "/open/" not in url else ""
+    token = re.search(r'name="csrfmiddlewaretoken" value="(.*?)"', page)[1]
+    query = action.partition("?")[2] if "?" not in url else ""
+    return {"url": url + (query and f"?{query}"), "data": {"csrfmiddlewaretoken": token, **fields}}
+
+
 def submit(client, url, **fields):
-    client.get(url)
-    return client.post(url, data={"csrfmiddlewaretoken": client.cookies["csrftoken"], **fields})
+    return client.post(**filled(client, url, **fields), follow_redirects=True)
+
+
+def lose_reply(client, form):
+    """The first tap of two: it reaches the server, and the browser never reads the reply."""
+    httpx.post(client.base_url.join(form["url"]), data=form["data"], cookies=dict(client.cookies), trust_env=False)
 
 
 def test_a_link_survives_scanners_works_once_and_lapses(api, client_for, in_acme):
     url, first, second = link_for(api), client_for(), client_for()
     assert [second.get(url).status_code, second.head(url).status_code, second.post(url).status_code] == [200, 200, 403]
     assert second.get("/portal/").status_code == 403
-    assert submit(first, url).status_code == 302
+    assert submit(first, url).status_code == 200
     assert submit(second, url).status_code == 410
     page = first.get("/portal/")
     assert page.status_code == 200 and "no-store" in page.headers["Cache-Control"]
@@ -142,7 +161,7 @@ def test_a_visitor_reaches_nothing_of_anyone_elses(api, other_api, client_for, t
     for client, url in ((alice, link_for(api)), (bob, link_for(api, "bob")), (namesake, link_for(other_api))):
         submit(client, url)
     listed = alice.get("/portal/").text + alice.get("/portal/conversations/").text
-    paths = re.findall(r'href="(/portal/\w+/[0-9a-f-]{36}/)"', listed)
+    paths = re.findall(r'href="(/portal/\w+/[0-9a-f-]{36}/)\?', listed)
     assert len(paths) == 3
     for path in [*paths, *(path + ("forget/" if "memories" in path else "delete/") for path in paths)]:
         assert alice.get(path).status_code == 200
@@ -171,8 +190,52 @@ def test_a_shared_memory_is_corrected_only_by_someone_who_could_share_it(api, cl
     team = api.remember("For the team", access_scope="team", team_id="sales")
     everyone, client = api.remember("For everyone", access_scope="global"), client_for()
     submit(client, link_for(api))
-    assert submit(client, f"/portal/memories/{team['memory_id']}/", content="Corrected").status_code == 302
+    assert "is saved" in submit(client, f"/portal/memories/{team['memory_id']}/", content="Corrected").text
     api.ok("PUT", "/v1/teams/sales/members", {"user_ids": []})
     for memory in (team, everyone):
         assert "Others rely on this" in submit(client, f"/portal/memories/{memory['memory_id']}/", content="x").text
     assert api.listed() == ["For everyone", "Corrected"]
+
+
+def test_a_tab_left_open_never_acts_on_a_later_visitor(api, client_for):
+    api.remember("I keep wasps", "bob")
+    browser, alices_link = client_for(), link_for(api)
+    submit(browser, alices_link)
+    pause = filled(browser, "/portal/data/", paused="true")
+    targets = re.findall(r'(?:href|action)="(/portal/(?!language).*?)"', browser.get("/portal/data/").text)
+    submit(browser, link_for(api, "bob"))
+    assert len(targets) == 7
+    for url in targets:
+        for reply in (browser.get(url), browser.post(url, data=pause["data"], follow_redirects=True)):
+            assert reply.status_code == 409 and "for someone else" in reply.text and "wasps" not in reply.text
+    assert browser.get(alices_link).status_code == 410
+    assert api.remember("Not paused", "bob") and "wasps" in browser.get("/portal/").text
+
+
+def test_a_double_tap_opens_forgets_and_erases_as_one_tap_does(api, client_for):
+    def double_tap(url, **fields):
+        form = filled(browser, url, **fields)
+        lose_reply(browser, form)
+        return browser.post(**form, follow_redirects=True).text
+
+    memory, browser, link = api.remember("I keep bees"), client_for(), link_for(api)
+    assert "I keep bees" in double_tap(link)
+    assert "I keep bees" in browser.get(link, follow_redirects=True).text
+    assert "It is forgotten" in double_tap(f"/portal/memories/{memory['memory_id']}/forget/")
+    sure = re.search('name="sure" value="(.*?)"', browser.get("/portal/data/erase/").text)[1]
+    again = filled(browser, "/portal/data/erase/", sure=sure)
+    assert "is being erased" in double_tap("/portal/data/erase/", sure=sure)
+    run_jobs()
+    assert "Everything is erased" in browser.post(**again, follow_redirects=True).text
+    assert "Your receipt" in browser.get("/portal/data/erase/").text
+
+
+def test_a_search_or_a_refused_draft_is_readable_only_in_its_visit(api, client_for):
+    memory, first, second = api.remember("I keep bees"), client_for(), client_for()
+    for client in (first, second):
+        submit(client, link_for(api))
+    found = submit(first, "/portal/", q="quokka")
+    assert 'value="quokka"' in found.text and "quokka" not in second.get(found.url).text
+    first.post(**filled(first, f"/portal/memories/{memory['memory_id']}/", content="A quokka", version="7"))
+    assert not tables_with("quokka")
+    assert first.get("/portal/", params={"search": "é\0"}).status_code == 200

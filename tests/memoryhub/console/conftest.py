@@ -34,7 +34,7 @@ class Furnished:
 
     def routes(self, slug="acme"):
         """Each route's name, address and view."""
-        for route in pages.collect("urlpatterns"):
+        for route in pages.urlpatterns:
             arguments = {name: self.ids[name] for name in route.pattern.converters}
             if route.name in AGENTS_PAGES:
                 arguments["subject_id"] = self.ids["agent"]

@@ -22,7 +22,7 @@ LOWEST_ROLE = {
     "owner": """
         memory_erase person_restrict person_export person_portal_link person_erase export_download job_retry
         settings personal_data personal_data_apply retention chat_model limits
-        members member_role member_remove invitation_withdraw keys key_create key_revoke key_rotate sign_in
+        members member_role member_remove invitation_withdraw keys key_create key_revoke key_rotate sign_in secret
         tenant_export upkeep_policy team_new team_add team_remove webhooks webhook webhook_create webhook_edit
         webhook_rotate webhook_delete webhook_test webhook_resend
     """,
@@ -41,7 +41,7 @@ def test_each_role_reaches_what_it_should_and_no_more(furnished, acme):
     members = {role: Staff(acme, role) for role in ROLES}
     for name, method, url in calls(furnished):
         for role, member in members.items():
-            status = member.generic(method, url).status_code
+            status = (member.get(url, follow=True) if method == "GET" else member.generic(method, url)).status_code
             if ROLES.index(role) < ROLES.index(NEEDS[name]):
                 assert status == 403, (role, method, name)
             else:
@@ -68,7 +68,7 @@ def test_markup_stays_text_on_every_page(furnished, owner):
     markup = furnished.markup
     query = {"q": markup, "user_id": markup, "query": f"tea {markup}", "memory_type": markup, "action": markup}
     replies = [
-        owner.get(url, query_params=parameters)
+        owner.get(url, query_params=parameters, follow=True)
         for _, method, url in calls(furnished)
         for parameters in ({}, query, query | {"mode": "context"})
         if method == "GET"
@@ -86,7 +86,8 @@ def test_odd_parameters_never_break_a_page(furnished, owner):
     names = "q user_id person cursor sort status as_of since created_before object actor from query top_k period kind"
     for name, method, url in calls(furnished):
         for value in ("\0", "0001-01-01", "9" * 30) if method == "GET" else ():
-            assert owner.get(url, query_params=dict.fromkeys(names.split(), value)).status_code == 200, (name, value)
+            reply = owner.get(url, query_params=dict.fromkeys(names.split(), value), follow=True)
+            assert reply.status_code == 200, (name, value)
 
 
 def test_an_action_needs_the_forms_token(owner, api):
