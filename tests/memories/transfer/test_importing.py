@@ -278,3 +278,12 @@ def test_importing_a_file_again_does_not_bring_back_an_erased_session(api):
     api.ok("DELETE", "/v1/sessions/s1?user_id=ann")
     assert counts(imported(api, f"{file}s2,user,I keep bees.\n", user_id="ann")) == (1, 2, 0)
     assert not tables_with("OKAPI")
+
+
+def test_a_session_that_is_erased_midway_is_not_imported_further(api, small_slices):
+    rows = "".join(f"s1,user,Locker OKAPI-{number} is mine.\n" for number in range(4))
+    reply = upload(api, f"session_id,role,content\n{rows}s2,user,I live in Leeds.\n", user_id="ann").json()
+    one_slice()
+    api.ok("DELETE", "/v1/sessions/s1?user_id=ann")
+    assert finished(api, reply)["skipped_by_reason"] == {"session_erased": 2}
+    assert not tables_with("OKAPI") and tables_with("Leeds")
