@@ -141,9 +141,9 @@ class _PartReader:
         )
 
     def _date_order(self) -> DateOrder | None:
-        return order_shown_by(_PartReader(self._part, self._options, exported=False)._dates())
+        return order_shown_by(_PartReader(self._part, self._options, exported=False).dates())
 
-    def _dates(self) -> Iterator[Any]:
+    def dates(self) -> Iterator[Any]:
         try:
             for item in islice(self.items(Position()), _DATE_ORDER_ITEMS):
                 row = item.value.value if isinstance(item.value, json_items.Wrapped) else item.value

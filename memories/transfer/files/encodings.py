@@ -1,10 +1,9 @@
-"""Works out a text file's encoding: a byte-order mark, else UTF-8, else what Excel and Notepad write."""
+"""Works out a text file's encoding."""
 
 import codecs
-import re
 from typing import IO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from memories.transfer.records import UnreadableFile
 
@@ -14,18 +13,12 @@ MARK_ERRORS = "memoryhub-mark"
 codecs.register_error(MARK_ERRORS, lambda error: (UNDECODABLE, error.end))
 
 _BLOCK = 256 * 1024
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (b"\x84\x31\x95\x33", "gb18030"),
-)
-_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
-_HIGH_RUNS = re.compile(rb"[\x80-\xff]+")
-_DOUBLE_BYTES = re.compile(rb"[\x81-\xfe][\x30-\xfe]")
-_OTHER_ENCODINGS = ["gb18030", "big5", "cp932", "cp949", "cp1251", "cp1250", "cp1252"]
+# Among all that chardet knows, a short file is too often taken for one of the rare ones.
+_DETECTED = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5", "cp932", "cp949", "cp1250", "cp1251", "cp1252"),
+]
+_LEAST_CONFIDENCE = 0.001
 
 
 def check_encoding(name: str) -> str:
@@ -37,53 +30,18 @@ def check_encoding(name: str) -> str:
 
 
 def detect_encoding(file: IO[bytes]) -> str:
-    block = file.read(_BLOCK)
-    for mark, encoding in _MARKS:
-        if block.startswith(mark):
-            return encoding
-    if unmarked := _unmarked_utf16(block):
-        return unmarked
-    if len(_CONTROLS.findall(block)) > max(4, len(block) // 50):
+    """The file may be gigabytes of ASCII with a few other lines, so those lines are what chardet is shown."""
+    sample = file.read(_BLOCK)
+    if sample.count(0) <= max(4, len(sample) // 50):  # more is UTF-16, or no text at all
+        while sample.isascii() and (more := file.read(_BLOCK)):
+            sample = more
+        sample = b"".join(line for line in (sample + file.readline(_BLOCK)).splitlines(True) if not line.isascii())
+        text = sample.decode("utf-8", MARK_ERRORS)
+        if sum(not each.isascii() for each in text) >= 3 * text.count(UNDECODABLE):
+            return "utf-8"  # a damaged row fails alone, and does not change how the others are read
+    guess = chardet.detect(sample, include_encodings=_DETECTED, compat_names=False)
+    if guess["encoding"] is None:
         raise UnreadableFile("The file is not text, a ZIP archive or an XLSX workbook.")
-    while block and block.isascii():
-        block = file.read(_BLOCK)
-    return _eight_bit(block + file.readline(_BLOCK))
-
-
-def _unmarked_utf16(block: bytes) -> str | None:
-    even, odd = block[::2].count(0), block[1::2].count(0)
-    if max(even, odd) < max(2, len(block) // 50) or min(even, odd) * 4 > max(even, odd):
-        return None
-    return "utf-16-le" if odd > even else "utf-16-be"
-
-
-def _eight_bit(sample: bytes) -> str:
-    text = sample.decode("utf-8", MARK_ERRORS)
-    bad = text.count(UNDECODABLE)
-    good = len(text) - len(text.encode("ascii", "ignore")) - bad
-    if good >= 2 * bad:
-        return "utf-8"
-    if _looks_western(sample):
-        return "cp1252"
-    if _looks_chinese(sample):
-        return "gb18030"
-    guess = from_bytes(sample, cp_isolation=_OTHER_ENCODINGS).best()
-    if guess is None:
+    if guess["confidence"] < _LEAST_CONFIDENCE:
         raise UnreadableFile("The file's encoding can't be worked out. Save it as UTF-8, or name the encoding.")
-    return guess.encoding
-
-
-def _looks_western(sample: bytes) -> bool:
-    """Accents and curly quotes stand alone or inside a Latin word; Chinese comes in longer, even runs."""
-    runs = list(_HIGH_RUNS.finditer(sample))
-    western = sum(
-        len(run[0]) == 1 or (len(run[0]) <= 3 and sample[run.start() - 1 : run.start()].isalpha()) for run in runs
-    )
-    return western >= 0.9 * len(runs)
-
-
-def _looks_chinese(sample: bytes) -> bool:
-    """Most of any Chinese text in GBK is punctuation or one of the 3,755 characters of GB 2312's first level."""
-    pairs = _DOUBLE_BYTES.findall(sample)
-    common = sum(trail >= 0xA1 and (0xB0 <= lead <= 0xD7 or 0xA1 <= lead <= 0xA3) for lead, trail in pairs)
-    return common >= 0.6 * len(pairs)
+    return guess["encoding"]

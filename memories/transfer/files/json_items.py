@@ -14,8 +14,6 @@ _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _START = re.compile(r'[\s\ufeff]*(\{\s*["}]|\[\s*[\[{"\]])')
 _LISTS = {"results", "memories", "items", "data", "records", "rows", "messages", "conversations", "sessions", "chats"}
 _LISTS |= {"记忆", "数据", "消息", "对话"}
-# Comment lines, and the fence around JSON that was copied from a chat.
-_ASIDES = ("#", "//", "```")
 # An object smaller than this is decoded in one go, to see whether it is an item or a wrapper.
 _LOOK_AHEAD = 2 * limits.MIB
 
@@ -44,7 +42,7 @@ def looks_like_json(head: str) -> bool:
 
 def is_one_value_a_line(head: str, suffix: str) -> bool:
     lines = [line.strip().lstrip("\ufeff") for line in head.split("\n", 200)[:200]]
-    lines = [line for line in lines if line and not line.startswith(_ASIDES)]
+    lines = [line for line in lines if line]
     if not lines or lines[0] in ("[", "{", "[{"):
         return False
     if len(lines) > 1 and _is_json(lines[0]):
@@ -69,9 +67,6 @@ def json_lines(text: Text, start: Position) -> Iterator[Item]:
         line = text.line
         if text.head(1) == ",":
             text.advance(1)
-            continue
-        if text.head(3).startswith(_ASIDES):
-            text.advance(len(text.peek_line()))
             continue
         try:
             value = _take(text)
@@ -103,9 +98,7 @@ class _Reader:
     def values(self) -> Iterator[tuple[int, Any, int]]:
         text = self.text
         while first := text.next_character():
-            if text.head(3).startswith(_ASIDES):
-                text.advance(len(text.peek_line()))
-            elif first == "[":
+            if first == "[":
                 yield from self._elements()
             elif first != "{":
                 raise _Malformed(text.line, "an array or an object should begin here")

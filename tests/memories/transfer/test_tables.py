@@ -52,10 +52,22 @@ def test_a_table_reads_the_same_however_it_was_saved(way):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("Informação do café, Zoë’s", "cp1252"), ("週末常去圖書館學習書法，也喜歡喝烏龍茶。", "big5"), ("茶", "gbk")],
+    [
+        *(("Informação do café, Zoë’s", "cp1252"), ("She said “hi” – naïve", "cp1252"), ("It’s fine", "cp1252")),
+        *(("週末常去圖書館學習書法，也喜歡喝烏龍茶。", "big5"), ("茶", "gbk"), ("喜欢喝茶", "gbk")),
+        *(("저는 서울에 살고 커피를 좋아합니다", "cp949"), ("私は東京に住んでいます", "cp932")),
+        *(("Mieszkam w Łodzi i lubię żółty ser", "cp1250"), ("Bydlím v Plzni a řídím auto", "cp1250")),
+        ("Я живу в Москве и люблю чай", "cp1251"),
+    ],
 )
 def test_other_encodings(text, encoding):
     assert records(f"content\n{text}\n".encode(encoding))[0].content == text
+
+
+def test_a_damaged_file_in_another_encoding_is_not_garbled():
+    rows = "周末去图书馆学书法\n".encode("gbk") * 50
+    with pytest.raises(UnreadableFile, match="name the encoding"):
+        records(b"content\n" + rows + b"\xff\n" + rows)
 
 
 def test_a_workbook_keeps_ids_as_they_are_shown():
