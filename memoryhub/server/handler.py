@@ -10,6 +10,12 @@ from typing import IO, Any
 
 from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIHandler
+from django.core.signals import request_started
+from django.db import close_old_connections, reset_queries
+
+# The pool sees to its own connections. These would start a thread for each request, to look at that thread's.
+for _receiver in (close_old_connections, reset_queries):
+    request_started.disconnect(_receiver)
 
 
 class PooledHandler(ASGIHandler):
