@@ -74,8 +74,9 @@ class Ranker:
             self.vectors[text] = Future()
             self.vectors[text].set_result(embed_query(self.embedder, text))
         query = RecallQuery(text, asked.person.name, top_k=asked.trial.k)
-        reach = find_reach(SYSTEM, query, now)
-        pool, embedding = load_pool(reach, self.embedder.model_id), Embedding(self.embedder, self.vectors[text])
+        reach = find_reach(SYSTEM, query)
+        embedding = Embedding(self.embedder, self.vectors[text])
+        pool = load_pool(reach, now, embedding.space)
         return Selection(query, reach, rank(query, reach, pool, embedding, now, Stopwatch(), weights), now)
 
     def examples(self, trial: Trial, weights: Any) -> Iterator[Example]:

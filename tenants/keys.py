@@ -4,18 +4,14 @@ import hashlib
 import secrets
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from functools import cache
-from typing import Any
 from uuid import UUID
 
-from django.db import OperationalError, connection
 from django.utils import timezone
 
 from audit.actor import Actor
 from audit.log import audited
 from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from tenants.models import ApiKey, Scope, Tenant
-from tenants.prepared import run_prepared
 from tenants.scope import tenant_scope
 
 LAST_USED_PRECISION = timedelta(minutes=5)
@@ -90,7 +86,7 @@ def rotate_key(actor: Actor, tenant: Tenant, key_id: UUID, overlap: timedelta) -
 
 def authenticate(secret: str) -> ApiKey:
     """The usable key with this secret, with its tenant loaded."""
-    key = _find(_digest(secret))
+    key = next(iter(ApiKey.objects.select_related("tenant").filter(digest=_digest(secret))), None)
     if key is None:
         raise Unauthenticated("The API key is not valid.")
     if not key.usable:
@@ -101,50 +97,3 @@ def authenticate(secret: str) -> ApiKey:
     if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:
         ApiKey.objects.filter(id=key.id).update(last_used_at=now)
     return key
-
-
-def _find(digest: str) -> ApiKey | None:
-    """A request's first statement. It stands in for Django's check that the connection is still alive."""
-    connection.health_check_done = True
-    was_connected = connection.connection is not None
-    try:
-        row = _look_up(digest)
-    except OperationalError:
-        if connection.in_atomic_block or not was_connected:
-            raise
-        connection.close()
-        row = _look_up(digest)
-    if row is None:
-        return None
-    split = len(ApiKey._meta.concrete_fields)
-    key = _instance(ApiKey, row[:split])
-    key.tenant = _instance(Tenant, row[split:])
-    return key
-
-
-def _look_up(digest: str) -> Any:
-    """The ORM takes longer to compile this than PostgreSQL does to run it. Its tables need no search path."""
-    connection.ensure_connection()
-    return next(iter(run_prepared(_look_up_sql(), [digest], binary=False)), None)
-
-
-@cache
-def _look_up_sql() -> str:
-    key, tenant = ApiKey._meta, Tenant._meta
-    columns = [f'{meta.db_table}."{field.column}"' for meta in (key, tenant) for field in meta.concrete_fields]
-    tables = f"public.{key.db_table} JOIN public.{tenant.db_table} ON {tenant.db_table}.id = tenant_id"
-    return f"SELECT {', '.join(columns)} FROM {tables} WHERE digest = %s"
-
-
-def _instance(model: Any, row: tuple[Any, ...]) -> Any:
-    names, converters = _layout(model)
-    values = [
-        convert(value, None, connection) if convert else value for convert, value in zip(converters, row, strict=True)
-    ]
-    return model.from_db(connection.alias, names, values)
-
-
-@cache
-def _layout(model: Any) -> tuple[list[str], list[Any]]:
-    fields = model._meta.concrete_fields
-    return [field.attname for field in fields], [getattr(field, "from_db_value", None) for field in fields]

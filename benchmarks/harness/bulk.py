@@ -64,9 +64,16 @@ class Filler:
         owner, new = Subject.objects.get_or_create(kind=Subject.Kind.AGENT, external_id="librarian")
         Subject.objects.get_or_create(id=EVERYONE, kind=Subject.Kind.TENANT)
         shared = {"owner": owner, "audience_id": EVERYONE, "access_scope": AccessScope.GLOBAL}
-        made = islice(self._blends(), total if new else 0)
+        self._add_memories(total if new else 0, shared)
+
+    def add_memories(self, user: str, total: int) -> None:
+        owner, _ = Subject.objects.get_or_create(kind=Subject.Kind.USER, external_id=user)
+        self._add_memories(0 if owner.memories.exists() else total, {"owner": owner, "audience": owner})
+
+    def _add_memories(self, total: int, whose: dict[str, object]) -> None:
+        made = islice(self._blends(), total)
         while batch := list(islice(made, BATCH)):
-            memories = [Memory(content=turn.text, valid_from=turn.at, **shared) for turn, _ in batch]
+            memories = [Memory(content=turn.text, valid_from=turn.at, created_at=turn.at, **whose) for turn, _ in batch]
             with transaction.atomic():
                 index_memories(Memory.objects.bulk_create(memories), [vectors for _, vectors in batch])
 

@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 from django.db.models import QuerySet
 
 from audit.log import audited
-from memories.knowledge.reader import holding, recallable
+from memories.knowledge.reader import recallable
 from memories.models import Memory, Subject
 from memories.models.entity import Mention, Relation
 from memories.store.access import Caller
@@ -133,7 +133,7 @@ def graph_around(caller: Caller, entity_id: UUID, as_of: datetime | None = None)
         raise NotFound("There is no such entity.")
     if mention.audience.kind in (Subject.Kind.USER, Subject.Kind.AGENT):
         return graph_for(caller, mention.audience, as_of)
-    memories = Memory.objects.filter(holding(as_of), audience=mention.audience, owner__erased_at=None)
+    memories = Memory.objects.current(as_of).filter(audience=mention.audience, owner__erased_at=None)
     is_for_everyone = mention.audience.kind == Subject.Kind.TENANT
     return Graph(memories if is_for_everyone else memories.filter(caller.owned()))
 

@@ -87,6 +87,7 @@ class Block(models.Model):
     # When the first of its entries stops being current.
     ends_at = models.DateTimeField()
     ids = models.BinaryField()
+    item_ids = models.BinaryField()
     traits = models.BinaryField()
     sketches = models.BinaryField()
     # These two are kept only while the audience is small enough to be read whole.
@@ -97,7 +98,7 @@ class Block(models.Model):
         "index_blocks",
         person="audience_id",
         derived=("traits", "sketches", "words", "vectors"),
-        plain=("id", "audience_id", "first_id", "last_id", "model_key", "ends_at", "ids"),
+        plain=("id", "audience_id", "first_id", "last_id", "model_key", "ends_at", "ids", "item_ids"),
     )
 
     class Meta:

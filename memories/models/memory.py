@@ -2,6 +2,7 @@
 
 import uuid
 from datetime import datetime
+from typing import Self
 
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
@@ -42,6 +43,21 @@ def current(now: datetime) -> Q:
     """The memories that may be given as true at `now`."""
     still_valid = Q(valid_to__isnull=True) | Q(valid_to__gt=now)
     return Q(status=Status.ACTIVE, stale=False) & unexpired(now) & still_valid
+
+
+class MemoryQuerySet(models.QuerySet["Memory"]):
+    def current(self, as_of: datetime | None = None) -> Self:
+        """Those that may be given as true now, or as having been true at `as_of`."""
+        now = timezone.now()
+        usable = self.filter(unexpired(now), stale=False)
+        if as_of:
+            return usable.true_at(as_of)
+        return usable.filter(Q(valid_to=None) | Q(valid_to__gt=now), status=Status.ACTIVE)
+
+    def true_at(self, moment: datetime) -> Self:
+        """Those that were true then, by what is known now."""
+        ended_later = Q(valid_to__gt=moment, status__in=[Status.ACTIVE, Status.SUPERSEDED])
+        return self.filter(ended_later | Q(valid_to=None, status=Status.ACTIVE), valid_from__lte=moment)
 
 
 class Memory(models.Model):
@@ -94,6 +110,7 @@ class Memory(models.Model):
     updated_at = models.DateTimeField(default=timezone.now)
     deleted_at = models.DateTimeField(null=True)
 
+    objects = MemoryQuerySet.as_manager()
     inventory = Inventory(
         "memories",
         person="owner_id",

@@ -5,13 +5,13 @@ from django.utils import timezone
 from memories.providers.reranker import get_reranker
 from memories.recall.explain import explain_absences
 from memories.recall.log import log_recall
-from memories.recall.pool import find_pool
+from memories.recall.pool import load_pool
 from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K, MAX_TOP_K_AMONG, Recalled, RecallQuery
 from memories.recall.ranking import Embedding, begin_embedding, rank
+from memories.recall.reach import find_reach
 from memories.recall.selection import Selection
 from memories.recall.stopwatch import Stopwatch
 from memories.store.access import Caller
-from memories.store.blocks import Space
 from memories.store.sql import index_plans
 from tenants.errors import Invalid
 
@@ -24,9 +24,9 @@ def recall(caller: Caller, query: RecallQuery, begun: Embedding | None = None) -
     watch, now = Stopwatch(), timezone.localtime()
     _check(query)
     embedding = begun or begin_embedding(query)
+    reach = find_reach(caller, query)
     with index_plans():
-        space = Space(embedding.embedder.model_id, embedding.embedder.dimensions) if embedding else None
-        reach, pool = find_pool(caller, query, now, space)
+        pool = load_pool(reach, now, embedding.space if embedding else None)
         watch.lap("scan")
         recalled = Recalled(timings=watch.timings, subject_id=reach.subject_id)
         if pool:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from memories.models.index import Entry
 from memories.recall.keywords import Postings
 from memories.recall.pool import Pool, Rows
 from memories.recall.query import RecallQuery
@@ -66,18 +67,22 @@ def _links(reach: Reach, pool: Pool, question: Question, seeds: Rows, weights: F
 
 def _look_up_shared(reach: Reach, pool: Pool, seeds: Rows, asked: list[int]) -> tuple[Rows, Rows, Rows]:
     """What `Terms.shared_with` gives, from the database."""
+    audience = "true" if reach.audiences is None else "audience_id = ANY(%(audiences)s::uuid[])"
     found = run_sql(
         f"""
         SELECT seed.entry_id, others.packed FROM memories_posting seed, LATERAL (
             SELECT string_agg(int8send(entry_id), '') AS packed, count(*) FROM (
-                SELECT entry_id FROM memories_posting WHERE term = seed.term AND {reach.posted} LIMIT {RARE + 1}
+                SELECT entry_id FROM memories_posting WHERE term = seed.term AND {audience} LIMIT {RARE + 1}
             ) few
         ) others
         WHERE seed.entry_id = ANY(%(seeds)s::bigint[]) AND seed.term <> ALL(%(asked)s::bigint[])
             AND others.count BETWEEN 2 AND {RARE}
         """,
-        reach.values | {"seeds": id_array(pool.ids[seeds].tolist()), "asked": id_array(asked)},
-        prepare=True,
+        {
+            "audiences": id_array(reach.audiences or ()),
+            "seeds": id_array(pool.ids[seeds].tolist()),
+            "asked": id_array(asked),
+        },
     )
     holders = pool.rows_of(np.array([entry for entry, _ in found], np.int64))
     others = np.frombuffer(b"".join(packed for _, packed in found), ">i8").astype(np.int64)
@@ -86,12 +91,14 @@ def _look_up_shared(reach: Reach, pool: Pool, seeds: Rows, asked: list[int]) -> 
 
 def entity_signals(query: RecallQuery, reach: Reach, pool: Pool, question: Question) -> Signals:
     """Memories that the entity graph leads to. The walk takes several statements, so only some queries get it."""
-    if not (question.follows_links and reach.audiences and reach.whole_audiences and pool.has(Flag.MEMORY).any()):
+    if not (question.follows_links and reach.audiences and pool.has(Flag.MEMORY).any()):
+        return {}
+    if reach.agent_id or query.among is not None:  # it would pass through memories that the caller may not see
         return {}
     related = related_memories(abridge(query.query), reach.audiences, as_of=query.as_of)
     if not related:
         return {}
-    found = run_sql("SELECT id, memory_id FROM memories_entry WHERE memory_id = ANY(%s)", [list(related)])
+    found = list(Entry.objects.filter(memory__in=related).values_list("id", "memory"))
     values = np.zeros(pool.size + 1, np.float32)
     values[pool.rows_of(np.array([entry for entry, _ in found], np.int64))] = [related[memory] for _, memory in found]
     np.maximum.at(values, pool.source, values[:-1].copy())

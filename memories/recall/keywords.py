@@ -66,11 +66,13 @@ def load_postings(reach: Reach, pool: Pool, weights: dict[str, float]) -> Postin
         found = run_sql(
             f"""
             SELECT number - 1, found.* FROM unnest(%(terms)s::bigint[]) WITH ORDINALITY AS wanted (term, number),
-            LATERAL (SELECT {_PACKED} AS packed FROM memories_posting WHERE term = wanted.term AND {reach.posted}) found
+            LATERAL (
+                SELECT {_PACKED} AS packed FROM memories_posting
+                WHERE term = wanted.term AND audience_id = ANY(%(audiences)s::uuid[])
+            ) found
             WHERE packed IS NOT NULL ORDER BY 1
             """,
-            reach.values | terms,
-            prepare=True,
+            terms | {"audiences": id_array(reach.audiences)},
         )
     packed: NDArray[np.int64] = np.frombuffer(b"".join(each for _, each in found), ">i8").astype(np.int64)
     term = np.repeat([number for number, _ in found], [len(each) // 8 for _, each in found]).astype(np.intp)

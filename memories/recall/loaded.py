@@ -15,11 +15,13 @@ _PLACE, _BELOW_TERM = np.uint64(FIELD << PLACE_SHIFT), np.uint64((1 << TERM_SHIF
 class Terms:
     """Every posting of the pool, in the order of terms."""
 
-    def __init__(self, parts: list[tuple[Rows, bytes]]) -> None:
-        """Each part's `words` comes with the pool's rows for its entries."""
+    def __init__(self, parts: list[tuple[Rows, bytes]], size: int) -> None:
+        """Each part's `words` comes with the pool's rows for its entries, which is `size` for one that it lacks."""
         moved = []
         for rows, packed in parts:
             words = np.frombuffer(packed, "<u8")
+            if (rows == size).any():
+                words = words[(rows < size)[_places(words)]]
             if (rows != np.arange(len(rows))).any():
                 words = words & ~_PLACE | (rows.astype(np.uint64) << PLACE_SHIFT)[_places(words)]
             moved.append(words)

@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memories.recall.loaded import Chunks, Terms
-from memories.recall.query import RecallQuery
-from memories.recall.reach import Reach, find_reach, is_whole, reach_for
-from memories.recall.scan import Part, read_rows, read_whole
-from memories.store.access import Caller
-from memories.store.blocks import WHOLE_ENTRIES, Space
+from memories.recall.reach import Reach
+from memories.recall.scan import Part, is_among, read_parts
+from memories.store.blocks import WHOLE_ENTRIES, Space, sketch_bytes, vector_record
 from memories.store.traits import POSITION_BITS, TRAITS, Flag
 from memories.store.vectors import Floats
 
@@ -44,6 +42,11 @@ class Pool:
         rows = np.searchsorted(self.ids, entry_ids)
         rows[self.ids.take(rows, mode="clip") != entry_ids] = self.size
         return rows
+
+    def own_records(self, packed: bytes, size: int) -> bytes:
+        """Of records that each start with an entry's id, those of this pool's entries."""
+        records = np.frombuffer(packed, [("entry", "<i8"), ("rest", f"V{size - 8}")])
+        return records.compress(self.rows_of(records["entry"]) < self.size).tobytes()
 
     def has(self, flag: Flag) -> Mask:
         return self.flags & int(flag) != 0
@@ -82,33 +85,37 @@ class Pool:
         return rows
 
 
-def find_pool(caller: Caller, query: RecallQuery, now: datetime, space: Space | None) -> tuple[Reach, Pool | None]:
-    """The query's reach and its pool. Blocks serve only a recall that nothing narrows."""
-    if not (space and is_whole(caller, query)):
-        reach = find_reach(caller, query, now)
-        return reach, load_pool(reach, space.model if space else None)
-    subject_id, teams, parts = read_whole(caller.party(query.user_id, query.agent_id).owner, now, space)
-    return reach_for(caller, query, now, subject_id, teams), _joined(parts, space.dimensions)
-
-
-def load_pool(reach: Reach, model: str | None) -> Pool | None:
-    return _joined(read_rows(reach, model))
-
-
-def _joined(parts: list[Part], dimensions: int | None = None) -> Pool | None:
-    parts = sorted(parts, key=lambda part: part.ids[:8])
-    if not parts:
+def load_pool(reach: Reach, now: datetime, space: Space | None) -> Pool | None:
+    """Every recall reads its audiences alike. Filters then choose among the rows."""
+    parts = sorted(read_parts(reach, now, space), key=lambda part: part.ids[:8])
+    ids = np.frombuffer(b"".join(part.ids for part in parts), ">i8").astype(np.int64)
+    traits = np.frombuffer(b"".join(part.traits for part in parts), TRAITS)
+    sketches = b"".join(part.sketches or b"" for part in parts)
+    wanted = _wanted(reach, parts, traits)
+    if not wanted.any():
         return None
-    ids = [np.frombuffer(part.ids, ">i8") for part in parts]
-    traits, sketches = b"".join(part.traits for part in parts), b"".join(part.sketches or b"" for part in parts)
-    pool = Pool(np.concatenate(ids, dtype=np.int64), np.frombuffer(traits, TRAITS), sketches)
+    if wanted.all():
+        pool = Pool(ids, traits, sketches)
+    else:
+        pool = Pool(ids[wanted], traits.compress(wanted), b"")
+        pool.sketches = pool.own_records(sketches, sketch_bytes(space.dimensions)) if space else b""
     words = [part.words for part in parts if part.words is not None]
     if len(words) == len(parts) and pool.size <= WHOLE_ENTRIES:
-        pool.terms = Terms([(pool.rows_of(own), packed) for own, packed in zip(ids, words, strict=True)])
+        rows = [pool.rows_of(np.frombuffer(part.ids, ">i8")) for part in parts]
+        pool.terms = Terms(list(zip(rows, words, strict=True)), pool.size)
     vectors = [part.vectors for part in parts if part.vectors is not None]
-    if len(vectors) == len(parts) and dimensions:
-        pool.chunks = Chunks(b"".join(vectors), dimensions)
+    if len(vectors) == len(parts) and space:
+        packed, size = b"".join(vectors), vector_record(space.dimensions).itemsize
+        pool.chunks = Chunks(packed if wanted.all() else pool.own_records(packed, size), space.dimensions)
     return pool
+
+
+def _wanted(reach: Reach, parts: list[Part], traits: NDArray[np.void]) -> Mask:
+    if reach.memory_ids is None and reach.message_ids is None:
+        return np.ones(len(traits), bool)
+    named = (reach.memory_ids or b"") + (reach.message_ids or b"")
+    whole_kind = np.where(traits["flags"] & int(Flag.MEMORY), reach.memory_ids is None, reach.message_ids is None)
+    return whole_kind | is_among(b"".join(part.item_ids or b"" for part in parts), named)
 
 
 def _link(places: NDArray[np.uint64]) -> tuple[Rows, Rows, Rows]:

@@ -22,6 +22,7 @@ from memories.recall.reach import Reach
 from memories.recall.signals import Signals, standardise
 from memories.recall.stopwatch import Stopwatch
 from memories.recall.weights import FITTED, Weights
+from memories.store.blocks import Space
 from memories.store.policy import screen
 from memories.store.traits import local_day
 from memories.store.vectors import Floats
@@ -59,6 +60,10 @@ class Embedding:
 
     embedder: Embedder
     pending: Future[QueryVector]
+
+    @property
+    def space(self) -> Space:
+        return Space(self.embedder.model_id, self.embedder.dimensions)
 
 
 def begin_embedding(query: RecallQuery) -> Embedding | None:

@@ -3,16 +3,18 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memories.models.subject import EVERYONE
 from memories.recall.packing import note_loose
-from memories.recall.reach import Reach, audiences_sql
-from memories.store import blocks, subjects
+from memories.recall.reach import Reach
+from memories.store import blocks
 from memories.store.blocks import Space
-from memories.store.sql import run_sql
+from memories.store.sql import id_array, run_sql
 from memories.store.traits import TRAITS
 from memories.store.vectors import model_key
 
@@ -20,20 +22,18 @@ from memories.store.vectors import model_key
 LOOSE_READ_WHOLE = 200
 
 _JOINED = """
-    string_agg(int8send(id), '') AS ids, string_agg(traits, '') AS traits,
-    string_agg(sketches, '') FILTER (WHERE model_key = %(model)s) AS sketches
+    string_agg(int8send(id), '') AS ids,
+    string_agg(uuid_send(coalesce(memory_id, message_id)), '') FILTER (WHERE %(item_ids)s) AS item_ids,
+    string_agg(traits, '') AS traits, string_agg(sketches, '') FILTER (WHERE model_key = %(model)s) AS sketches
 """
 # Many rows come in parts: one value of several megabytes costs the server half as much again in page faults.
 # An xid can be hashed but not sorted, which keeps the planner from sorting every row to make those parts.
 _IN_PARTS = "GROUP BY (id >> 10) & 63, (SELECT '0'::xid)"
-# One statement, so that the blocks and the gaps between them are of one moment. It follows a `party`.
+# One statement, so that the blocks and the gaps between them are of one moment.
 _BLOCKS_AND_GAPS = f"""
-    reach AS (
-        SELECT (SELECT id || teams FROM party) || '{EVERYONE}'::uuid AS audiences
-    ), block AS (
+    WITH block AS (
         SELECT * FROM memories_block
-        WHERE audience_id = ANY((SELECT audiences FROM reach)::uuid[])
-            AND model_key = %(model)s AND ends_at > %(current_at)s
+        WHERE audience_id = ANY(%(audiences)s::uuid[]) AND model_key = %(model)s AND ends_at > %(current_at)s
     ), total AS (
         SELECT every(words IS NOT NULL) AND sum(octet_length(words)) <= %(most_words)s AS few_words,
             every(vectors IS NOT NULL) AND sum(octet_length(vectors)) <= %(most_vectors)s AS few_vectors
@@ -43,16 +43,14 @@ _BLOCKS_AND_GAPS = f"""
             first_id AS before
         FROM (
             SELECT audience_id, first_id, last_id FROM block
-            UNION ALL SELECT unnest(audiences), {2**63 - 1}, {2**63 - 1} FROM reach
+            UNION ALL SELECT unnest(%(audiences)s::uuid[]), {2**63 - 1}, {2**63 - 1}
         ) edge
     )
-    SELECT NULL::uuid[], ids, traits, sketches, NULL::uuid,
+    SELECT ids, CASE WHEN %(item_ids)s THEN item_ids END, traits, sketches, NULL::uuid,
         CASE WHEN few_words THEN words END, CASE WHEN few_vectors THEN vectors END
     FROM block, total
     UNION ALL
-    SELECT id || teams, NULL, NULL, NULL, NULL, NULL, NULL FROM party
-    UNION ALL
-    SELECT NULL, loose.*, gap.audience_id, NULL, NULL FROM gap, LATERAL (
+    SELECT loose.*, gap.audience_id, NULL, NULL FROM gap, LATERAL (
         SELECT {_JOINED} FROM memories_entry
         WHERE audience_id = gap.audience_id AND id + 0 > gap.after AND id + 0 < gap.before
             AND current_until > %(current_at)s
@@ -66,6 +64,8 @@ class Part:
     """Some entries, in the formats of a block. Only a part that has `words` is sure to be in the order of ids."""
 
     ids: bytes
+    item_ids: bytes | None
+    """Read only for a recall that is narrowed."""
     traits: bytes
     sketches: bytes | None
     loose_in: UUID | None = None
@@ -74,24 +74,43 @@ class Part:
     vectors: bytes | None = None
 
 
-def read_rows(reach: Reach, model: str | None) -> list[Part]:
-    statement = f"SELECT {_JOINED} FROM memories_entry WHERE {reach.condition} {_IN_PARTS}"
-    values = reach.values | {"model": model_key(model or "")}
-    return [Part(*row) for row in run_sql(statement, values, prepare=not reach.narrowing)]
-
-
-def read_whole(owner: subjects.Ref, now: datetime, space: Space) -> tuple[UUID | None, list[UUID], list[Part]]:
-    """What `find_audiences` gives, and in the same trip all that is current for the owner, those teams and everyone."""
-    party, values = audiences_sql(owner)
-    most_vectors = blocks.WHOLE_NUMBERS // space.dimensions * blocks.vector_record(space.dimensions).itemsize
-    values |= {"model": model_key(space.model), "current_at": now}
-    values |= {"most_words": 8 * blocks.WHOLE_TERMS, "most_vectors": most_vectors}
-    rows = run_sql(f"WITH party AS ({party}), {_BLOCKS_AND_GAPS}", values, prepare=True)
-    own: list[UUID] = next((row[0] for row in rows if row[0]), [])
-    parts = [Part(*row[1:]) for row in rows if not row[0]]
+def read_parts(reach: Reach, now: datetime, space: Space | None) -> list[Part]:
+    """All that is current in the reach's audiences, and whatever else it names. With no embedder, no block serves."""
+    narrowed = reach.memory_ids is not None or reach.message_ids is not None
+    values: dict[str, Any] = {"model": model_key(space.model if space else ""), "item_ids": narrowed}
+    parts = []
+    # Memories picked from many people's would be a sliver of their audiences.
+    if reach.subject_id or reach.audiences == [EVERYONE]:
+        record = blocks.vector_record(space.dimensions).itemsize / space.dimensions if space else 0
+        limits = {"most_words": 8 * blocks.WHOLE_TERMS, "most_vectors": int(blocks.WHOLE_NUMBERS * record)}
+        asked = values | limits | {"audiences": id_array(reach.audiences or ()), "current_at": now}
+        parts = [Part(*row) for row in run_sql(_BLOCKS_AND_GAPS, asked)]
     packed, loose = [part for part in parts if not part.loose_in], [part for part in parts if part.loose_in]
+    if reach.in_any_state and reach.memory_ids:
+        loose += _read_missing(reach.memory_ids, parts, values)
+    if not (space and loose):
+        return packed + loose
     _ask_for_packing(loose, space)
-    return own[0] if own else None, own[1:], packed + _with_details(loose, packed, space) if loose else packed
+    return packed + _with_details(loose, packed, space)
+
+
+def is_among(uuids: bytes, others: bytes) -> NDArray[np.bool_]:
+    """For each UUID, whether it is one of the others. They are compared folded to 64 bits."""
+    keys, known = (np.bitwise_xor(*np.frombuffer(each, np.uint64).reshape(-1, 2).T) for each in (uuids, others))
+    found = np.zeros(len(keys), bool)
+    if len(known):
+        order, known = np.argsort(keys), np.sort(known)  # looking keys up in order is several times quicker
+        found[order] = known.take(known.searchsorted(keys[order]), mode="clip") == keys[order]
+    return found
+
+
+def _read_missing(memory_ids: bytes, parts: list[Part], values: dict[str, Any]) -> list[Part]:
+    absent = ~is_among(memory_ids, b"".join(part.item_ids or b"" for part in parts))
+    if not absent.any():
+        return []
+    missing = np.frombuffer(memory_ids, "V16")[absent].tobytes().hex(",", 16)
+    statement = f"SELECT {_JOINED} FROM memories_entry WHERE memory_id = ANY(%(missing)s::uuid[]) {_IN_PARTS}"
+    return [Part(*row) for row in run_sql(statement, values | {"missing": "{" + missing + "}"})]
 
 
 def _ask_for_packing(loose: list[Part], space: Space) -> None:
@@ -109,7 +128,11 @@ def _with_details(loose: list[Part], packed: list[Part], space: Space) -> list[P
         return loose
     ids = np.frombuffer(b"".join(part.ids for part in loose), ">i8")
     traits, order = np.frombuffer(b"".join(part.traits for part in loose), TRAITS), np.argsort(ids)
-    part = Part(ids[order].tobytes(), traits[order].tobytes(), b"".join(part.sketches or b"" for part in loose))
+    item_ids = np.frombuffer(b"".join(part.item_ids or b"" for part in loose), "V16")
+    sketches = b"".join(part.sketches or b"" for part in loose)
+    part = Part(
+        ids[order].tobytes(), item_ids[order].tobytes() if len(item_ids) else None, traits[order].tobytes(), sketches
+    )
     words, vectors = all(each.words is not None for each in packed), all(each.vectors is not None for each in packed)
     words &= int(traits["length"].sum()) <= blocks.WHOLE_TERMS // 10
     vectors &= len(part.sketches or b"") <= LOOSE_READ_WHOLE * blocks.sketch_bytes(space.dimensions)

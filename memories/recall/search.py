@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from memories.models import Memory
@@ -13,10 +15,10 @@ from memories.recall.pool import load_pool
 from memories.recall.query import RecallQuery
 from memories.recall.question import read_question
 from memories.recall.ranking import begin_embedding, rank
-from memories.recall.reach import Reach, entry_ids
+from memories.recall.reach import Reach
 from memories.recall.scores import RELEVANT, find_evidence
 from memories.recall.stopwatch import Stopwatch
-from memories.store.sql import id_array, run_sql
+from memories.store.sql import id_array
 from memories.store.traits import hash64
 
 # The newest this many are searched by meaning. Keywords reach all, and their best matches join those.
@@ -36,8 +38,8 @@ def score_memories(memories: QuerySet[Memory], text: str, limit: int, newest: in
     query, now = RecallQuery(text, top_k=limit), timezone.localtime()
     embedding = begin_embedding(query)
     candidates = _candidates(memories, read_question(text, "", now).terms, newest)
-    reach = Reach(None, None, narrowing=f"id = ANY('{id_array(candidates)}'::bigint[])")
-    pool = load_pool(reach, embedding.embedder.model_id if embedding else None)
+    reach = Reach(None, None, b"".join({each.bytes for each in candidates}), b"", in_any_state=True)
+    pool = load_pool(reach, now, embedding.space if embedding else None)
     if pool is None:
         return {}
     ranking = rank(query, reach, pool, embedding, now, Stopwatch())
@@ -49,28 +51,28 @@ def score_memories(memories: QuerySet[Memory], text: str, limit: int, newest: in
     return {memory_ids[entry_id]: round(score, 4) for entry_id, score in found.items() if entry_id in memory_ids}
 
 
-def _candidates(memories: QuerySet[Memory], asked: Iterable[str], newest: int) -> list[int]:
-    """The entries to rank. Finding them costs about the same in a tenant of any size."""
-    indexed = memories.filter(entry__isnull=False).order_by("-entry__id")
-    found = list(indexed.values_list("entry__id", flat=True)[:newest])
-    if len(found) == newest:
-        found += [entry_id for (entry_id,) in _best_by_keywords(memories, asked)]
-    return found
+def _candidates(memories: QuerySet[Memory], asked: Iterable[str], newest: int) -> list[UUID]:
+    """The memories to rank. Finding them costs about the same in a tenant of any size."""
+    found = list(memories.filter(entry__isnull=False).order_by("-entry__id").values_list("id", flat=True)[:newest])
+    return found + _best_by_keywords(memories, asked) if len(found) == newest else found
 
 
-def _best_by_keywords(memories: QuerySet[Memory], asked: Iterable[str]) -> list[tuple[int]]:
-    return run_sql(
-        f"""
-        SELECT entry_id FROM (
-            SELECT entry_id, sum(found.rarity) AS worth FROM unnest(%s::bigint[]) AS wanted (term),
-            LATERAL (
-                SELECT array_agg(entry_id) AS entries, 1 / ln(count(*)::float + 2) AS rarity
-                FROM (SELECT entry_id FROM memories_posting WHERE term = wanted.term LIMIT {COMMON}) few
-            ) found, unnest(found.entries) AS entry_id
-            GROUP BY entry_id ORDER BY worth DESC, entry_id DESC OFFSET 0
-        ) ranked
-        WHERE (SELECT true FROM ({entry_ids(memories)}) AS allowed (id) WHERE allowed.id = ranked.entry_id LIMIT 1)
-        LIMIT {BEST_BY_KEYWORDS}
-        """,
-        [id_array(map(hash64, asked))],
-    )
+def _best_by_keywords(memories: QuerySet[Memory], asked: Iterable[str]) -> list[UUID]:
+    allowed = memories.order_by().filter(entry__id=RawSQL("ranked.entry_id", ())).values("id")[:1]
+    lookup, values = allowed.query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"""
+            SELECT allowed.id FROM (
+                SELECT entry_id, sum(found.rarity) AS worth FROM unnest(%s::bigint[]) AS wanted (term),
+                LATERAL (
+                    SELECT array_agg(entry_id) AS entries, 1 / ln(count(*)::float + 2) AS rarity
+                    FROM (SELECT entry_id FROM memories_posting WHERE term = wanted.term LIMIT {COMMON}) few
+                ) found, unnest(found.entries) AS entry_id
+                GROUP BY entry_id ORDER BY worth DESC, entry_id DESC OFFSET 0
+            ) ranked, LATERAL ({lookup}) allowed (id)
+            LIMIT {BEST_BY_KEYWORDS}
+            """,
+            [id_array(map(hash64, asked)), *values],
+        )
+        return [memory_id for (memory_id,) in cursor]

@@ -25,6 +25,7 @@ WHOLE_ENTRIES = 4095
 
 # These are stored formats, but a migration that changes them need only empty the table.
 # `ids`, `traits` and `sketches` are those of the entries, joined in the order of ids; an id is a big-endian int64.
+# `item_ids` has the UUID of each entry's memory or message, in the same order. Filters are matched against it.
 # `words` is a sorted array of little-endian uint64: the top of a term's hash, the entry's place in `ids`, and a count.
 TERM_SHIFT, PLACE_SHIFT, FIELD = 24, 12, 4095
 Words = NDArray[np.uint64]
@@ -92,7 +93,6 @@ def read_details(
         )
         """,
         {"ids": id_array(ids.tolist()), "words": words, "vectors": vectors} | vars(space),
-        prepare=True,
     )
     return (
         _words(ids, postings or b"") if words else None,
@@ -151,11 +151,12 @@ def _pack_range(audience_id: UUID, first_id: int, last_id: int, space: Space, wh
         )
         if not locked:
             return False
-        [(embedded, ends_at, ids, traits, sketches)] = run_sql(
+        [(embedded, ends_at, ids, item_ids, traits, sketches)] = run_sql(
             """
             SELECT every(model_key IS NOT DISTINCT FROM %(model_key)s), min(current_until),
-                string_agg(int8send(id), '' ORDER BY id), string_agg(traits, '' ORDER BY id),
-                string_agg(sketches, '' ORDER BY id)
+                string_agg(int8send(id), '' ORDER BY id),
+                string_agg(uuid_send(coalesce(memory_id, message_id)), '' ORDER BY id),
+                string_agg(traits, '' ORDER BY id), string_agg(sketches, '' ORDER BY id)
             FROM memories_entry WHERE audience_id = %(audience_id)s AND id + 0 BETWEEN %(first_id)s AND %(last_id)s
                 AND current_until > %(now)s
             """,
@@ -168,10 +169,10 @@ def _pack_range(audience_id: UUID, first_id: int, last_id: int, space: Space, wh
         run_sql(
             """
             INSERT INTO memories_block
-                (audience_id, first_id, last_id, model_key, ends_at, ids, traits, sketches, words, vectors)
-            VALUES (%s, %s, %s, %s, %s, %b, %b, %b, %b, %b)
+                (audience_id, first_id, last_id, model_key, ends_at, ids, item_ids, traits, sketches, words, vectors)
+            VALUES (%s, %s, %s, %s, %s, %b, %b, %b, %b, %b, %b)
             """,
-            [*where.values(), ends_at, ids, traits, sketches, words, vectors],
+            [*where.values(), ends_at, ids, item_ids, traits, sketches, words, vectors],
         )
     return True
 

@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 from uuid import UUID
 
-from django.utils import timezone
+from django.db import connection
+from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 
 from memories.models import Memory
-from memories.models.entity import Mention, Relation
-from memories.store.sql import id_array, run_sql
 from memories.text.entities import ALIAS, keys_in
 
 HOPS = 2
@@ -23,26 +22,18 @@ MAX_MEMORIES_PER_NAME = 50
 ALIASED, RELATED, BESIDE = 1.0, 0.8, 0.4
 
 # The mentions of each key, and of the keys that staff merged with it, in memories that the reader may recall.
-_MENTIONS = f"""
+_MENTIONS = """
     SELECT wanted.key, hit.memory_id,
-        ARRAY(SELECT key FROM {Mention._meta.db_table} WHERE memory_id = hit.memory_id),
-        ARRAY(SELECT ARRAY[subject, predicate, object]::text[] FROM {Relation._meta.db_table}
+        ARRAY(SELECT key FROM memories_mention WHERE memory_id = hit.memory_id),
+        ARRAY(SELECT ARRAY[subject, predicate, object]::text[] FROM memories_relation
               WHERE memory_id = hit.memory_id AND NOT ended)
     FROM (
-        SELECT DISTINCT key, entity_id FROM {Mention._meta.db_table}
-        WHERE audience_id = ANY(%(audiences)s::uuid[]) AND key = ANY(%(keys)s::text[])
+        SELECT DISTINCT key, entity_id FROM memories_mention
+        WHERE audience_id = ANY(%s::uuid[]) AND key = ANY(%s::text[])
     ) AS wanted
     CROSS JOIN LATERAL (
-        SELECT mention.memory_id FROM {Mention._meta.db_table} AS mention,
-            LATERAL (SELECT * FROM {Memory._meta.db_table} WHERE id = mention.memory_id LIMIT 1) AS memory
-        WHERE mention.entity_id = wanted.entity_id AND memory.audience_id = ANY(%(audiences)s::uuid[])
-            AND NOT memory.stale
-            AND (memory.status = 'active' OR %(past)s AND memory.status = 'superseded')
-            AND (NOT %(past)s OR memory.valid_from <= %(at)s)
-            AND (memory.valid_to IS NULL OR memory.valid_to > %(at)s)
-            AND (memory.expires_at IS NULL OR memory.expires_at > %(now)s)
-            AND (%(among)s::uuid[] IS NULL OR memory.id = ANY(%(among)s::uuid[]))
-        ORDER BY mention.id DESC LIMIT {MAX_MEMORIES_PER_NAME}
+        SELECT mention.memory_id FROM memories_mention AS mention, LATERAL ({recallable}) AS memory
+        WHERE mention.entity_id = wanted.entity_id ORDER BY mention.id DESC LIMIT {most}
     ) AS hit
 """
 
@@ -59,16 +50,13 @@ def related_memories(
     audience_ids: Collection[UUID],
     *,
     as_of: datetime | None = None,
-    among: Collection[UUID] | None = None,
 ) -> dict[UUID, float]:
     """Weigh, from 0 to 1, the memories that name what the query names, and those up to two links further on.
 
-    Only memories of these audiences are found or passed through; `among` narrows them further. A name that many
+    Only memories of these audiences are found or passed through. A name that many
     memories mention says little about any one of them, so it weighs less.
     """
-    now = timezone.now()
-    scope: dict[str, Any] = {"now": now, "at": as_of or now, "past": as_of is not None}
-    scope |= {"audiences": id_array(audience_ids), "among": None if among is None else id_array(among)}
+    memories = Memory.objects.current(as_of).filter(audience__in=audience_ids)
     frontier = dict.fromkeys(keys_in(query, MAX_QUERY_KEYS), 1.0)
     seen: set[str] = set()
     weights: dict[UUID, float] = {}
@@ -77,7 +65,7 @@ def related_memories(
             break
         seen |= frontier.keys()
         reached: dict[str, float] = defaultdict(float)
-        for key, hits in _hits(frontier, scope).items():
+        for key, hits in _hits(frontier, audience_ids, memories).items():
             weight = frontier[key] / math.sqrt(max(len(hits) / 3, 1))
             for hit in hits:
                 weights[hit.memory_id] = max(weights.get(hit.memory_id, 0), weight)
@@ -88,10 +76,14 @@ def related_memories(
     return weights
 
 
-def _hits(keys: Collection[str], scope: dict[str, Any]) -> dict[str, list[_Hit]]:
-    hits = defaultdict(list)
-    for key, *hit in run_sql(_MENTIONS, scope | {"keys": list(keys)}, prepare=True):
-        hits[key].append(_Hit(*hit))
+def _hits(keys: Collection[str], audience_ids: Collection[UUID], memories: QuerySet[Memory]) -> dict[str, list[_Hit]]:
+    one = memories.filter(id=RawSQL("mention.memory_id", ())).values("id")[:1]
+    recallable, values = one.query.sql_with_params()
+    statement, hits = _MENTIONS.format(recallable=recallable, most=MAX_MEMORIES_PER_NAME), defaultdict(list)
+    with connection.cursor() as cursor:
+        cursor.execute(statement, [list(audience_ids), list(keys), *values])
+        for key, *hit in cursor:
+            hits[key].append(_Hit(*hit))
     return hits
 
 

@@ -1,6 +1,5 @@
 """Embedding texts, and keeping their vectors with the model that made them."""
 
-import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ from django.db import connection
 from numpy.typing import NDArray
 
 from memories.providers.embedder import EmbedderUnavailable, get_embedder
-from memories.store.sql import Encoded, id_array, run_sql
+from memories.store.sql import id_array, run_sql
 from memories.store.traits import hash64
 
 Floats = NDArray[np.float32]
@@ -65,7 +64,7 @@ def save_vectors(vectors: Mapping[int, Vectors]) -> None:
     """Replace the vectors of these entries, which the caller's transaction has written or locked."""
     if not vectors:
         return
-    chunks = [(entry, made.model, _halfvec_text(row)) for entry, made in vectors.items() for row in made.rows]
+    chunks = [(entry, made.model, _halfvec(row)) for entry, made in vectors.items() for row in made.rows]
     run_sql(
         """
         WITH old AS (DELETE FROM memories_chunk WHERE entry_id = ANY(%(ids)s::bigint[])),
@@ -81,7 +80,7 @@ def save_vectors(vectors: Mapping[int, Vectors]) -> None:
             "ids": id_array(vectors),
             "entries": id_array(entry for entry, _, _ in chunks),
             "models": [model for _, model, _ in chunks],
-            "vectors": "{" + ",".join(literal for _, _, literal in chunks) + "}",
+            "vectors": id_array(f'"{literal}"' for _, _, literal in chunks),
             "keys": id_array(model_key(made.model) for made in vectors.values()),
             "sketches": [_sketches(entry, made.rows) for entry, made in vectors.items()],
         },
@@ -93,7 +92,6 @@ def sum_vectors(entry_ids: Sequence[int], model: str, dimensions: int) -> tuple[
     [(packed, count)] = run_sql(
         f"SELECT vector_send(sum(vector::vector)), count(*) FROM (SELECT vector {_CHUNKS} LIMIT 400) sample",
         {"entries": id_array(entry_ids), "model": model, "dimensions": dimensions},
-        prepare=True,
     )
     return np.frombuffer(packed, ">f4")[1:].astype(np.float32) if count else np.zeros(dimensions, np.float32), count
 
@@ -102,21 +100,17 @@ def inner_products(entry_ids: Sequence[int], model: str, against: Floats) -> tup
     """For each chunk that `model` made of these entries, its entry; and for each row of `against`, their products."""
     values: dict[str, Any] = {"entries": id_array(entry_ids), "model": model, "dimensions": against.shape[1]}
     values |= {f"row{number}": _halfvec(row) for number, row in enumerate(against)}
-    products = [f"string_agg(float8send(vector <#> %(row{number})b::halfvec), '')" for number in range(len(against))]
+    products = [f"string_agg(float8send(vector <#> %(row{number})s::halfvec), '')" for number in range(len(against))]
     [(entries, *negated)] = run_sql(
-        f"SELECT string_agg(int8send(entry_id), ''), {', '.join(products)} {_CHUNKS}", values, prepare=True
+        f"SELECT string_agg(int8send(entry_id), ''), {', '.join(products)} {_CHUNKS}", values
     )
     found = np.frombuffer(b"".join(each or b"" for each in negated), ">f8").reshape(len(against), -1)
     return np.frombuffer(entries or b"", ">i8").astype(np.int64), -found.astype(np.float32)
 
 
-def _halfvec(row: Floats) -> Encoded:
-    """pgvector's binary form: the length, two spare bytes, and big-endian half floats."""
-    return Encoded(struct.pack(">HH", len(row), 0) + row.astype(">f2").tobytes())
-
-
-def _halfvec_text(row: Floats) -> str:
-    return '"[' + ("%.5f," * len(row) % tuple(row.tolist()))[:-1] + ']"'
+def _halfvec(row: Floats) -> str:
+    """Several times quicker than pgvector's own formatting, and as exact as a half float is."""
+    return "[" + ("%.5f," * len(row) % tuple(row.tolist()))[:-1] + "]"
 
 
 def _sketches(entry: int, rows: Floats) -> bytes:

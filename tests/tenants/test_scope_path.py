@@ -1,4 +1,4 @@
-"""A scope skips setting the search path only when the server says that it is right already."""
+"""Each scope sets the search path, whatever was done on its connection before."""
 
 from contextlib import suppress
 

@@ -16,7 +16,6 @@ from memories.conversations.listing import session_overviews
 from memories.conversations.state import read_state
 from memories.models import Memory, Message, Session, Status, Subject
 from memories.models.decisions import Decision
-from memories.recall.reach import held_at
 from memories.store.access import owned_memories
 from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.forms import DayField, end_of, search_text
@@ -60,7 +59,7 @@ def timeline(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
     person, form = open_person(request.actor, subject_id, "timeline"), AsOfForm(request.GET)
     day = form.cleaned_data["as_of"] if form.is_valid() else None
     memories = owned_memories(request.caller).filter(owner=person)
-    found = paginate(request, memories.filter(held_at(end_of(day))) if day else memories, "-valid_from")
+    found = paginate(request, memories.true_at(end_of(day)) if day else memories, "-valid_from")
     return render(request, "console/people/timeline.html", {"person": person, "form": form, "day": day, "page": found})
 
 

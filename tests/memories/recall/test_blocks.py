@@ -13,7 +13,7 @@ from django.utils import timezone
 from audit.actor import COMMAND
 from memories.models.index import Block, Entry
 from memories.providers.embedder import get_embedder
-from memories.recall import RecallQuery, meaning, packing, pool, recall
+from memories.recall import RecallQuery, meaning, packing, pool, recall, scan
 from memories.recall.packing import pack_waiting
 from memories.store import blocks
 from memories.store.access import Caller
@@ -54,11 +54,16 @@ def totals(api, query, user_id="alice", **fields):
     return {item["content"]: sum(item["signals"].values()) for item in api.ok("POST", PATH, body)["items"]}
 
 
-def assert_as_without_blocks(api, query, monkeypatch):
-    found = totals(api, query)
+def assert_as_without_blocks(api, query, monkeypatch, read_whole=False, **fields):
+    found = totals(api, query, **fields)
     with monkeypatch.context() as patch:
-        patch.setattr(pool, "is_whole", lambda caller, query: False)
-        assert found == pytest.approx(totals(api, query), abs=0.15)
+        patch.setattr(
+            scan, "_BLOCKS_AND_GAPS", scan._BLOCKS_AND_GAPS.replace("AND ends_at >", "AND false AND ends_at >")
+        )
+        if not read_whole:
+            patch.setattr(scan, "LOOSE_READ_WHOLE", 0)
+        assert found == pytest.approx(totals(api, query, **fields), abs=0.15)
+    return set(found)
 
 
 @pytest.mark.parametrize("read_whole", [True, False])
@@ -85,6 +90,34 @@ def test_any_mix_of_blocks_and_loose_entries_ranks_as_the_rows_do(api, monkeypat
         if rng.random() < 0.5:
             pack_all()
     assert Block.objects.exclude(vectors=None).filter(audience_id__in=alices()).exists() == read_whole
+
+
+@pytest.mark.parametrize("read_whole", [True, False])
+def test_filters_and_as_of_choose_among_the_blocks(api, monkeypatch, read_whole):
+    if not read_whole:
+        monkeypatch.setattr(blocks, "WHOLE_NUMBERS", 200)
+    rng, old = random.Random(5), {"valid_from": "2020-01-01T00:00:00Z"}
+    write(api, 20, rng, namespace="work", **old)
+    write(api, 20, rng, namespace="home")
+    write(api, 5, rng, user_id="bob", namespace="work", **old)
+    api.remember("wak lives in Graz", key="city", **old)
+    api.remember("wak lives in Lyon", key="city")
+    Talk(api).say("wak said just now", extract=False)
+    pack_all()
+    write(api, 2, rng, namespace="work", **old)
+    work, read = set(api.listed(user_id="alice", namespace="work")), []
+    read_parts = pool.read_parts
+    monkeypatch.setattr(pool, "read_parts", lambda *asked: read.append(parts := read_parts(*asked)) or parts)
+
+    for fields, expected in (
+        ({"filters": {"namespace": "work"}}, work),
+        ({"as_of": "2021-01-01T00:00:00Z"}, work | {"wak lives in Graz"}),
+        ({"include": ["messages"]}, {"wak said just now"}),
+        ({"filters": {"namespace": "none"}}, set()),
+    ):
+        read.clear()
+        assert assert_as_without_blocks(api, "wak wbl wcm", monkeypatch, read_whole, **fields) == expected
+        assert len(read[0]) > Block.objects.filter(audience_id__in=alices()).count() > 1
 
 
 def alices():

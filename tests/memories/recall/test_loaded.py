@@ -19,7 +19,7 @@ def in_two_parts(pool):
     for rows in (np.arange(0, len(pool), 2), np.arange(1, len(pool), 2)):
         postings = [(term, (row + 100) * 32768 + count) for row in rows for term, count in pool[row].items()]
         parts.append((rows, blocks._words(rows + 100, np.array(postings, ">i8").tobytes())))
-    return Terms(parts)
+    return Terms(parts, len(pool))
 
 
 @given(entries, st.lists(st.sampled_from(VOCABULARY), unique=True))

@@ -1,4 +1,4 @@
-"""A kept cursor serves every tenant in turn, and keeps nothing of any."""
+"""A prepared statement serves every tenant in turn, and keeps nothing of any."""
 
 import json
 
@@ -8,7 +8,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from memories.store.sql import index_plans, run_sql
-from tenants import prepared
 from tenants.scope import tenant_scope
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
@@ -48,10 +47,12 @@ def test_json_is_read_as_the_standard_library_reads_it(acme, value):
     assert repr(read) == repr(json.loads(text))
 
 
-def test_neither_values_nor_rows_stay_behind(acme):
+def test_no_statement_that_holds_a_value_is_kept(acme):
     with tenant_scope(acme):
         assert ask("SELECT %s::text", "a secret") == [("a secret",)]
+        for _ in range(6):
+            run_sql("SELECT 'another secret'")
+        kept = run_sql("SELECT statement FROM pg_prepared_statements")
 
-    _, cursor = prepared._thread.cursors["SELECT %s::text"]
-    assert cursor._query is None
-    assert cursor.pgresult.pgresult_ptr is None
+    assert ("SELECT $1::text",) in kept and "secret" not in str(kept)
+    assert connection.connection.prepare_threshold is None
