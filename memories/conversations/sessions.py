@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS
 from django.db.models import QuerySet
 
 from audit.log import Log
@@ -10,14 +9,11 @@ from memories.models import Message, Session, Subject
 from memories.providers.chat import get_chat_model
 from memories.store import subjects
 from memories.store.access import Caller, Party
-from memories.store.sql import run_sql
 from tenants.errors import Conflict, NotFound
 from tenants.jobs.queue import Lane
 
 # Large, and seldom needed by a write.
 BULKY_FIELDS = ("state", "summary", "summary_lineage")
-_BY_NAME = "owner.kind = %s AND owner.external_id = %s"
-_COLUMNS = [field.attname for field in Session._meta.concrete_fields]
 
 
 def visible_sessions(caller: Caller) -> QuerySet[Session]:
@@ -29,18 +25,8 @@ def visible_messages(caller: Caller) -> QuerySet[Message]:
 
 
 def find_session(caller: Caller, user_id: str | None, session_id: str, agent_id: str | None = None) -> Session | None:
-    """In plain SQL, because every context starts here and building the query would cost more than running it."""
-    owner = caller.party(user_id, agent_id).owner
-    named, values = (
-        ("owner.id = %s", [owner]) if isinstance(owner, UUID) else (_BY_NAME, [owner.kind, owner.external_id])
-    )
-    statement = f"""
-        SELECT {", ".join(_COLUMNS)} FROM memories_session
-        WHERE owner_id = (SELECT id FROM memories_subject owner WHERE {named} AND erased_at IS NULL)
-            AND external_id = %s
-    """
-    rows = run_sql(statement, [*values, session_id], prepare=True)
-    session = Session.from_db(DEFAULT_DB_ALIAS, _COLUMNS, rows[0]) if rows else None
+    owner = subjects.matching(caller.party(user_id, agent_id).owner, "owner__")
+    session = Session.objects.filter(owner, owner__erased_at=None, external_id=session_id).first()
     return None if session and caller.bound_agent and session.agent_id != caller.bound_agent.id else session
 
 

@@ -4,7 +4,8 @@ from datetime import datetime
 
 from django.db.models.expressions import RawSQL
 
-from memories.models import Memory, Status
+from memories.models import Memory
+from memories.recall.fetch import why_not_current
 from memories.recall.pool import Pool
 from memories.recall.query import LeftOut, Reason, RecallQuery
 from memories.recall.reach import Reach, visible_memories
@@ -27,19 +28,7 @@ def explain_absences(
     scores = score_memories(own.exclude(entry__id__in=pooled), query.query, SHOWN)
     memories = Memory.objects.defer("content").in_bulk(list(scores))
     return [
-        LeftOut("memory", memory_id, "", score, _reason(memories[memory_id], query.as_of, now))
+        LeftOut("memory", memory_id, "", score, why_not_current(memory, query.as_of, now) or Reason.FILTERED)
         for memory_id, score in scores.items()
-        if memory_id in memories
+        if (memory := memories.get(memory_id))
     ]
-
-
-def _reason(memory: Memory, as_of: datetime | None, now: datetime) -> Reason:
-    if memory.status != Status.ACTIVE and not (as_of and memory.status == Status.SUPERSEDED):
-        return Reason(memory.status)
-    if memory.expires_at and memory.expires_at <= now:
-        return Reason.EXPIRED
-    if memory.stale:
-        return Reason.STALE
-    if (as_of and memory.valid_from > as_of) or (memory.valid_to and memory.valid_to <= (as_of or now)):
-        return Reason.NOT_VALID_THEN
-    return Reason.FILTERED

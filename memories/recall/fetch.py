@@ -1,134 +1,95 @@
 """Loads the memories and messages behind the winning entries.
 
 Access is checked again here, on the rows themselves, so that the index alone never decides what is shown.
+It is one prepared statement, because the same in querysets makes a recall a quarter slower.
 """
 
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import Model
-from django.db.models.base import ModelState
 
 from memories.models import Memory, Message, Session, Status, Subject
-from memories.recall.query import Item, RecallQuery
+from memories.models.subject import EVERYONE
+from memories.recall.query import Item, Reason, RecallQuery
 from memories.recall.reach import Reach
 from memories.store.sql import id_array, run_sql
-from memories.visibility.rule import hidden_spans, shown
+from memories.visibility.rule import MAY_HIDE, hidden_spans, shown
 
-M = TypeVar("M", bound=Model)
-# How many columns come before a memory's own.
-_MEMORY_EXTRAS = 5
+_MEMORY = [field.attname for field in Memory._meta.concrete_fields]
+# A payload can be large, and recall has no use for it.
+_MESSAGE = [field.attname for field in Message._meta.concrete_fields if field.name != "payload"]
+# Each `LIMIT 1` keeps its subquery a lookup by key, whatever the statistics say.
+_STATEMENT = f"""
+    SELECT {", ".join([*(f'memory."{name}"' for name in _MEMORY), *(f'message."{name}"' for name in _MESSAGE)])},
+        entry.id,
+        ARRAY(
+            SELECT (id, kind::text, external_id::text) FROM memories_subject
+            WHERE id = ANY(ARRAY[memory.owner_id, memory.audience_id, memory.agent_id, message.agent_id])
+                AND (id IS DISTINCT FROM memory.owner_id OR erased_at IS NULL)
+        ),
+        ARRAY(
+            SELECT said.id FROM memories_source source JOIN memories_message said ON said.id = source.message_id
+            WHERE source.memory_id = memory.id ORDER BY said.created_at, said.position
+        ),
+        ARRAY(SELECT (memory_id, start, "end") FROM memories_source WHERE message_id = message.id AND NOT corrected),
+        (SELECT external_id FROM memories_session WHERE id = message.session_id),
+        {MAY_HIDE}
+    FROM memories_entry entry
+    LEFT JOIN LATERAL (SELECT * FROM memories_memory WHERE id = entry.memory_id LIMIT 1) memory ON true
+    LEFT JOIN LATERAL (SELECT * FROM memories_message WHERE id = entry.message_id LIMIT 1) message ON true
+    WHERE entry.id = ANY(%s::bigint[])
+"""
 
 
 def fetch_items(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now: datetime) -> dict[int, Item]:
     """By entry. A message's content has its withheld spans cut out, and is empty if nothing else is left."""
-    rows = run_sql(_statement(), {"entries": id_array(entry_ids), "owner": reach.subject_id}, prepare=True)
-    items, split = {}, 1 + _MEMORY_EXTRAS + len(_names(Memory))
-    for row in rows:
-        if row[1] is not None:
-            item, memory = _memory_item(*row[1:split])
-            if memory.audience_id in (reach.audiences or ()) and (
-                query.among is not None or _holds(memory, query.as_of, now)
-            ):
-                items[row[0]] = item
-        elif row[split] is not None:
-            items[row[0]] = _message_item(*row[split:])
-    messages = [item for item in items.values() if item.message]
-    hidden = hidden_spans((item.id for item in messages), query.as_of)
-    for item in messages:
+    items, doubtful, split = {}, [], len(_MEMORY)
+    for *columns, entry_id, named, sources, uses, session_name, may_hide in run_sql(
+        _STATEMENT, [id_array(entry_ids)], prepare=True
+    ):
+        subjects = {row[0]: Subject.from_db(DEFAULT_DB_ALIAS, ("id", "kind", "external_id"), row) for row in named}
+        if columns[0]:
+            memory = Memory.from_db(DEFAULT_DB_ALIAS, _MEMORY, columns[:split])
+            holds = query.among is not None or not why_not_current(memory, query.as_of, now)
+            if holds and memory.owner_id in subjects and _is_within(reach, memory.audience_id, memory.agent_id):
+                items[entry_id] = _memory_item(memory, subjects, sources)
+        elif columns[split]:
+            message = Message.from_db(DEFAULT_DB_ALIAS, _MESSAGE, columns[split:])
+            if message.owner_id == reach.subject_id and _is_within(reach, message.owner_id, message.agent_id):
+                items[entry_id] = _message_item(message, subjects, session_name, uses)
+                doubtful += [items[entry_id]] if may_hide else []
+    hidden = hidden_spans((item.id for item in doubtful), query.as_of)
+    for item in doubtful:
         item.content = shown(item.content, hidden.get(item.id, ()))
     return items
 
 
-@cache
-def _statement() -> str:
-    """Each `LIMIT 1` keeps its subquery a lookup by key, whatever the statistics say."""
-    return f"""
-        SELECT entry.id, memory.*, message.* FROM memories_entry entry
-        LEFT JOIN LATERAL (
-            SELECT owner.kind, owner.external_id,
-                CASE WHEN item.audience_id = item.owner_id THEN ARRAY[owner.kind, owner.external_id]
-                    ELSE (SELECT ARRAY[kind, external_id] FROM memories_subject WHERE id = item.audience_id) END,
-                (SELECT external_id FROM memories_subject WHERE id = item.agent_id),
-                ARRAY(
-                    SELECT said.id FROM memories_source source JOIN memories_message said ON said.id = source.message_id
-                    WHERE source.memory_id = item.id ORDER BY said.created_at, said.position
-                ),
-                {_columns(Memory)}
-            FROM (SELECT * FROM memories_memory WHERE id = entry.memory_id LIMIT 1) item,
-                LATERAL (SELECT * FROM memories_subject WHERE id = item.owner_id AND erased_at IS NULL LIMIT 1) owner
-            LIMIT 1
-        ) memory ON true
-        LEFT JOIN LATERAL (
-            SELECT (SELECT external_id FROM memories_session WHERE id = item.session_id),
-                (SELECT external_id FROM memories_subject WHERE id = item.agent_id),
-                ARRAY(
-                    SELECT (memory_id, start, "end") FROM memories_source WHERE message_id = item.id AND NOT corrected
-                ),
-                {_columns(Message)}
-            FROM (SELECT * FROM memories_message WHERE id = entry.message_id LIMIT 1) item
-            WHERE item.owner_id = %(owner)s LIMIT 1
-        ) message ON true
-        WHERE entry.id = ANY(%(entries)s::bigint[])
-    """
+def why_not_current(memory: Memory, as_of: datetime | None, now: datetime) -> Reason | None:
+    """Why `Memory.objects.current(as_of)` leaves this memory out, if it does."""
+    if memory.status != Status.ACTIVE and not (as_of and memory.status == Status.SUPERSEDED):
+        return Reason(memory.status)
+    if memory.expires_at and memory.expires_at <= now:
+        return Reason.EXPIRED
+    if memory.stale:
+        return Reason.STALE
+    ended = memory.valid_to <= (as_of or now) if memory.valid_to else memory.status != Status.ACTIVE
+    return Reason.NOT_VALID_THEN if ended or (as_of and memory.valid_from > as_of) else None
 
 
-def _memory_item(
-    owner_kind: str, owner_name: str, audience: list[str], agent_name: str | None, sources: list[UUID], *values: Any
-) -> tuple[Item, Memory]:
-    memory = _instance(Memory, values)
-    memory._state.fields_cache.update(
-        owner=_subject(memory.owner_id, owner_kind, owner_name),
-        audience=_subject(memory.audience_id, *audience),
-        agent=_agent(memory.agent_id, agent_name),
-    )
-    item = Item("memory", memory.id, memory.content, memory.valid_from, list(dict.fromkeys(sources)), memory=memory)
-    return item, memory
+def _is_within(reach: Reach, audience_id: UUID, agent_id: UUID | None) -> bool:
+    return audience_id in (reach.audiences or ()) and (reach.agent_id in (None, agent_id) or audience_id == EVERYONE)
 
 
-def _message_item(session_name: str, agent_name: str | None, uses: list[Any], *values: Any) -> Item:
-    message = _instance(Message, values)
-    message._state.fields_cache.update(
-        session=_instance(Session, (message.session_id, session_name), ("id", "external_id")),
-        agent=_agent(message.agent_id, agent_name),
-    )
-    item = Item("message", message.id, message.text, message.created_at, [message.id], message=message)
-    item.uses = uses
-    return item
+def _memory_item(memory: Memory, subjects: dict[Any, Subject], sources: list[UUID]) -> Item:
+    memory.owner, memory.audience = subjects[memory.owner_id], subjects[memory.audience_id]
+    memory.agent = subjects.get(memory.agent_id)
+    return Item("memory", memory.id, memory.content, memory.valid_from, list(dict.fromkeys(sources)), memory=memory)
 
 
-def _holds(memory: Memory, as_of: datetime | None, now: datetime) -> bool:
-    statuses = (Status.ACTIVE, Status.SUPERSEDED) if as_of else (Status.ACTIVE,)
-    ended = (memory.valid_to and memory.valid_to <= (as_of or now)) or (memory.expires_at and memory.expires_at <= now)
-    return memory.status in statuses and not memory.stale and not ended
-
-
-@cache
-def _names(model: type[Model]) -> list[str]:
-    """A message's payload can be large, and recall has no use for it."""
-    return [field.attname for field in model._meta.concrete_fields if field.name != "payload"]
-
-
-def _columns(model: type[Model]) -> str:
-    return ", ".join(f'item."{name}"' for name in _names(model))
-
-
-def _instance(model: type[M], values: Sequence[Any], names: Sequence[str] = ()) -> M:
-    """What `Model.from_db` gives, without its pass over every field's descriptor."""
-    instance = model.__new__(model)
-    instance._state = ModelState()
-    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
-    vars(instance).update(zip(names or _names(model), values, strict=True))
-    return instance
-
-
-def _subject(*values: Any) -> Subject:
-    return _instance(Subject, values, ("id", "kind", "external_id"))
-
-
-def _agent(agent_id: UUID | None, name: str | None) -> Subject | None:
-    return _subject(agent_id, Subject.Kind.AGENT, name) if agent_id else None
+def _message_item(message: Message, subjects: dict[Any, Subject], session_name: str, uses: list[Any]) -> Item:
+    message.session = Session.from_db(DEFAULT_DB_ALIAS, ("id", "external_id"), (message.session_id, session_name))
+    message.agent = subjects.get(message.agent_id)
+    return Item("message", message.id, message.text, message.created_at, [message.id], message=message, uses=uses)

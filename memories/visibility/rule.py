@@ -22,6 +22,19 @@ HELD = (HiddenPassage.Kind.UNCHECKED, HiddenPassage.Kind.INJECTION)
 # These end a fact in the ordinary way. The other causes mean that somebody took it back.
 LAPSES = (Withdrawal.Cause.SUPERSEDED, Withdrawal.Cause.EXPIRED)
 
+# SQL on `message`: false only if `hidden_spans` has nothing for it, at any time. It spares most recalls that query.
+MAY_HIDE = """(
+    EXISTS (SELECT FROM memories_hiddenpassage WHERE message_id = message.id AND NOT released OFFSET 0)
+    OR EXISTS (
+        SELECT FROM memories_source source WHERE message_id = message.id AND (corrected OR NOT coalesce((
+            SELECT status = 'active' AND valid_to IS NULL AND expires_at IS NULL
+            FROM memories_memory WHERE id = source.memory_id
+        ), false)) OFFSET 0
+    )
+    OR message.role <> 'user'
+        AND EXISTS (SELECT FROM memories_withdrawal WHERE owner_id = message.owner_id AND traced_at IS NULL OFFSET 0)
+)"""
+
 Hidden = Mapping[UUID, Sequence[Span]]
 """By message, in order and without overlaps. A message with nothing hidden is left out."""
 
