@@ -1,1 +1,1 @@
-"""The doors and the wiring. No business rule lives here."""
+"""The API, the pages, the commands and the settings. No business rule lives here."""

@@ -1,4 +1,4 @@
-"""Every door."""
+"""The root URL configuration."""
 
 from django.urls import include, path
 

@@ -1,8 +1,19 @@
-"""Each tenant's tables. Every module here is loaded; import other models from their own module."""
+"""Each tenant's tables. Django finds a model only once its module is imported, so each is named here."""
 
-import pkgutil
-from importlib import import_module
-
+from memories.models import (  # noqa: F401
+    decisions,
+    entity,
+    imports,
+    index,
+    know_how,
+    merge,
+    privacy,
+    recalls,
+    request,
+    upkeep,
+    usage,
+    withdrawal,
+)
 from memories.models.conversation import Message, Session
 from memories.models.memory import AccessScope, Memory, Origin, Source, Status, Version, WriteEvent
 from memories.models.review import Review
@@ -22,6 +33,3 @@ __all__ = [
     "Version",
     "WriteEvent",
 ]
-
-for _module in pkgutil.iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")

@@ -63,7 +63,3 @@ def run_here(job: Job, on_progress: Callable[[Job], None] = lambda job: None) ->
             on_progress(job)
         pool.submit(lambda: connection.close())
     return job
-
-
-def start_dispatcher(**_: object) -> None:
-    """Unused: `run_worker` starts everything."""
