@@ -39,14 +39,14 @@ class Hub:
 
 
 @contextmanager
-def running_hub(keep: Path | None = None) -> Iterator[Hub]:
+def running_hub(keep: Path | None = None, **variables: str) -> Iterator[Hub]:
     """With `keep`, the installation lives in that folder and stays. Django is set up on it, so import models later."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the server is stopped too
     with ExitStack() as stack:
         folder = keep or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="memoryhub-bench-")))
         if keep is None:
             folder.chmod(0o711)  # run as root, PostgreSQL drops to a user who must reach its files
-        installation = stack.enter_context(Installation(folder.resolve()))
+        installation = stack.enter_context(Installation(folder.resolve(), **variables))
         node = installation.serve()
         os.environ.clear()
         os.environ.update(installation.environment, DJANGO_SETTINGS_MODULE="memoryhub.settings")

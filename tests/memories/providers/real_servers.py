@@ -65,7 +65,7 @@ def ollama(tmp_path_factory):
             folder = Path(snapshot_download(repository, allow_patterns=FILES, local_dir=home / name))
             if name == "embedder":
                 mean_pooling_in_one_folder(folder)
-            (folder / "Modelfile").write_text("FROM .")
+            (folder / "Modelfile").write_text("FROM .\nPARAMETER num_thread 1")
             options = {"cwd": folder, "env": os.environ | settings | {"OLLAMA_HOST": url}, "text": True}
             subprocess.run(["ollama", "create", name], check=True, capture_output=True, **options)
             shown = subprocess.check_output(["ollama", "show", "--modelfile", name], **options)

@@ -1,0 +1,1 @@
+"""End-to-end question answering with the user's own chat model."""
