@@ -16,6 +16,7 @@ from memories.store.edit import check_version
 from memories.store.fields import MAX_CONTENT, MAX_ENTITIES, MAX_LENGTHS
 from memories.store.lifecycle import check_removal
 from memories.store.lineage import source_message_ids
+from memories.visibility.rule import GAP
 from memoryhub.api.fields import CallerId, Choice, Flag, Id, Items, JsonObject, Number, Strict, Text, Time
 from tenants.models import Scope
 
@@ -138,6 +139,8 @@ def show_memory(memory: Memory, message_ids: Sequence[Any]) -> dict[str, Any]:
         **{name: getattr(memory, name) or None for name in OPTIONAL_TEXT},
         "superseded_by": memory.superseded_by_id,
         "source_message_ids": list(message_ids),
+        # A stale memory was made from text that has been withdrawn since.
+        **({"content": GAP, "summary": None, "entities": []} if memory.stale else {}),
     }
 
 

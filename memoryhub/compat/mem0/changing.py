@@ -45,7 +45,7 @@ def _changes(update: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _present(memory: Memory) -> Memory:
-    if memory.status in GONE:
+    if memory.status in GONE or memory.stale:
         raise NotFound("There is no such memory.")
     return memory
 
