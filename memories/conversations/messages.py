@@ -86,7 +86,7 @@ def add_messages(
     with audited(caller.actor) as log:
         session, agent = claim_session(caller, log, party, session_id)
         message_ids, new = _without_repeats(session, rows)
-        _mask_repeats(new, keep_secrets(session, masked.secrets), masked)
+        _mask_repeats(new, keep_secrets(log, session, masked.secrets), masked)
         for position, row in enumerate(new, session.last_position + 1):
             row.session, row.owner, row.position = session, session.owner, position
             row.agent_id, row.namespace, row.extract = agent.id if agent else session.agent_id, namespace, extract

@@ -61,7 +61,7 @@ def write_state(
         before = read_state(session)
         if if_version is not None and if_version != before.version:
             raise StaleVersion(f"If-Match: the state is now at version {before.version}.")
-        value = mask_repeats(screened.value, keep_secrets(session, screened.secrets))
+        value = mask_repeats(screened.value, keep_secrets(log, session, screened.secrets))
         session.state = merge_patch(before.state, value) if merge else value
         if len(json.dumps(session.state, ensure_ascii=False).encode()) > MAX_STATE_BYTES:
             raise TooLarge(f"state: may be at most {MAX_STATE_BYTES // 2**20} MiB as JSON.")

@@ -15,6 +15,7 @@ from memories.privacy.redaction import replace_copies
 from memories.privacy.spans import Cut
 from memories.store.secrets import find_repeats, loaded
 from memories.text.personal_data import placeholder
+from memories.visibility.passages import unhide
 
 
 def mask_earlier_repeats(session_id: UUID) -> None:
@@ -39,4 +40,4 @@ def mask_earlier_repeats(session_id: UUID) -> None:
         if copies := [copy for rows in tables for copy in copies_in(rows, find)]:
             replace_copies(log, copies, find)
             Removal.objects.create()
-        HiddenPassage.objects.filter(message__session=session, kind=HiddenPassage.Kind.SECRET).delete()
+        unhide(HiddenPassage.objects.filter(message__session=session, kind=HiddenPassage.Kind.SECRET))

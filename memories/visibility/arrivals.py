@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -61,9 +62,14 @@ def check(message_ids: Collection[UUID]) -> None:
 
 def release_judged(message_ids: Collection[UUID]) -> None:
     """After extraction: what had to be quarantined is now hidden with its quarantined memory."""
-    HiddenPassage.objects.filter(
-        message__in=message_ids, kind=Kind.INJECTION, message__decisions__isnull=False
-    ).delete()
+    hidden = HiddenPassage.objects.filter(message__in=message_ids)
+    if not (owner_ids := set(hidden.values_list("owner", flat=True))):
+        return
+    with transaction.atomic():
+        lock_subjects(owner_ids)
+        hidden.filter(kind=Kind.INJECTION, message__decisions__isnull=False).delete()
+        # A passage may have been hidden while it was being learned from.
+        passages.follow_learned(message_ids)
 
 
 def _echoes(message_ids: Collection[UUID], session: Session) -> Iterator[tuple[Withdrawal, list[Found]]]:

@@ -146,7 +146,7 @@ class Matcher:
         telling, coverage = self._telling(sentence, explained), self.clues.coverage(sentence.words)
         if (shared and coverage == 1 and (tie or telling)) or (telling and tie is Tie.REPLY):
             return True
-        if later and not shared and sentence.words.intersection(self.clues.later_words):
+        if not shared and sentence.words.intersection(self.clues.later_words):
             return False
         if telling and (tie or (coverage >= 0.5 and sentence.addresses)):
             return True

@@ -71,15 +71,15 @@ def release(log: Log, passage: HiddenPassage) -> None:
 
 def _follow(message_ids: Collection[UUID]) -> None:
     if message_ids:
-        _follow_learned(message_ids)
+        follow_learned(message_ids)
         outdate_summaries(Session.objects.filter(messages__in=message_ids))
 
 
-def _follow_learned(message_ids: Collection[UUID]) -> None:
+def follow_learned(message_ids: Collection[UUID]) -> None:
     """A memory that was learned from nothing but echoes is stale for as long as those are hidden."""
     covering = passages_in_force().filter(
         ~Q(withdrawal__cause__in=LAPSES),
-        kind__in=(Kind.ECHO, Kind.DOUBTFUL, Kind.REQUEST),
+        kind__in=(Kind.ECHO, Kind.DOUBTFUL, Kind.REQUEST, Kind.SECRET),
         message=OuterRef("message"),
         start__lt=OuterRef("end"),
         end__gt=OuterRef("start"),

@@ -96,6 +96,7 @@ class ShownMemory(serializers.Serializer[Any]):
     access_scope = serializers.ChoiceField(AccessScope.values)
     namespace = serializers.CharField(allow_null=True)
     key = serializers.CharField(allow_null=True)
+    speaker = serializers.CharField(allow_null=True, help_text="Who said it, if the message had a `name`.")
     pinned = serializers.BooleanField()
     metadata = JsonObject()
     status = serializers.ChoiceField(Status.values)
@@ -137,6 +138,7 @@ def show_memory(memory: Memory, message_ids: Sequence[Any]) -> dict[str, Any]:
         "team_id": memory.audience.external_id if memory.access_scope == AccessScope.TEAM else None,
         **{name: getattr(memory, name) for name in SHOWN_AS_STORED},
         **{name: getattr(memory, name) or None for name in OPTIONAL_TEXT},
+        "speaker": memory.speaker or None,
         "superseded_by": memory.superseded_by_id,
         "source_message_ids": list(message_ids),
         # A stale memory was made from text that has been withdrawn since.

@@ -23,6 +23,7 @@ GIVEAWAYS = ("diabetes", "blood sugar", "糖尿病")
 
 READERS = {
     "POST v1/memories/retrieve": ALICE | {"query": QUERY, "top_k": 50, "explain": True},
+    "POST v1/memories/retrieve/batch": {"items": [ALICE | {"query": QUERY}]},
     "POST v1/context": ALICE | {"query": QUERY, "session_id": "s1", "min_score": 0},
     "POST v1/memories/forget": ALICE | {"query": "my health", "dry_run": True},
     "GET v1/memories": ALICE,
@@ -34,15 +35,15 @@ READERS = {
 }
 NOT_READERS = {
     "the record of one thing, asked for by its id": """
-        v1/memories/* v1/memories/*/versions v1/messages/*/decisions v1/exports/*/download v1/upkeep/steps/*
-        mem0/v1/memories/*/history/
+        v1/memories/* v1/memories/*/versions v1/messages/*/decisions mem0/v1/memories/*/history
     """,
     "what the agent wrote for itself, read back by its own route": """
         v1/sessions/*/state v1/agents/*/environment v1/skills v1/skills/* v1/skills/*/versions v1/skills/*/outcomes
-        v1/skills/*/export v1/skills/*/file v1/skills/match v1/skills/search v1/skills/export
     """,
-    "read below by its own client, or through the same code as a reader above": """
-        v1/entities/* mem0/v1/memories/*/ mem0/v3/memories/ mem0/v3/memories/search/ api/memories api/memories/retrieve
+    "ids and counts": "v1/hidden-passages v1/jobs v1/portal-links v1/users mem0/v1/entities",
+    "read below by its own client, or through the same code as one that is": """
+        mem0/v3/memories mem0/v3/memories/search mem0/v1/memories/* mem0/v1/events v1/entities/*
+        api/memory/recall api/session/context
     """,
 }
 
@@ -121,7 +122,7 @@ WAYS = {
 @pytest.mark.parametrize("way", WAYS)
 def test_no_reader_shows_it_again(way, api, talk, server, chat_server, settings):
     path = converse(talk, api)
-    assert len(leaks(everything_shown(api, server))) >= 10 if way == "deleted" else True
+    assert len(leaks(everything_shown(api, server))) >= 10
 
     WAYS[way](api, talk, path)
 
