@@ -52,6 +52,14 @@ class Meaning:
         return np.stack([self._vectors[text] for text in wanted])
 
 
+def centred(embedder: Embedder, rows: Floats) -> Floats | None:
+    """The embedder's stored vectors, on the same scale."""
+    try:
+        return unit_rows(rows - _centre(embedder))
+    except EmbedderUnavailable:
+        return None
+
+
 @cache
 def _centre(embedder: Embedder) -> Floats:
     return embedder.embed(_BACKGROUND).mean(axis=0)
