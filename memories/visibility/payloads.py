@@ -49,7 +49,7 @@ class AgentNotes:
     def _clues(self) -> list[Clues]:
         taken_back = Withdrawal.objects.filter(owner=self.owner_id, clues__isnull=False, since__lte=timezone.now())
         latest = taken_back.exclude(cause__in=LAPSES).order_by("-created_at")[:LATEST_WITHDRAWALS]
-        return [Clues(**packed) for packed in latest.values_list("clues", flat=True)]
+        return [Clues(**packed) for packed in latest.values_list("clues", flat=True) if packed]
 
 
 def shown_items(messages: Sequence[Message]) -> list[dict[str, Any]]:

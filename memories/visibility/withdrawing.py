@@ -95,11 +95,8 @@ def _corrections(memories: Sequence[Memory]) -> dict[UUID, list[tuple[int, datet
     edited = Version.objects.filter(memory__in=now, action__in=["updated", "reverted"]).values("memory")
     versions = Version.objects.filter(memory__in=edited).order_by("memory", "number")
     found = defaultdict(list)
-    for old, new in pairwise(versions.values_list("memory_id", "number", "content", "created_at", named=True)):
-        if (
-            old.memory_id == new.memory_id
-            and old.content != new.content
-            and normalise(old.content) != now[old.memory_id]
-        ):
-            found[old.memory_id].append((old.number, new.created_at))
+    rows = versions.values_list("memory_id", "number", "content", "created_at")
+    for (memory_id, number, old, _), (next_id, _, new, edited_at) in pairwise(rows):
+        if memory_id == next_id and old != new and normalise(old) != now[memory_id]:
+            found[memory_id].append((number, edited_at))
     return found
