@@ -3,6 +3,7 @@
 from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import ComponentRegistry
 from drf_spectacular.utils import OpenApiParameter, extend_schema_field
 from rest_framework import serializers
 from rest_framework.fields import empty
@@ -53,25 +54,28 @@ class RouteSchema(AutoSchema):
             headers.append("Idempotency-Key")
         return [OpenApiParameter(name, str, OpenApiParameter.HEADER) for name in headers]
 
-    def _is_list_view(self, serializer: Any = None) -> bool:
-        return False
+    def get_operation(self, path: str, path_regex: str, path_prefix: str, method: str, registry: Any) -> Any:
+        self.view.action = method.lower()  # or a GET with no id in its path would be documented as an array
+        operation: Any = super().get_operation(path, path_regex, path_prefix, method, registry)
+        if isinstance(self.get_request_serializer(), type):  # one with no fields would be left out
+            empty_object = {"type": "object", "additionalProperties": False}
+            operation.setdefault("requestBody", {"content": {"application/json": {"schema": empty_object}}})
+        problem = {"application/problem+json": {"schema": self.resolve_serializer(Problem(), "response").ref}}
+        operation["responses"] |= {codes: {"description": "A problem", "content": problem} for codes in ("4XX", "5XX")}
+        return operation
 
-    def _get_response_bodies(self, direction: Any = "response") -> Any:
-        problem = {"application/problem+json": {"schema": self.resolve_serializer(Problem(), direction).ref}}
-        errors = {codes: {"description": "A problem", "content": problem} for codes in ("4XX", "5XX")}
-        return super()._get_response_bodies(direction) | errors
-
-    def _map_basic_serializer(self, serializer: Any, direction: Any) -> Any:
-        schema = super()._map_basic_serializer(serializer, direction)
-        # Request serializers refuse fields that they do not know.
-        return schema | {"additionalProperties": False} if schema and hasattr(serializer, "unchecked") else schema
+    def resolve_serializer(self, serializer: Any, direction: Any, bypass_extensions: bool = False) -> Any:
+        component = super().resolve_serializer(serializer, direction, bypass_extensions)
+        if component.schema and hasattr(serializer, "unchecked"):  # a request's, which refuses unknown fields
+            component.schema["additionalProperties"] = False
+        return component
 
 
 def json_schema_of(serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
     """A flat serializer's JSON Schema, with each field of one plain type, which is all that some models accept."""
     mapper = RouteSchema()
-    mapper.view, mapper.method = APIView(request=None), "POST"
-    schema = mapper._map_basic_serializer(serializer(), "request")
+    mapper.view, mapper.method, mapper.registry = APIView(request=None), "POST", ComponentRegistry()
+    schema = mapper.resolve_serializer(serializer(), "request").schema
     for field in schema["properties"].values():
         field.pop("nullable", None)
         if isinstance(field["type"], list):
