@@ -21,11 +21,11 @@ from memories.privacy.person import SLICE_SECONDS, continue_erasure, progress_of
 from memories.privacy.person_export import write_person_export
 from memories.privacy.purge_schedule import purge_due, purge_if_due
 from memories.privacy.redaction import policy_finder, redact_page, subject_pages
+from memories.privacy.removals import record_removals
 from memories.privacy.retention import remove_due_batch, retention_due
 from memories.privacy.secrets import mask_earlier_repeats
 from memories.privacy.spans import Finder, finder_of
 from memories.privacy.standing import mend_standing
-from memories.privacy.withdrawals import record_withdrawals
 from tenants.encryption import decrypt
 from tenants.jobs import Continue, JobFailed, enqueue, handler, retry_job
 from tenants.models import Job, Tenant
@@ -139,7 +139,7 @@ def checkpoint(job: Job) -> Outcome:
         raise JobFailed("audit_chain_broken", broken.problem, retry=False) from None
 
 
-appending.connect(record_withdrawals)
+appending.connect(record_removals)
 
 
 @receiver(pre_delete, sender=Tenant)

@@ -16,8 +16,8 @@ from memories.privacy.items import cut_passages, remove_messages, remove_session
 from memories.privacy.lineage import remove_memories, remove_summaries
 from memories.privacy.person import continue_erasure, hide
 from memories.privacy.redaction import policy_finder, replace_copies, subject_pages, version_fields
+from memories.privacy.removals import replay_removals, replaying
 from memories.privacy.spans import REDACTED, Finder, finder_of, leaves
-from memories.privacy.withdrawals import replay_withdrawals, replaying
 from tenants.provision import delete_tenant
 from tenants.scope import current_tenant
 
@@ -142,5 +142,5 @@ _REPLAYS: dict[str, Callable[[Log, Details], None]] = {
     "message": _message,
     "session": _session,
     "policy": _policy,
-    "withdrawals": replay_withdrawals,
+    "withdrawals": replay_removals,
 }

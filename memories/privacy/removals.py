@@ -1,4 +1,4 @@
-"""Keeping across a restore what was withdrawn since the backup: rights, webhooks, deleted memories and skills.
+"""Keeping across a restore what was removed since the backup: keys, members, webhooks, memories and skills.
 
 Their audit events hold no content, so the ledger takes them as they are. It never grants a key or a membership.
 """
@@ -30,11 +30,11 @@ from tenants.models import Role
 from tenants.scope import current_tenant
 
 REASON = "Repeated after a backup was restored"
-_replaying = ContextVar("replaying_withdrawals", default=False)
+_replaying = ContextVar("replaying_removals", default=False)
 
 
 @dataclass(frozen=True)
-class Withdrawal:
+class Removal:
     action: str
     object_id: str
     # The subject that the event is about, if any, and then those who had been merged into it.
@@ -42,20 +42,21 @@ class Withdrawal:
     details: dict[str, Any]
 
 
-def record_withdrawals(events: Sequence[Event], **_: Any) -> None:
+def record_removals(events: Sequence[Event], **_: Any) -> None:
     kept = [event for event in events if event.action in _REPEATS and not _replaying.get()]
     if kept:
         ids = all_ids(Subject, {event.subject_id for event in kept if event.subject_id})
-        withdrawals = [
-            Withdrawal(event.action, event.object_id, ids[event.subject_id] if event.subject_id else [], event.details)
+        removals = [
+            Removal(event.action, event.object_id, ids[event.subject_id] if event.subject_id else [], event.details)
             for event in kept
         ]
         removes_text = any(event.action == "skill.deleted" for event in kept)
-        ledger.record_after_commit("withdrawals", removes_text=removes_text, withdrawals=list(map(vars, withdrawals)))
+        # The ledger's files are never rewritten, so its word for these stays.
+        ledger.record_after_commit("withdrawals", removes_text=removes_text, withdrawals=list(map(vars, removals)))
 
 
-def replay_withdrawals(log: Log, details: dict[str, Any]) -> None:
-    for one in (Withdrawal(**fields) for fields in details["withdrawals"]):
+def replay_removals(log: Log, details: dict[str, Any]) -> None:
+    for one in (Removal(**fields) for fields in details["withdrawals"]):
         if _REPEATS[one.action](one):
             subject_id = UUID(one.subjects[0]) if one.subjects else None
             log.add(one.action, one.object_id, subject_id, replayed=True)
@@ -71,11 +72,11 @@ def replaying() -> Iterator[None]:
         _replaying.reset(token)
 
 
-def _revoke_key(one: Withdrawal) -> int:
+def _revoke_key(one: Removal) -> int:
     return current_tenant().keys.filter(id=one.object_id, revoked_at=None).update(revoked_at=timezone.now())
 
 
-def _end_key(one: Withdrawal) -> int:
+def _end_key(one: Removal) -> int:
     end = datetime.fromisoformat(one.details["expires_at"])
     return (
         current_tenant()
@@ -84,35 +85,35 @@ def _end_key(one: Withdrawal) -> int:
     )
 
 
-def _remove_member(one: Withdrawal) -> int:
+def _remove_member(one: Removal) -> int:
     return current_tenant().memberships.filter(user=int(one.object_id)).delete()[0]
 
 
-def _drop_invitation(one: Withdrawal) -> int:
+def _drop_invitation(one: Removal) -> int:
     """Inviting an address again also ends its earlier link."""
     return current_tenant().invitations.filter(id=one.object_id).delete()[0]
 
 
-def _lower_role(one: Withdrawal) -> int:
+def _lower_role(one: Removal) -> int:
     role = one.details["role"]
     higher = Role.values[: Role.values.index(role)]
     return current_tenant().memberships.filter(user=int(one.object_id), role__in=higher).update(role=role)
 
 
-def _leave_team(one: Withdrawal) -> int:
+def _leave_team(one: Removal) -> int:
     return TeamMember.objects.filter(team=UUID(one.object_id), user__in=one.subjects).delete()[0]
 
 
-def _restrict(one: Withdrawal, **change: bool) -> int:
+def _restrict(one: Removal, **change: bool) -> int:
     return Subject.objects.filter(id__in=one.subjects, erased_at=None).exclude(**change).update(**change)
 
 
-def _delete_memory(one: Withdrawal) -> int:
+def _delete_memory(one: Removal) -> int:
     delete_memories(Caller(COMMAND), [UUID(one.object_id)], REASON)
     return 0
 
 
-def _restore_memory(one: Withdrawal) -> int:
+def _restore_memory(one: Removal) -> int:
     """Only one that this replay has just deleted, or that the backup has in the trash."""
     if Memory.objects.filter(id=one.object_id, status=Status.DELETED).exists():
         with suppress(Refusal):
@@ -120,7 +121,7 @@ def _restore_memory(one: Withdrawal) -> int:
     return 0
 
 
-def _forget_message(one: Withdrawal) -> int:
+def _forget_message(one: Removal) -> int:
     for message in Message.objects.filter(id=one.object_id, owner__erased_at=None).select_related("owner"):
         targets = Targets()
         targets.add(message, one.details["spans"])
@@ -128,24 +129,24 @@ def _forget_message(one: Withdrawal) -> int:
     return 0
 
 
-def _delete_skill(one: Withdrawal) -> int:
+def _delete_skill(one: Removal) -> int:
     with suppress(NotFound):
         delete_skill(Caller(COMMAND), UUID(one.object_id))
     return 0
 
 
-def _delete_webhook(one: Withdrawal) -> int:
+def _delete_webhook(one: Removal) -> int:
     return current_tenant().webhooks.filter(id=one.object_id).delete()[0]
 
 
-def _stop_webhook(one: Withdrawal) -> int:
+def _stop_webhook(one: Removal) -> int:
     """The backup has its former address or secret, and the ledger has neither."""
     stays = one.action == "webhook.changed" and one.details["enabled"] and "url" not in one.details["fields"]
     return 0 if stays else current_tenant().webhooks.filter(id=one.object_id, enabled=True).update(enabled=False)
 
 
 # Each gives the number of rows that it changed and did not audit itself.
-_REPEATS: dict[str, Callable[[Withdrawal], int]] = {
+_REPEATS: dict[str, Callable[[Removal], int]] = {
     "key.revoked": _revoke_key,
     "key.rotated": _end_key,
     "member.removed": _remove_member,
