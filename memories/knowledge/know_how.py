@@ -3,14 +3,11 @@
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.utils import timezone
-
 from memories.knowledge.dependencies import dependency_names, missing_dependencies
 from memories.knowledge.matching import matching_skills
 from memories.knowledge.skill_draft import as_text
 from memories.models import Memory, Subject
 from memories.models.know_how import Outcome, Skill
-from memories.models.memory import current
 from memories.store import subjects
 from memories.store.access import Caller
 
@@ -47,7 +44,7 @@ def know_how(caller: Caller, agent_id: str | None, query: str, user: UUID | None
 
 def _lessons(skill: Skill, audience_ids: list[UUID]) -> list[str]:
     learned = Outcome.objects.filter(skill=skill).values("lesson")
-    lessons = Memory.objects.filter(current(timezone.now()), id__in=learned, audience__in=audience_ids)
+    lessons = Memory.objects.current().filter(id__in=learned, audience__in=audience_ids)
     return list(lessons.order_by("-reinforcements", "-created_at").values_list("content", flat=True)[:MAX_LESSONS])
 
 

@@ -1,7 +1,7 @@
 """Loads the memories and messages behind the winning entries.
 
 Access is checked again here, on the rows themselves, so that the index alone never decides what is shown.
-It is one prepared statement, because the same in querysets makes a recall a quarter slower.
+It is one prepared statement, because the same in querysets costs a recall a third more processor time.
 """
 
 from collections.abc import Sequence

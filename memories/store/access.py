@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
-from django.utils import timezone
 
 from audit.actor import WORKER, Actor
 from memories.models import AccessScope, Memory, Subject, TeamMember
-from memories.models.memory import current
+from memories.models.memory import MemoryQuerySet
 from memories.store import subjects
 from memories.store.subjects import Ref
 from tenants.errors import Forbidden, Invalid, NotFound, Unauthenticated
@@ -95,19 +94,19 @@ def _named(bound: Subject | None, field: str, name: subjects.Name | None) -> Ref
     return bound.id
 
 
-def owned_memories(caller: Caller) -> QuerySet[Memory]:
+def owned_memories(caller: Caller) -> MemoryQuerySet:
     """The memories whose history the caller may read, and which it may change."""
     return Memory.objects.filter(caller.owned()).select_related("owner", "agent", "audience")
 
 
-def readable_memories(caller: Caller) -> QuerySet[Memory]:
+def readable_memories(caller: Caller) -> MemoryQuerySet:
     """The caller's own memories, and the current ones that are shared with it."""
     if caller.bound is None:
         return owned_memories(caller)
     teams = TeamMember.objects.filter(user=caller.bound).values("team")
-    shared = (Q(access_scope=AccessScope.GLOBAL) | Q(audience__in=teams)) & current(timezone.now())
-    readable = caller.owned() | shared & Q(owner__erased_at=None)
-    return Memory.objects.filter(readable).select_related("owner", "agent", "audience")
+    shared = Memory.objects.current().filter(Q(access_scope=AccessScope.GLOBAL) | Q(audience__in=teams))
+    readable = Memory.objects.filter(caller.owned()) | shared.filter(owner__erased_at=None)
+    return readable.select_related("owner", "agent", "audience")
 
 
 def get_memory(caller: Caller, memory_id: UUID) -> Memory:

@@ -39,11 +39,9 @@ def main(descriptor: str) -> None:
 def _allow_more_files() -> None:
     """Each connection takes a file descriptor. The usual soft limit, 256 or 1,024, is less than one client may hold."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
     with suppress(ValueError, OSError):
-        resource.setrlimit(
-            resource.RLIMIT_NOFILE,
-            (max(soft, OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)), hard),
-        )
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _warm_up() -> None:

@@ -1,7 +1,6 @@
 """This process's embedder: loaded on first use, and tried again in the background while it cannot be had."""
 
 import logging
-import os
 import threading
 import time
 from dataclasses import dataclass
@@ -103,7 +102,6 @@ class _Loader:
 
 
 _loaders: dict[_Choice, _Loader] = {}
-os.register_at_fork(after_in_child=_loaders.clear)  # neither threads nor connections survive a fork
 
 
 def _loader() -> _Loader:

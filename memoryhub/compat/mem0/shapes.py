@@ -10,7 +10,6 @@ from django.utils import timezone
 from rest_framework.exceptions import ValidationError
 
 from memories.models import Memory, Origin, Status, Version
-from memories.models.memory import current
 from memories.store.access import Caller, owned_memories
 from memoryhub.api.fields import Time, unix_time
 from tenants.errors import Invalid
@@ -25,9 +24,7 @@ EVENTS = {"created": "ADD", "restored": "ADD", "deleted": "DELETE", "superseded"
 def live_memories(caller: Caller, *, show_expired: bool = False) -> QuerySet[Memory]:
     """mem0 has no session summaries, so they are left out."""
     memories = owned_memories(caller).exclude(origin=Origin.SUMMARY)
-    return (
-        memories.filter(status=Status.ACTIVE, stale=False) if show_expired else memories.filter(current(timezone.now()))
-    )
+    return memories.filter(status=Status.ACTIVE, stale=False) if show_expired else memories.current()
 
 
 def period_of(value: Any, field: str) -> tuple[datetime, datetime]:

@@ -7,11 +7,9 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from memories.models import Subject
-from memories.models.memory import current
 from memories.models.subject import MAX_ID_LENGTH
 from memories.store.access import owned_memories
 from memories.store.teams import add_members, all_teams, remove_members
@@ -40,7 +38,7 @@ def teams(request: ConsoleRequest) -> HttpResponse:
 def team(request: ConsoleRequest, team_id: UUID) -> HttpResponse:
     found = _team(team_id)
     members = paginate(request, found.members.filter(user__erased_at=None).select_related("user"), "created_at")
-    shared = owned_memories(request.caller).filter(current(timezone.now()), audience=found)
+    shared = owned_memories(request.caller).current().filter(audience=found)
     context = {"team": found, "page": members, "memories": shared.order_by("-created_at")[:NEWEST]}
     return render(request, "console/knowledge/team.html", context | {"count": bounded_count(shared)})
 
