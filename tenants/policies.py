@@ -26,6 +26,8 @@ class Section(BaseModel):
     section: ClassVar[str]
     secrets: ClassVar[tuple[str, ...]] = ()
     """Text fields that are stored encrypted and never shown."""
+    secrets_go_to: ClassVar[str] = ""
+    """The field with the address that they are sent to. When it changes, those not given again are dropped."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -96,10 +98,13 @@ def _changed_section(section: type[Section], change: Any) -> dict[str, Any]:
     if not isinstance(change, dict):
         raise Invalid(f"{section.section}: must be an object.")
     change = {name: value for name, value in change.items() if not (name in section.secrets and value == HIDDEN)}
+    before = section.current().model_dump(mode="json")
     try:
-        changed = section.model_validate(merge_patch(section.current().model_dump(mode="json"), change))
+        changed = section.model_validate(merge_patch(before, change))
     except ValidationError as error:
         first = error.errors()[0]
         raise Invalid(f"{'.'.join(map(str, (section.section, *first['loc'])))}: {first['msg']}.") from None
     stored = changed.model_dump(mode="json", exclude_defaults=True)
+    if (address := section.secrets_go_to) and getattr(changed, address).rstrip("/") != before[address].rstrip("/"):
+        stored = {name: value for name, value in stored.items() if name not in section.secrets or name in change}
     return stored | {name: encrypt(stored[name]) for name in section.secrets if stored.get(name)}

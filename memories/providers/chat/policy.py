@@ -16,6 +16,7 @@ MAX_EXTRA_BODY = 4000
 class ChatPolicy(Section):
     section: ClassVar[str] = "chat_model"
     secrets: ClassVar[tuple[str, ...]] = ("api_key",)
+    secrets_go_to: ClassVar[str] = "base_url"
 
     enabled: bool = Field(True, description="Off keeps this tenant's text from every chat model.")
     base_url: Trimmed = Field("", description="An OpenAI-compatible endpoint. Empty uses the installation's model.")

@@ -114,7 +114,7 @@ class ChatModelForm(PolicyForm):
     api_key = forms.CharField(
         label=_("API key"),
         required=False,
-        help_text=_("Stored encrypted and never shown."),
+        help_text=_("Stored encrypted and never shown. Enter it again when you change the base URL."),
         widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
     )
     extra_body = forms.JSONField(
@@ -158,6 +158,8 @@ def policy(request: ConsoleRequest, form_class: type[PolicyForm]) -> HttpRespons
         with refusals_on(form):
             change_policies(request.actor, {section: form.cleaned_data} if section else form.cleaned_data)
             messages.success(request, _("Saved."))
+            if form.cleaned_data.get("api_key") and not show_policies()[section]["api_key"]:
+                messages.warning(request, _("The API key was for the former address, so it was removed."))
             if "test" in request.POST:
                 _test_chat_model(request)
             return redirect(request.path)

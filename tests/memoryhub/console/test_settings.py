@@ -125,3 +125,18 @@ def test_the_operator_creates_suspends_and_deletes_a_tenant(acme, owner):
 def test_no_one_signs_themselves_up(db):
     Client().post("/accounts/signup/", {"email": "x@example.com", "password1": PASSWORD, "password2": PASSWORD})
     assert not Client().login(email="x@example.com", password=PASSWORD)
+
+
+def test_the_chat_models_key_is_not_sent_to_a_new_address(owner, api, chat_server, settings):
+    def key_after(**change):
+        return api.ok("PATCH", "/v1/settings", {"chat_model": change})["chat_model"]["api_key"]
+
+    settings.MEMORYHUB_OUTBOUND_ALLOW = ["127.0.0.1"]
+    first = {"base_url": "https://first.example/v1", "model": "tiny", "api_key": "sk-first"}
+    assert key_after(**first) == key_after(base_url="https://first.example/v1/", model="large") == "********"
+    assert key_after(base_url="https://second.example/v1") == ""
+    assert key_after(**first) == "********"
+    chat_server.reply({"greeting": "Hello"})
+    fields = {"enabled": "on", "base_url": chat_server.url, "model": "tiny", "api_key": "********", "test": ""}
+    assert "was for the former address" in owner.submit("settings/chat-model/", **fields)
+    assert "sk-first" not in str(chat_server.requests[0].headers)
