@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import DateTimeField, Exists, OuterRef, Q, QuerySet
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 from django.dispatch import receiver
 from django.utils import timezone
 
 from audit.log import appending
 from audit.models import Event, Head
-from tenants.jobs import Continue, handler
+from tenants.jobs import Continue, JobFailed, handler
 from tenants.models import Job, Scope
 from tenants.models.webhook import Delivery, Handover, Webhook
 from tenants.scope import current_tenant
@@ -49,7 +51,17 @@ def deliver_webhook(job: Job) -> Continue | None:
             # Short waits, since this job also takes up the events that arrive meanwhile.
             return Continue(delay=min(max(wait.total_seconds(), 0), 1))
         attempt(delivery)
-    return Continue() if more else None
+    if more:
+        return Continue()
+    if failed := _undelivered(webhook_id, job.created_at).count():
+        detail = f"Events not delivered: {failed}. The webhook's delivery log says why, and when each is tried again."
+        raise JobFailed("delivery_failed", detail, retry=False)
+    return None
+
+
+def _undelivered(webhook_id: str, tried_since: datetime) -> QuerySet[Delivery]:
+    tried = Delivery.objects.alias(last=Cast(KT("attempts__-1__at"), DateTimeField()))
+    return tried.filter(webhook=webhook_id, last__gte=tried_since).exclude(status=Delivery.Status.DELIVERED)
 
 
 def _pending() -> QuerySet[Delivery]:

@@ -139,3 +139,12 @@ def test_only_the_tenants_admin_reaches_a_webhook(api, other_api, client_for, ac
         assert {client.request(method, hook["path"] + tail).status_code for method, tail in calls} == {status}
     assert other_api.ok("GET", "/v1/webhooks")["items"] == []
     assert api.post("/v1/webhooks", json={"url": receiver.url, "events": ["memory.craeted"]}).status_code == 400
+
+
+@pytest.mark.parametrize(("answer", "status"), [(204, "succeeded"), (410, "failed"), (500, "failed")])
+def test_the_job_says_whether_its_events_arrived(api, receiver, hook, answer, status, monkeypatch):
+    monkeypatch.setattr("tenants.webhooks.jobs.WAIT_FOR", timedelta())
+    receiver.status = answer
+    api.remember("Keeps bees")
+    run_jobs()
+    assert Job.objects.filter(kind="deliver_webhook").earliest("created_at").status == status
