@@ -8,7 +8,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from audit.log import audited
-from memories.models import AccessScope, Memory, Origin, Review, Status, Subject, Version
+from memories.models import AccessScope, Memory, Review, Status, Subject, Version
 from memories.models.memory import current
 from memories.models.subject import EVERYONE
 from memories.store import index
@@ -72,7 +72,7 @@ def edit_memories(caller: Caller, edits: Sequence[tuple[UUID, Edit]]) -> list[Ed
 def revert_memory(
     caller: Caller, memory_id: UUID, number: int, reason: str = "", *, expected_version: int | None = None
 ) -> Edited:
-    """Bring back what a version said, as a new version. A deleted or archived memory becomes active."""
+    """Bring back what a version said, as a new version. A deleted or archived memory is restored too."""
     content = _version(get_owned_memory(caller, memory_id), number).content
     embedded = {content: index.embed_texts([content])[0]}
     with audited(caller.actor):
@@ -84,11 +84,21 @@ def revert_memory(
 
 
 def reactivate(caller: Caller, memory: Memory) -> set[str]:
-    """Make a memory current again, and name the fields to save. Only an admin releases one from quarantine."""
+    """Make a memory current again, and name the fields to save. Only an admin releases one from quarantine.
+
+    One that was quarantined or superseded when it was deleted comes out of the trash as that.
+    """
     if memory.status == Status.QUARANTINED or must_quarantine(caller, memory):
         caller.require(Scope.ADMIN)
     if memory.status == Status.DELETED:
         MemoryQuota().take_one()
+        kept = memory.versions.exclude(snapshot__status=Status.DELETED).order_by("number").last()
+        before = kept.snapshot.get("status") if kept else None
+        if before == Status.QUARANTINED:
+            Review.objects.create(kind=Review.Kind.QUARANTINE, memory=memory)
+        if before in (Status.QUARANTINED, Status.SUPERSEDED):
+            memory.status, memory.deleted_at = before, None
+            return {"status", "deleted_at"}
     if memory.status == Status.SUPERSEDED or memory.superseded_by_id:
         memory.valid_to = memory.superseded_by = None
     if memory.expires_at and memory.expires_at <= timezone.now():
@@ -155,7 +165,11 @@ def _save(
             check_sharing(caller, memory.owner, memory.audience)
         if memory.status == Status.ACTIVE and changed & (IDENTITY | {"status"}):
             check_unique(memory)
-        if "content" in changed and memory.status == Status.ACTIVE and must_quarantine(caller, memory):
+        if (
+            "content" in changed
+            and memory.status in (Status.ACTIVE, Status.ARCHIVED)
+            and must_quarantine(caller, memory)
+        ):
             memory.status = Status.QUARANTINED
             changed.add("status")
             Review.objects.create(kind=Review.Kind.QUARANTINE, memory=memory)
@@ -179,12 +193,17 @@ def _make_subjects(edits: Sequence[Edit]) -> None:
     claim_subjects([], filter(None, named))
 
 
+def outdated_by(memory: Memory, content: str) -> dict[str, Any]:
+    """New values for what described the old text, and would go on answering for it. Tags that it did not name stay."""
+    if fingerprint(content) == fingerprint(memory.content):
+        return {}
+    lost = lost_names(memory.entities, f"{memory.content}\n{memory.summary}", content)
+    return {"summary": "", "entities": [name for name in memory.entities if name not in lost]}
+
+
 def _apply(memory: Memory, changes: Mapping[str, Any]) -> set[str]:
-    values = {name: value for name, value in changes.items() if name not in ("team", "agent")}
-    if "content" in changes and "entities" not in changes and memory.origin == Origin.EXTRACTED:
-        # These names were read from the old text, and would go on answering for what has been corrected.
-        lost = lost_names(memory.entities, memory.content, changes["content"])
-        values["entities"] = [name for name in memory.entities if name not in lost]
+    values = outdated_by(memory, changes["content"]) if "content" in changes else {}
+    values |= {name: value for name, value in changes.items() if name not in ("team", "agent")}
     if changes.keys() & {"access_scope", "team"}:
         values["audience"] = _new_audience(memory, changes)
     if "agent" in changes:

@@ -43,7 +43,7 @@ def archive_memories(caller: Caller, memory_ids: Iterable[UUID], reason: str = "
 
 
 def restore_memory(caller: Caller, memory_id: UUID, reason: str = "", *, expected_version: int | None = None) -> Memory:
-    """Make a deleted, archived, superseded or quarantined memory current again."""
+    """Take a memory out of the trash, or make an archived, superseded or quarantined one current again."""
     with audited(caller.actor) as log:
         memory = lock_memory(caller, memory_id)
         check_version(memory, expected_version)
@@ -51,10 +51,13 @@ def restore_memory(caller: Caller, memory_id: UUID, reason: str = "", *, expecte
         if memory.status == Status.ACTIVE:
             return memory
         fields = list(reactivate(caller, memory))
-        check_unique(memory)
+        current = memory.status == Status.ACTIVE
+        if current:
+            check_unique(memory)
         save_changes(log, [memory], fields, "restored", _storable(reason))
-        close_reviews([memory], Review.Outcome.KEEP, kind=Review.Kind.QUARANTINE)
-        retake_key(log, memory)
+        if current:
+            close_reviews([memory], Review.Outcome.KEEP, kind=Review.Kind.QUARANTINE)
+            retake_key(log, memory)
     return memory
 
 

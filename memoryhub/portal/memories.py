@@ -1,8 +1,10 @@
 """What is remembered: the list, one memory with where it came from, and correcting or forgetting it."""
 
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 from memories.models import Memory, Status
@@ -10,7 +12,7 @@ from memories.privacy import erase_memory
 from memories.privacy.policy import Retention
 from memories.recall import search_memories
 from memories.store.access import get_owned_memory, owned_memories
-from memories.store.edit import edit_memory
+from memories.store.edit import edit_memory, outdated_by
 from memories.store.fields import MAX_CONTENT
 from memoryhub import sealed
 from memoryhub.paging import paginate
@@ -34,7 +36,7 @@ def memory_list(request: HttpRequest, visit: Visit) -> HttpResponse:
     if not query:
         pages = paginate(request, memories, "-created_at", PAGE)
         return show(request, visit, "memories", items=pages.rows, pages=pages)
-    literal = list(memories.filter(content__icontains=query)[: 2 * PAGE])
+    literal = list(memories.filter(Q(content__icontains=query) | Q(summary__icontains=query))[: 2 * PAGE])
     ranked = search_memories(memories, query, limit=PAGE)
     alike = memories.exclude(id__in=[memory.id for memory in literal]).in_bulk(ranked)
     return show(request, visit, "memories", query=query, items=literal + [alike[id] for id in ranked if id in alike])
@@ -60,8 +62,13 @@ def memory_page(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResp
 def _correct(request: HttpRequest, visit: Visit, memory: Memory) -> HttpResponse:
     draft, version = request.POST["content"].replace("\r\n", "\n").strip(), request.POST.get("version", "")
     expected = int(version) if version.isdecimal() and len(version) < 10 else None
+    changes: dict[str, Any] = {"content": draft}
+    if wrong := request.POST.getlist("wrong"):
+        tags = outdated_by(memory, draft).get("entities", memory.entities)
+        changes["entities"] = [tag for tag in tags if f"tag:{tag}" not in wrong]
+        changes |= {"summary": ""} if "summary" in wrong else {}
     try:
-        edited = edit_memory(visit.caller, memory.id, {"content": draft}, expected_version=expected)
+        edited = edit_memory(visit.caller, memory.id, changes, expected_version=expected)
     except NotFound:
         raise
     except Refusal as refusal:

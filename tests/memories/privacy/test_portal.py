@@ -239,3 +239,13 @@ def test_a_search_or_a_refused_draft_is_readable_only_in_its_visit(api, client_f
     first.post(**filled(first, f"/portal/memories/{memory['memory_id']}/", content="A quokka", version="7"))
     assert not tables_with("quokka")
     assert first.get("/portal/", params={"search": "é\0"}).status_code == 200
+
+
+def test_a_correction_leaves_nothing_that_answers_for_the_old_text(api, client_for):
+    memory = api.remember("Drives to work", summary="Owns a red Volvo", entities=["Volvo", "沃尔沃", "cars"])
+    client, path = client_for(), f"/portal/memories/{memory['memory_id']}/"
+    submit(client, link_for(api))
+    assert "Owns a red Volvo" in client.get(path).text and "沃尔沃" in client.get(path).text
+    submit(client, path, content="Drives a blue Toyota Yaris", wrong="tag:沃尔沃")
+    [found] = api.ok("POST", "/v1/memories/retrieve", {"user_id": "alice", "query": "which car, a Volvo?"})["items"]
+    assert "Volvo" not in str(found) and found["entities"] == ["cars"]
