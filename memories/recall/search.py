@@ -4,25 +4,27 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Func, IntegerField, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
+from pgvector import HalfVector
+from pgvector.django import MaxInnerProduct
 
 from memories.models import Memory
-from memories.models.index import Entry
+from memories.models.index import Chunk, Entry
 from memories.recall.hops import best_rows
 from memories.recall.pool import load_pool
 from memories.recall.query import RecallQuery
 from memories.recall.question import read_question
-from memories.recall.ranking import begin_embedding, rank
+from memories.recall.ranking import Embedding, begin_embedding, rank
 from memories.recall.reach import Reach
 from memories.recall.scores import RELEVANT, find_evidence
 from memories.recall.stopwatch import Stopwatch
 from memories.store.sql import id_array
 from memories.store.traits import hash64
 
-# The newest this many are searched by meaning. Keywords reach all, and their best matches join those.
-NEWEST, BEST_BY_KEYWORDS = 3_000, 300
+# Up to this many are ranked whole. Among more, the best of all by keywords and by meaning join the newest.
+NEWEST, BEST_BY_KEYWORDS, BEST_BY_MEANING = 3_000, 300, 300
 # A term that more entries have says little about any, and only this many of them are looked at.
 COMMON = 2_000
 
@@ -37,7 +39,7 @@ def score_memories(memories: QuerySet[Memory], text: str, limit: int, newest: in
         return {}
     query, now = RecallQuery(text, top_k=limit), timezone.localtime()
     embedding = begin_embedding(query)
-    candidates = _candidates(memories, read_question(text, "", now).terms, newest)
+    candidates = _candidates(memories, read_question(text, "", now).terms, embedding, newest)
     reach = Reach(None, None, b"".join({each.bytes for each in candidates}), b"", in_any_state=True)
     pool = load_pool(reach, now, embedding.space if embedding else None)
     if pool is None:
@@ -51,10 +53,24 @@ def score_memories(memories: QuerySet[Memory], text: str, limit: int, newest: in
     return {memory_ids[entry_id]: round(score, 4) for entry_id, score in found.items() if entry_id in memory_ids}
 
 
-def _candidates(memories: QuerySet[Memory], asked: Iterable[str], newest: int) -> list[UUID]:
-    """The memories to rank. Finding them costs about the same in a tenant of any size."""
+def _candidates(
+    memories: QuerySet[Memory], asked: Iterable[str], embedding: Embedding | None, newest: int
+) -> list[UUID]:
     found = list(memories.filter(entry__isnull=False).order_by("-entry__id").values_list("id", flat=True)[:newest])
-    return found + _best_by_keywords(memories, asked) if len(found) == newest else found
+    if len(found) < newest:
+        return found
+    return found + _best_by_keywords(memories, asked) + (_best_by_meaning(memories, embedding) if embedding else [])
+
+
+def _best_by_meaning(memories: QuerySet[Memory], embedding: Embedding) -> list[UUID]:
+    """PostgreSQL measures every vector, so none is missed and only the best leave it."""
+    topic = embedding.pending.result().topic
+    if topic is None:
+        return []
+    chunks = Chunk.objects.alias(dimensions=Func("vector", function="vector_dims", output_field=IntegerField()))
+    chunks = chunks.filter(model=embedding.space.model, dimensions=len(topic), entry__memory__in=memories.order_by())
+    nearest = chunks.order_by(MaxInnerProduct("vector", HalfVector(topic)))
+    return list(nearest.values_list("entry__memory", flat=True)[:BEST_BY_MEANING])
 
 
 def _best_by_keywords(memories: QuerySet[Memory], asked: Iterable[str]) -> list[UUID]:

@@ -99,6 +99,15 @@ def test_staff_search_reaches_every_owner_and_state_that_it_is_given(api, in_acm
     assert list(map(str, search_memories(Memory.objects.filter(status="active"), "tortoise 乌龟", newest=1))) == [kept]
 
 
+def test_staff_search_by_meaning_reaches_past_the_newest(api, in_acme, monkeypatch):
+    monkeypatch.setattr("memories.recall.search.BEST_BY_MEANING", 1)
+    old = api.remember("Loves espresso and cappuccino")["memory_id"]
+    for content in ("The invoice is overdue", "Keeps two tortoises", "Lives in Porto"):
+        api.remember(content, "bob")
+    assert list(map(str, search_memories(Memory.objects.all(), "coffee", newest=2))) == [old]
+    assert search_memories(Memory.objects.exclude(id=old), "coffee", newest=2) == []
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_eval_reports_recall_and_misses(api, tmp_path, encoding):
     memory_id = api.remember("Keeps two tortoises")["memory_id"]
