@@ -42,6 +42,16 @@ class Erasure(models.Model):
         return datetime.fromisoformat(promised) if promised else None
 
 
+class HeldErasure(models.Model):
+    """A request to erase a person, which a legal hold refused. `created_at` is when it was first made."""
+
+    subject = models.OneToOneField(Subject, models.CASCADE, primary_key=True, related_name="held_erasure")
+    reference = models.CharField(max_length=256, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    inventory = Inventory("held_erasures", person="subject_id", plain=("subject", "reference", "created_at"))
+
+
 class Removal(models.Model):
     """Text or a right was removed. The id is the ledger entry's, so a restored database shows what it has missed."""
 

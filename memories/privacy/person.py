@@ -14,7 +14,7 @@ from audit.checkpoints import try_checkpoint
 from audit.log import Log, audited
 from memories.models import Subject
 from memories.models.index import Entry
-from memories.models.privacy import Erasure, Removal
+from memories.models.privacy import Erasure, HeldErasure, Removal
 from memories.privacy import ledger
 from memories.privacy.exports import sweep_export_files, withdraw_exports
 from memories.privacy.inventory import Table, delete_rows, erasure_order, rows_of
@@ -50,20 +50,23 @@ def erase_person(actor: Actor, person: Person, reference: str = "") -> Erasure:
             return _with_job(actor, earlier)
         if subject is None or not subject.hold:
             return _start(log, subject, user_id, Erasure(reference=reference, retry_key=retry_key))
-    pause_if_held(actor, person)
+    pause_if_held(actor, person, reference)
     return erase_person(actor, person, reference)
 
 
-def pause_if_held(actor: Actor, person: Person) -> None:
-    """Under a legal hold an erasure becomes a pause, which is committed before the refusal is raised."""
+def pause_if_held(actor: Actor, person: Person, reference: str = "") -> None:
+    """Under a legal hold an erasure becomes a pause and a record, which are committed before it is refused."""
     subject = find_subject(ref_of(person))
     if subject and subject.hold:
         with audited(actor) as log:
             restrict(actor, subject, paused=True)
+            HeldErasure.objects.update_or_create(
+                subject=subject, defaults={"reference": reference} if reference else {}
+            )
             log.add("user.erasure_held", subject.id, subject.id)
         raise Conflict(
             "This user is under a legal hold, so nothing was erased. Remembering is paused instead. "
-            "Ask again when the hold is lifted.",
+            "The request is listed in the console: ask again when the hold is lifted.",
             "legal_hold",
         )
 

@@ -6,6 +6,7 @@ from uuid import UUID
 from audit.actor import Actor
 from audit.log import audited
 from memories.models import Subject
+from memories.models.privacy import HeldErasure
 from memories.store.subjects import Ref, claim_subjects, lock_subjects
 from tenants.errors import Conflict, NotFound
 
@@ -34,6 +35,8 @@ def restrict(actor: Actor, person: Person, *, paused: bool | None = None, hold: 
         if hold is not None and hold != subject.hold:
             subject.hold = hold
             log.add("user.hold_placed" if hold else "user.hold_lifted", subject.id, subject.id)
+            if not hold and HeldErasure.objects.filter(subject=subject).exists():
+                log.add("user.erasure_due", subject.id, subject.id)
         subject.save(update_fields=["paused", "hold"])
     return subject
 

@@ -1,10 +1,24 @@
 """The memory list's filters, which the CSV export and bulk actions share. They live in the address."""
 
+import re
 from typing import Any
 
 from django import forms
 from django.contrib.postgres.fields import ArrayField
-from django.db.models import F, Func, IntegerField, QuerySet, UUIDField, Value
+from django.db.models import (
+    BooleanField,
+    Case,
+    ExpressionWrapper,
+    F,
+    Func,
+    IntegerField,
+    Q,
+    QuerySet,
+    UUIDField,
+    Value,
+    When,
+)
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext_lazy as _
 
 from memories.models import Memory, Status
@@ -17,16 +31,28 @@ from memoryhub.console.labels import MEMORY_TYPES, STATUSES
 
 SORTS = [sign + column for column in ("created_at", "updated_at", "importance") for sign in ("-", "")]
 RELEVANCE = "relevance"
-# Among everyone's memories, this many are searched by meaning, and the rest by keywords.
+# Among everyone's memories, this many of the newest are ranked beside the best candidates.
 NEWEST_OF_ALL = 1000
 _EXACT = ("user_id", "agent_id", "memory_type", "namespace", "entity")
 
 
 def matching(memories: QuerySet[Memory], text: str, *, one_person: bool = False) -> QuerySet[Memory]:
-    """The best matches by keyword and meaning, each with its place as `relevance`."""
+    """All that hold the words, and then the most similar. Each has its place as `relevance`, and `similar`."""
     ids = search_memories(memories, text) if one_person else search_memories(memories, text, newest=NEWEST_OF_ALL)
     place = Func(Value(ids, ArrayField(UUIDField())), F("id"), function="array_position", output_field=IntegerField())
-    return memories.filter(id__in=ids).annotate(**{RELEVANCE: place})
+    literal, unranked = _holding(text), len(ids) + 1
+    found = memories.filter(literal | Q(id__in=ids)).annotate(similar=ExpressionWrapper(~literal, BooleanField()))
+    return found.annotate(**{RELEVANCE: Coalesce(place, unranked) + Case(When(literal, then=0), default=unranked)})
+
+
+def _holding(text: str) -> Q:
+    """Each word is in the content. "cat" is not in "education", but Chinese has no spaces to go by."""
+    condition = Q()
+    for word in dict.fromkeys(text.split()):
+        before = "(^|[^a-z0-9])" if word[0].isascii() and word[0].isalnum() else ""
+        after = "($|[^a-z0-9])" if word[-1].isascii() and word[-1].isalnum() else ""
+        condition &= Q(content__iregex=before + re.escape(word) + after)
+    return condition
 
 
 class MemoryFilters(forms.Form):
@@ -53,9 +79,19 @@ class MemoryFilters(forms.Form):
         return self.cleaned_data.get("sort") or (RELEVANCE if self.cleaned_data.get("q") else "-created_at")
 
     def memories(self, caller: Caller) -> QuerySet[Memory]:
+        rows, given = self._filtered(caller), self.cleaned_data
+        one_person = bool(given.get("person") or given.get("user_id"))
+        return matching(rows, given["q"], one_person=one_person) if given.get("q") else rows
+
+    def exact_memories(self, caller: Caller) -> QuerySet[Memory]:
+        """Without those that a search finds only similar."""
+        rows = self._filtered(caller)
+        return rows.filter(_holding(self.cleaned_data["q"])) if self.cleaned_data.get("q") else rows
+
+    def _filtered(self, caller: Caller) -> QuerySet[Memory]:
         """A filter that can't be read matches nothing, so that a bulk action never reaches more than was meant."""
         if not self.is_valid():
-            return Memory.objects.annotate(**{RELEVANCE: Value(0)}).none()
+            return Memory.objects.none()
         given = self.cleaned_data
         wanted = MemoryFilter(
             status=given["status"] or Status.ACTIVE,
@@ -64,6 +100,4 @@ class MemoryFilters(forms.Form):
             **{name: given[name] or None for name in _EXACT},
         )
         rows = owned_memories(caller).filter(wanted.condition())
-        rows = rows.filter(owner=given["person"]) if given["person"] else rows
-        one_person = bool(given["person"] or given["user_id"])
-        return matching(rows, given["q"], one_person=one_person) if given["q"] else rows
+        return rows.filter(owner=given["person"]) if given["person"] else rows

@@ -53,6 +53,10 @@ _CAUSES = {
     "changed": _("A memory changed while upkeep was reading it."),
     "audit_chain_broken": _("The audit log is broken. Verify it to see where."),
     "import_stopped": _("The import was stopped. What it had stored until then stays."),
+    "import_unlearned": _(
+        "The messages are stored, but not all were learned from. See the failed jobs, then retry this."
+    ),
+    "delivery_failed": _("Not every event was delivered. The webhook's delivery log says why."),
     "import_finished": _("This import has already been read to its end."),
     "ledger_unavailable": _("The erasure ledger can't be written, so nothing was changed. Check the storage."),
     "personal_data_rejected": _("This holds personal data that the tenant's policy refuses. Nothing was stored."),

@@ -45,6 +45,11 @@ JOBS = {
     "prune_webhooks": _("Prune webhook deliveries"),
     "retry_webhooks": _("Retry webhooks"),
     "sweep_uploads": _("Remove old uploads"),
+    "embed_messages": _("Embed messages"),
+    "trace_withdrawals": _("Hide what repeats a withdrawn fact"),
+    "renew_clues": _("Renew the clues to withdrawn facts"),
+    "mask_repeats": _("Mask a secret's repeats"),
+    "summarise_again": _("Summarise a session again"),
     "tidy": _("Remove old records"),
 }
 ROWS = {
@@ -65,10 +70,29 @@ ROWS = {
     "index_entries": _("Index entries"),
     "index_terms": _("Index terms"),
     "index_vectors": _("Vectors"),
+    "withdrawals": _("Withdrawn statements"),
+    "hidden_passages": _("Hidden passages"),
+    "held_erasures": _("Erasures that waited for a hold"),
     "subjects": _("Ids"),
     "jobs": _("Jobs"),
     "keys": _("API keys"),
     "exports": _("Exports"),
+}
+# The other kinds are hidden only until a job has looked at them.
+PASSAGE_KINDS = {
+    "doubtful": _("May repeat it"),
+    "echo": _("Repeats it"),
+    "said": _("Where it was said"),
+    "request": _("A request to forget"),
+    "injection": _("Tries to instruct the agent"),
+}
+WITHDRAWAL_CAUSES = {
+    "deleted": _("A memory was deleted"),
+    "corrected": _("A memory was corrected"),
+    "superseded": _("A memory was replaced"),
+    "expired": _("A memory expired"),
+    "erased": _("Something was erased"),
+    "forgotten": _("Asked to be forgotten"),
 }
 RECEIPT_LIMITS = {
     "backups": _("Older backups hold the data until they are deleted. Restoring one repeats the erasure first."),
@@ -191,6 +215,8 @@ _TABLES: dict[str, dict[str, Any]] = {
     "version_action": VERSION_ACTIONS,
     "job": JOBS,
     "rows": ROWS,
+    "passage_kind": PASSAGE_KINDS,
+    "withdrawal_cause": WITHDRAWAL_CAUSES,
     "purpose": PURPOSES,
     "summary_section": SUMMARY_SECTIONS,
     "decision": DECISIONS,

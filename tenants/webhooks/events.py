@@ -14,6 +14,7 @@ EVENT_TYPES = (
     *("memory.redacted", "memory.erased", "memory.feedback", "review.opened", "review.settled"),
     *("session.started", "session.messages_added", "session.compacted", "session.ended", "session.erased"),
     *("message.erased", "message.redacted", USER_ERASED, "user.redacted", "user.paused", "user.merged"),
+    *("user.erasure_held", "user.erasure_due"),
     *("erasure.completed", "import.started", "import.finished", "export.started", "export.downloaded"),
     *("key.created", "key.rotated", "key.revoked", "settings.changed"),
 )

@@ -88,7 +88,7 @@ class Erasures(ApiView):
     unlimited = ("POST",)
 
     def prepare(self) -> None:
-        pause_if_held(self.caller.actor, self.caller.person(self.body.get("user_id")))
+        pause_if_held(self.caller.actor, self.caller.person(self.body.get("user_id")), self.body.get("reference") or "")
 
     @operation(Scope.ERASE, body=ErasureBody, reply=ErasureStarted, status=202, outlives_erasure=True)
     def post(self, request: Request) -> Response:

@@ -5,6 +5,7 @@ from memoryhub.console.pages import (
     bulk,
     corrections,
     entities,
+    hidden,
     imports,
     jobs,
     keys,
@@ -27,7 +28,7 @@ from memoryhub.console.pages import (
 )
 
 MODULES = (
-    *(audit, bulk, corrections, entities, imports, jobs, keys, members, memories, memory, overview, people),
+    *(audit, bulk, corrections, entities, hidden, imports, jobs, keys, members, memories, memory, overview, people),
     *(playground, policies, privacy, redaction, reveal, review, secret, skills, teams, upkeep, webhooks),
 )
 urlpatterns = [pattern for module in MODULES for pattern in module.urlpatterns]

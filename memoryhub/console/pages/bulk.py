@@ -19,6 +19,7 @@ from memories.store.edit import edit_memory
 from memories.store.lifecycle import archive_memories, delete_memories, restore_memory
 from memoryhub.console.access import FORM, ConsoleRequest, page, url_for
 from memoryhub.console.labels import MEMORY_TYPES
+from memoryhub.console.looks import record_listing
 from memoryhub.console.memory_filters import MemoryFilters
 from memoryhub.console.memory_forms import ReasonForm, split_tags
 from memoryhub.console.refusals import explain
@@ -92,12 +93,15 @@ def bulk(request: ConsoleRequest) -> HttpResponse:
         return redirect(_list_url(request))
     chosen = _chosen(request).filter(status__in=action.statuses)
     ids = list(chosen.values_list("id", flat=True)[: LIMIT + 1])
+    samples = list(owned_memories(request.caller).filter(id__in=ids[:SAMPLES]))
+    record_listing(request, samples)
     context = {
         "action": action,
         "form": form if "ids" in request.POST else action.form(initial={"ids": ids[:LIMIT]}),
         "count": len(ids[:LIMIT]),
         "more": len(ids) > LIMIT,
-        "samples": owned_memories(request.caller).filter(id__in=ids[:SAMPLES]),
+        "samples": samples,
+        "by_search": request.GET.get("q") and not request.POST.keys() & {"ids", "selected"},
         "cancel": _list_url(request),
     }
     return render(request, "console/memories/bulk.html", context)
@@ -108,11 +112,10 @@ def _list_url(request: ConsoleRequest) -> str:
 
 
 def _chosen(request: ConsoleRequest) -> QuerySet[Memory]:
-    """The ticked rows, or with none ticked all that the filters match."""
+    """The ticked rows, or with none ticked all that the filters match to the letter."""
     ticked = request.POST.get("ids") or ",".join(request.POST.getlist("selected"))
     if not ticked:
-        filters = MemoryFilters(request.GET)
-        return filters.memories(request.caller).order_by(filters.order)
+        return MemoryFilters(request.GET).exact_memories(request.caller).order_by("-created_at")
     form = BulkForm({"ids": ticked})
     return owned_memories(request.caller).filter(id__in=form.cleaned_data["ids"] if form.is_valid() else [])
 

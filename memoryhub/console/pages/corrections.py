@@ -1,5 +1,6 @@
 """Putting one memory right: edit, revert, delete, restore and erase."""
 
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -9,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
-from memories.models import Memory, Review, Version
+from memories.models import Memory, Review, Status, Version
 from memories.privacy import erase_memory
 from memories.store.access import get_memory
 from memories.store.edit import edit_memory, revert_memory
@@ -18,11 +19,19 @@ from memories.store.reviews import open_reviews, settle_review
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, freshly_signed_in, page, url_for
 from memoryhub.console.actors import name_actors
 from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
+from memoryhub.console.looks import record_view
 from memoryhub.console.masking import holds_personal_data, is_revealed
 from memoryhub.console.memory_forms import EditForm, ReasonForm
+from memoryhub.console.pages.hidden import to_doubtful
 from memoryhub.console.pages.memory import change_between
 from tenants.errors import Invalid, StaleVersion
 from tenants.models import Role
+
+RESTORED: dict[str, Any] = {
+    Status.ACTIVE: _("The memory is active again."),
+    Status.QUARANTINED: _("The memory is out of the trash, and waits in the review queue as it did before."),
+    Status.SUPERSEDED: _("The memory is out of the trash. A newer one had replaced it, so it is not recalled."),
+}
 
 
 class RevertForm(forms.Form):
@@ -33,6 +42,8 @@ class RevertForm(forms.Form):
 @page(Role.EDITOR, FORM)
 def edit(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
     memory = get_memory(request.caller, memory_id)
+    if request.method != "POST":
+        record_view(request, memory)
     base = _base_version(request, memory)
     form = EditForm(posted(request), base)
     if form.is_valid():
@@ -64,6 +75,8 @@ def _save(request: ConsoleRequest, memory: Memory, form: EditForm) -> HttpRespon
     messages.success(
         request, _("Saved. The agent gets the new version from now on.") if changed else _("Nothing changed.")
     )
+    if memory.summary and not edited.memory.summary and "summary" not in form.changed_data:
+        messages.info(request, _("Its summary described the old text, so it was removed."))
     if edited.masked:
         messages.warning(request, _("Personal data in it was masked, as this tenant's policy asks."))
     return redirect(url_for(request, "memory", memory.id))
@@ -102,6 +115,7 @@ def delete(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
             delete_memory(request.caller, memory.id, form.cleaned_data["reason"])
             messages.success(request, _("The memory is in the trash."))
             return redirect(address)
+    record_view(request, memory)
     return form_page(
         request,
         form,
@@ -116,8 +130,7 @@ def delete(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
 
 @page(Role.EDITOR, ACTION)
 def restore(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
-    restore_memory(request.caller, memory_id)
-    messages.success(request, _("The memory is active again."))
+    messages.success(request, RESTORED[restore_memory(request.caller, memory_id).status])
     return redirect(url_for(request, "memory", memory_id))
 
 
@@ -127,9 +140,10 @@ def erase(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
     memory, form = get_memory(request.caller, memory_id), Confirmation(posted(request))
     if form.is_valid():
         with refusals_on(form):
-            erase_memory(request.actor, memory)
+            erased = erase_memory(request.actor, memory)
             messages.success(request, _("The memory was erased."))
-            return redirect(url_for(request, "memories"))
+            return to_doubtful(request, erased.doubtful, url_for(request, "memories"))
+    record_view(request, memory)
     return form_page(
         request,
         form,

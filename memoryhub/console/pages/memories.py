@@ -1,6 +1,7 @@
 """The memory list, its CSV export, adding a memory, and the search box at the top of every page."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -18,6 +19,7 @@ from memories.store.create import create_memory
 from memories.store.drafts import Draft
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, page, url_for
 from memoryhub.console.forms import form_page, posted, refusals_on, search_text
+from memoryhub.console.looks import record_listing
 from memoryhub.console.lookups import get_person, people
 from memoryhub.console.masking import is_revealed, mask
 from memoryhub.console.memory_filters import RELEVANCE, MemoryFilters, matching
@@ -41,9 +43,11 @@ def memories(request: ConsoleRequest) -> HttpResponse:
     filters = MemoryFilters(request.GET)
     rows = filters.memories(request.caller)
     person_id = filters.cleaned_data.get("person")
+    found = paginate(request, rows, filters.order)
+    record_listing(request, found.rows, searched=bool(filters.cleaned_data.get("q")))
     context = {
         "filters": filters,
-        "page": paginate(request, rows, filters.order),
+        "page": found,
         "count": bounded_count(rows),
         "person": person_id and get_person(person_id),
     }
@@ -58,16 +62,25 @@ def export(request: ConsoleRequest) -> HttpResponseBase:
         raise Invalid(str(_("Correct the filters first.")))
     rows = filters.memories(request.caller).order_by(filters.order)
     revealed = is_revealed(request, f"{url_for(request, 'memories')}?{request.GET.urlencode()}")
+    fields = (*CSV_FIELDS, "similar") if filters.cleaned_data["q"] else CSV_FIELDS
+    owners: Counter[UUID] = Counter()
+    download = csv_download("memories.csv", CSV_IDS + fields, _csv_rows(rows, fields, revealed, owners))
     with audited(request.actor) as log:
-        log.add("page.exported", page="memories", rows=rows.count(), revealed=revealed)
-    return csv_download("memories.csv", CSV_IDS + CSV_FIELDS, _csv_rows(rows, revealed))
+        log.add("page.exported", page="memories", rows=owners.total(), revealed=revealed)
+        for owner_id, count in owners.items():
+            log.add("user.exported", owner_id, owner_id, rows=count, revealed=revealed)
+    return download
 
 
-def _csv_rows(rows: QuerySet[Memory], revealed: bool) -> Iterator[list[object]]:
+def _csv_rows(
+    rows: QuerySet[Memory], fields: Sequence[str], revealed: bool, owners: Counter[UUID]
+) -> Iterator[list[object]]:
+    """Counts each owner's rows in `owners`."""
     for memory in rows.iterator(1000):
+        owners[memory.owner_id] += 1
         user_id = memory.owner.external_id if memory.owner.kind == Subject.Kind.USER else None
         ids = [memory.id, user_id, memory.agent and memory.agent.external_id, ", ".join(memory.entities)]
-        values = [*ids, *(getattr(memory, name) for name in CSV_FIELDS)]
+        values = [*ids, *(getattr(memory, name) for name in fields)]
         yield [mask(value, revealed=revealed) if isinstance(value, str) else value for value in values]
 
 
@@ -97,10 +110,12 @@ def _draft(request: ConsoleRequest, form: AddForm, owner: Subject | None) -> Dra
 @page(Role.AUDITOR)
 def search(request: ConsoleRequest) -> HttpResponse:
     text = search_text(request)
+    found = list(matching(owned_memories(request.caller), text).order_by(RELEVANCE)[:FOUND]) if text else []
+    record_listing(request, found, searched=True)
     context = {
         "text": text,
         "people": people(text).order_by("external_id")[:FOUND] if text else [],
-        "memories": matching(owned_memories(request.caller), text).order_by(RELEVANCE)[:FOUND],
+        "memories": found,
     }
     return render(request, "console/search.html", context)
 

@@ -18,6 +18,7 @@ from memories.upkeep.strength import strength
 from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.actors import name_actors
 from memoryhub.console.labels import FIELDS
+from memoryhub.console.looks import record_view
 from memoryhub.paging import bounded_count, paginate
 from tenants.models import Role
 
@@ -43,6 +44,7 @@ class Change:
 @page(Role.AUDITOR)
 def memory(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
     found = get_memory(request.caller, memory_id)
+    record_view(request, found)
     related = owned_memories(request.caller)
     versions = paginate(request, found.versions.all(), "-number", SHOWN)
     recalls = Recall.objects.filter(memory_ids__contains=[found.id])

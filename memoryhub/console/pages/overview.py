@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from audit.models import Event
 from memories.models.privacy import Erasure, Export
+from memories.privacy.held import due_erasures
 from memories.store.reviews import open_reviews
 from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.figures import PERIODS, Figures, figures
@@ -39,6 +40,7 @@ def overview(request: ConsoleRequest) -> HttpResponse:
         "failures": bounded_count(jobs.filter(status=Job.Status.FAILED)),
         "reviews": bounded_count(open_reviews()),
         "erasures": bounded_count(Erasure.objects.all()),
+        "due_erasures": due_erasures().count(),
         "exports": bounded_count(Export.objects.all()),
         "check": Event.objects.filter(action="audit.verified").last(),
     }

@@ -17,10 +17,12 @@ from memories.conversations.state import read_state
 from memories.models import Memory, Message, Session, Status, Subject
 from memories.models.decisions import Decision
 from memories.store.access import owned_memories
+from memories.visibility.rule import hidden_spans
 from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.forms import DayField, end_of, search_text
 from memoryhub.console.lookups import open_person, people
 from memoryhub.console.navigation import Entry, Group
+from memoryhub.console.timeline import standing_at
 from memoryhub.paging import paginate
 from tenants.errors import NotFound
 from tenants.models import Role
@@ -59,7 +61,7 @@ def timeline(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
     person, form = open_person(request.actor, subject_id, "timeline"), AsOfForm(request.GET)
     day = form.cleaned_data["as_of"] if form.is_valid() else None
     memories = owned_memories(request.caller).filter(owner=person)
-    found = paginate(request, memories.true_at(end_of(day)) if day else memories, "-valid_from")
+    found = paginate(request, standing_at(memories, end_of(day)) if day else memories, "-valid_from")
     return render(request, "console/people/timeline.html", {"person": person, "form": form, "day": day, "page": found})
 
 
@@ -82,11 +84,14 @@ def session(request: ConsoleRequest, subject_id: UUID, session_id: UUID) -> Http
     first = request.GET.get("from", "")
     if first.isdecimal() and len(first) < 10 and int(first) > MESSAGES:
         said = said.filter(position__gte=int(first) - 1)
+    turns = paginate(request, said, "position", MESSAGES)
+    hidden = hidden_spans(message.id for message in turns.rows)
     context = {
         "person": person,
+        "rows": [(message, hidden.get(message.id, ())) for message in turns.rows],
         "overview": session_overviews([found])[0],
         "state": read_state(found),
-        "page": paginate(request, said, "position", MESSAGES),
+        "page": turns,
     }
     return render(request, "console/people/session.html", context)
 

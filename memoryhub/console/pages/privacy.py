@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memories.models.privacy import Erasure, Export
 from memories.privacy import create_portal_link, erase_person, open_export, restrict, start_export
+from memories.privacy.held import due_erasures, held_erasures, withdraw_erasure
 from memories.privacy.person import MAX_REFERENCE
 from memories.privacy.portal import LINK_LIFE
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, freshly_signed_in, page, url_for
@@ -40,7 +41,9 @@ class ErasureForm(Confirmation):
 @page(Role.AUDITOR)
 def erasures(request: ConsoleRequest) -> HttpResponse:
     found = paginate(request, Erasure.objects.all(), "-created_at")
-    return render(request, "console/privacy/erasures.html", {"page": found, "rows": _with_jobs(request, found.rows)})
+    held = held_erasures().order_by("subject__hold", "created_at")
+    context = {"page": found, "rows": _with_jobs(request, found.rows), "held": held}
+    return render(request, "console/privacy/erasures.html", context)
 
 
 @page(Role.AUDITOR)
@@ -81,7 +84,27 @@ def restrictions(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
     changes = {name: request.POST[name] == "yes" for name in ("paused", "hold") if name in request.POST}
     restrict(request.actor, get_person(subject_id), **changes)
     messages.success(request, _("Saved."))
+    if "hold" in changes and due_erasures().filter(subject=subject_id).exists():
+        messages.warning(request, _("This person's erasure was waiting for the hold. You can carry it out now."))
+        return redirect(url_for(request, "privacy"))
     return back(request)
+
+
+@page(Role.OWNER, FORM)
+def withdraw(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
+    person, listed = get_person(subject_id), url_for(request, "privacy")
+    if request.method == "POST":
+        withdraw_erasure(request.actor, person)
+        return redirect(listed)
+    return form_page(
+        request,
+        forms.Form(),
+        title=_("Withdraw this request for erasure"),
+        intro=_("Do this only if the person no longer wants it. Their data stays, and so does a pause."),
+        quote=person.external_id,
+        button=_("Withdraw"),
+        cancel=listed,
+    )
 
 
 @page(Role.OWNER, ACTION)
@@ -107,7 +130,8 @@ def portal_link(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
 @page(Role.OWNER, FORM)
 @freshly_signed_in
 def erase(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
-    person, form = get_person(subject_id), ErasureForm(posted(request))
+    person = get_person(subject_id)
+    form = ErasureForm(posted(request), initial=held_erasures().filter(subject=person).values("reference").first())
     if form.is_valid():
         with refusals_on(form):
             erase_person(request.actor, person, form.cleaned_data["reference"])
@@ -137,5 +161,6 @@ urlpatterns = [
     path("people/<uuid:subject_id>/export/", export, name="person_export"),
     path("people/<uuid:subject_id>/portal-link/", portal_link, name="person_portal_link"),
     path("people/<uuid:subject_id>/erase/", erase, name="person_erase"),
+    path("people/<uuid:subject_id>/erase/withdraw/", withdraw, name="erasure_withdraw"),
 ]
 navigation = [Entry(Group.OVERSIGHT, 30, _("Privacy requests"), "privacy", "shield-lock")]

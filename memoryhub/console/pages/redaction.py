@@ -20,6 +20,7 @@ from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, ha
 from memoryhub.console.forms import TextField, posted, refusals_on
 from memoryhub.console.lookups import get_person
 from memoryhub.console.masking import DOTS
+from memoryhub.console.pages.hidden import to_doubtful
 from tenants.models import Role
 
 _CUT_AT_START, _CUT_AT_END = re.compile(r"^[!-~]*(?: ?\d)*"), re.compile(r"(?:\d ?)*[!-~]*$")
@@ -76,7 +77,7 @@ def _carry_out(request: ConsoleRequest, person: Subject | None, text: str, origi
         return redirect(url_for(request, "job", redact_everywhere(request.actor, text).id))
     done = redact(request.actor, person, text)
     messages.success(request, _("Redacted. Occurrences replaced: %(count)s.") % {"count": done.occurrences})
-    return redirect(origin)
+    return to_doubtful(request, done.doubtful, origin)
 
 
 def _place(excerpt: Excerpt) -> Place:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from memories.models import Review
 from memories.store.reviews import OUTCOMES, open_reviews, settle_review
 from memoryhub.console.access import ACTION, ConsoleRequest, page, url_for
+from memoryhub.console.looks import record_view
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.pages.memory import passages
 from memoryhub.paging import bounded_count, paginate
@@ -41,6 +42,7 @@ def queue(request: ConsoleRequest) -> HttpResponse:
         return redirect(url_for(request, "review"))
     context = {"page": found, "count": bounded_count(reviews)}
     for review in found.rows:
+        record_view(request, review.memory)
         context |= {
             "review": review,
             "question": QUESTIONS[Kind(review.kind)],

@@ -21,6 +21,7 @@ from memories.upkeep.undo import all_steps, undo_step
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, page, url_for
 from memoryhub.console.forms import posted, refusals_on
 from memoryhub.console.knowledge.words import FATES, STEPS
+from memoryhub.console.looks import record_listing
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.paging import paginate
 from tenants.models import Role
@@ -76,6 +77,7 @@ def history(request: ConsoleRequest) -> HttpResponse:
     first_few = StepMemory.objects.select_related("memory").order_by("id")[:SHOWN]
     steps = all_steps().select_related("result").prefetch_related(Prefetch("memories", first_few, to_attr="first_few"))
     found = paginate(request, steps.filter(kind=kind) if kind in STEPS else steps, "-created_at")
+    record_listing(request, [row.memory for step in found.rows for row in step.first_few])
     sizes = dict(StepMemory.objects.filter(step__in=found.rows).values_list("step").annotate(Count("id")))
     recent = all_steps().filter(created_at__gt=timezone.now() - RECENT, undone_at=None)
     counts = dict(recent.values_list("kind").annotate(Count("memories")))

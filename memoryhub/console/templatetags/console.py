@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 
 from django import template
@@ -31,6 +32,7 @@ register.filter("word", vocabulary.word)
 register.filter("revealed", is_revealed)
 
 _CONTROL_CLASSES = {"checkbox": "form-check-input", "select": "form-select"}
+_AROUND = 300
 _DIFF_TAGS = {"same": "span", "removed": "del", "added": "ins"}
 
 
@@ -98,6 +100,20 @@ def passage(context: template.RequestContext, text: str, start: int, end: int) -
     """Part of a text. The whole is masked first, so that a cut can't hide personal data from detection."""
     parts = stretches(text, revealed=is_revealed(context["request"]), marks=[(start, end)])
     return SafeString("".join(_draw(replace(part, marked=False), len(part.text)) for part in parts if part.marked))
+
+
+@register.simple_tag(takes_context=True)
+def around(context: template.RequestContext, text: str, start: int, end: int) -> str:
+    """Part of a text, highlighted, with a little of what comes before and after it."""
+    drawn, position = [], 0
+    parts = list(stretches(text, revealed=is_revealed(context["request"]), marks=[(start, end)]))
+    first = sum(len(part.text) for part in takewhile(lambda part: not part.marked, parts))
+    low, high = first - _AROUND, first + sum(len(part.text) for part in parts if part.marked) + _AROUND
+    for part in parts:
+        if kept := part.text[max(low - position, 0) : max(high - position, 0)]:
+            drawn.append(_draw(replace(part, text=kept), len(kept)))
+        position += len(part.text)
+    return SafeString("…" * (low > 0) + "".join(drawn) + "…" * (high < position))
 
 
 @register.filter

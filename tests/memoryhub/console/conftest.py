@@ -6,11 +6,12 @@ import pytest
 from django.urls import reverse
 
 from audit.actor import COMMAND
-from memories.models import Memory, Review, Session, Subject
+from memories.models import Memory, Message, Review, Session, Subject
 from memories.models.imports import Import
 from memories.models.know_how import Skill
 from memories.models.privacy import Erasure, Export
 from memories.models.upkeep import Step
+from memories.models.withdrawal import HiddenPassage
 from memories.recall import flush_recalls
 from memories.store.keys import issue_key
 from memoryhub.console import pages
@@ -69,7 +70,10 @@ def furnished(api, acme, receiver, settings):
     flush_recalls()
     invite(COMMAND, acme, "invited@acme.test", "editor")
     with tenant_scope(acme):
+        said = Message.objects.earliest("created_at")
+        doubt = HiddenPassage.objects.create(owner=said.owner, message=said, start=5, end=20, kind="doubtful")
         ids = {
+            "passage_id": doubt.id,
             "memory_id": Memory.objects.get(id=memory["memory_id"]).id,
             "subject_id": Subject.objects.get(kind="user", external_id=MARKUP).id,
             "team_id": Subject.objects.get(kind="team").id,

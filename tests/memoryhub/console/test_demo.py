@@ -11,19 +11,19 @@ from django.test.utils import CaptureQueriesContext
 
 # More rows on a page never add to these.
 QUERIES = {
-    "": 14,
-    "memories/": 5,
-    "memories/?sort=importance&memory_type=fact": 5,
+    "": 15,
+    "memories/": 8,
+    "memories/?sort=importance&memory_type=fact": 8,
     "people/": 5,
-    "review/": 6,
-    "audit/": 10,
-    "privacy/": 5,
+    "review/": 9,
+    "audit/": 11,
+    "privacy/": 6,
     "jobs/": 4,
     "settings/members/": 5,
     "settings/keys/": 4,
     "PERSON": 8,
     "PERSONsessions/": 10,
-    "MEMORY": 12,
+    "MEMORY": 15,
 }
 
 

@@ -2,9 +2,11 @@ import csv
 import html
 import io
 import re
+from functools import partial
 
 import pytest
 
+from memories.recall import search_memories
 from memoryhub.console.spreadsheet import safe_cell
 
 
@@ -118,3 +120,34 @@ def test_the_csv_is_masked_until_its_list_is_revealed(auditor, api):
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@x", "  =1", "\t1", "＝1", "\u200b=1", "\n=1"])
 def test_no_cell_starts_a_formula(text):
     assert safe_cell(text) == f"'{text}"
+
+
+def test_a_searchs_bulk_action_leaves_what_is_only_similar(editor, api):
+    for content in ("Drinks Coffee daily", "每天喝coffee。", "Loves espresso and cappuccino", "Met at the coffeehouse"):
+        api.remember(content)
+    assert "cappuccino Similar" in editor.read("memories/", q="coffee")
+    assert "This will change 0" in editor.submit("memories/bulk/?q=(c.ffee\\+[*", action="delete")
+    confirm(editor, editor.send("memories/bulk/?q=coffee", action="delete"), action="delete")
+    assert set(api.listed()) == {"Loves espresso and cappuccino", "Met at the coffeehouse"}
+
+
+def test_a_search_lists_and_exports_all_that_hold_its_words(auditor, api, monkeypatch):
+    monkeypatch.setattr("memoryhub.console.memory_filters.search_memories", partial(search_memories, limit=3))
+    api.ok("POST", "/v1/memories/batch", {"items": [{"content": f"Note {n}", "user_id": "alice"} for n in range(8)]})
+    assert "8 found" in auditor.read("memories/", q="note")
+    assert [row["similar"] for row in exported(auditor, "q=note")] == ["False"] * 8
+
+
+def test_views_searches_and_exports_are_in_the_persons_trail(auditor, api):
+    memory = api.remember("Keeps a tortoise")
+    api.remember("Takes oat milk", "bob")
+    auditor.read(f"memories/{memory['memory_id']}/")
+    auditor.read("memories/", user_id="alice")
+    auditor.read("search/", q="tortoise")
+    exported(auditor, "user_id=alice")
+    hers, his = (auditor.read("audit/", object=auditor.person(name).split("/")[1]) for name in ("alice", "bob"))
+    for action in ("memory.viewed", "user.listed", "user.searched", "user.exported"):
+        assert action in hers and action not in his
+    for _ in range(2):
+        auditor.get(auditor.address("memories/"), headers={"X-Live-Update": "1"})
+    assert len(auditor.events("user.listed")) == 2

@@ -3,6 +3,7 @@ import json
 import re
 import zipfile
 
+from memories.models import Version
 from tests.fixtures.api import run_jobs
 from tests.fixtures.console import secret_of
 
@@ -69,3 +70,38 @@ def test_an_erased_person_is_gone_at_once_and_leaves_a_receipt(owner, api):
     run_jobs()
     receipt = json.loads(owner.get(href(owner, "privacy/", r"receipts/[\w-]+/") + "?download").text)
     assert (receipt["reference"], receipt["removed"]["memories"]) == ("T-7", 1)
+
+
+def test_an_erasure_that_a_hold_refused_is_listed_and_recalled(owner, api):
+    for user_id in ("alice", "bob"):
+        api.ok("POST", "/v1/users/restrictions", {"user_id": user_id, "hold": True})
+        assert api.post("/v1/erasures", json={"user_id": user_id, "reference": f"T-{user_id}"}).status_code == 409
+    assert "T-alice Waiting for a legal hold" in owner.read("privacy/")
+    owner.send(f"{owner.person('bob')}erase/withdraw/")
+    lifted = owner.submit(f"{owner.person()}restrictions/", hold="no")
+    assert "T-alice Hold lifted: not yet erased" in lifted and "bob" not in lifted
+    assert "though the hold is lifted: 1" in owner.read() and owner.events("user.erasure_due")
+    assert 'value="T-alice"' in owner.get(owner.address(f"{owner.person()}erase/")).text
+    assert "not yet erased" not in owner.submit(f"{owner.person()}erase/", understood="on")
+    run_jobs()
+    assert "Open the receipt" in owner.read("privacy/")
+
+
+def test_a_past_day_shows_what_stood_then(editor, api, in_acme):
+    texts = ("Budget is 80", "Keeps bees", "Rides a bike", "Takes oat milk")
+    budget, bees, bike, milk = (api.remember(text, valid_from="2024-01-01T00:00:00Z")["memory_id"] for text in texts)
+    api.ok("PATCH", f"/v1/memories/{budget}", {"content": "Budget is 90"})
+    api.ok("DELETE", f"/v1/memories/{milk}")
+    Version.objects.update(created_at="2024-02-01T00:00:00Z")
+    api.ok("PATCH", f"/v1/memories/{budget}", {"content": "Budget is 100"})
+    api.ok("DELETE", f"/v1/memories/{bike}")
+    editor.send("memories/bulk/", action="archive", ids=bees)
+    days = ("2023-12-31", "2024-01-15", "2024-03-01", "2999-01-01")
+    assert [
+        set(re.findall(r"(?<=Budget is )\d+|bees|bike|milk", editor.read(editor.person(), as_of=day))) for day in days
+    ] == [
+        set(),
+        {"80", "bees", "bike", "milk"},
+        {"90", "bees", "bike"},
+        {"100"},
+    ]

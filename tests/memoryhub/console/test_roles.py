@@ -13,16 +13,18 @@ LOWEST_ROLE = {
         overview search reveal memories memories_export memory people person person_sessions session playground review
         audit audit_verify audit_export privacy privacy_exports receipt jobs job
         imports import upkeep teams team person_profile person_entities person_entity skills skill know_how
+        hidden
     """,
     "editor": """
         memory_add person_add memories_bulk memory_edit memory_revert memory_delete memory_restore memory_redact
         person_redact review_settle import_new import_failures import_cancel upkeep_run upkeep_undo entity_merge
-        entity_split skills_import skill_delete environment_edit
+        entity_split skills_import skill_delete environment_edit passage_release
     """,
     "owner": """
         memory_erase person_restrict person_export person_portal_link person_erase export_download job_retry
         settings personal_data personal_data_apply retention chat_model limits
         members member_role member_remove invitation_withdraw keys key_create key_revoke key_rotate sign_in secret
+        erasure_withdraw passage_cut
         tenant_export upkeep_policy team_new team_add team_remove webhooks webhook webhook_create webhook_edit
         webhook_rotate webhook_delete webhook_test webhook_resend
     """,
@@ -68,7 +70,7 @@ def test_markup_stays_text_on_every_page(furnished, owner):
     markup = furnished.markup
     query = {"q": markup, "user_id": markup, "query": f"tea {markup}", "memory_type": markup, "action": markup}
     replies = [
-        owner.get(url, query_params=parameters, follow=True)
+        owner.get(url, parameters, follow=True)
         for _, method, url in calls(furnished)
         for parameters in ({}, query, query | {"mode": "context"})
         if method == "GET"
@@ -86,7 +88,7 @@ def test_odd_parameters_never_break_a_page(furnished, owner):
     names = "q user_id person cursor sort status as_of since created_before object actor from query top_k period kind"
     for name, method, url in calls(furnished):
         for value in ("\0", "0001-01-01", "9" * 30) if method == "GET" else ():
-            reply = owner.get(url, query_params=dict.fromkeys(names.split(), value), follow=True)
+            reply = owner.get(url, dict.fromkeys(names.split(), value), follow=True)
             assert reply.status_code == 200, (name, value)
 
 
