@@ -17,8 +17,8 @@ from memories.text.dates import find_periods, has_time_expression
 from memories.text.entities import find_entities
 from memories.text.injection import find_injections
 from memories.text.personal_data import find_personal_data
+from memories.text.sameness import same_figures
 from memories.text.sentences import split_clauses
-from memories.text.statements import read_statement
 from memories.text.token_count import count_tokens
 from memories.text.tokens import terms
 
@@ -28,9 +28,9 @@ NOW = datetime(2024, 3, 1, tzinfo=UTC)
 
 
 def _extract(text: str) -> object:
-    from memories.conversations.extraction.rules import extract_candidates  # its package needs Django set up
+    from memories.conversations.extraction import figures, reading, reports, wording  # these need Django set up
 
-    return extract_candidates(text, said_at=NOW)
+    return reading.readable(text), reports.reason_for(text), wording.worded(text, text), figures.corrected(text, text)
 
 
 RULES: dict[str, Rule] = {
@@ -39,7 +39,7 @@ RULES: dict[str, Rule] = {
     "injections": find_injections,
     "entities": find_entities,
     "clauses": split_clauses,
-    "statements": read_statement,
+    "sameness": lambda text: same_figures(text, text),
     "extraction": _extract,
     "context blocks": strip_context,
     "keywords": terms,

@@ -53,6 +53,8 @@ def _dispatch(name: str = "help", *arguments: str) -> None:
         return
     if name == "test":
         _run_tests(arguments)
+    if name == "train":
+        _run_training(arguments)
     django.setup()
     if name in ("help", "--help", "-h"):
         if arguments or Path(sys.argv[0]).name == "manage.py":
@@ -104,9 +106,17 @@ def _run_tests(arguments: tuple[str, ...]) -> None:
     os.execv(sys.executable, [sys.executable, "-m", "pytest", *(arguments or IN_PARALLEL)])
 
 
+def _run_training(arguments: tuple[str, ...]) -> None:
+    if not (CHECKOUT / "training").is_dir() or not util.find_spec("torch"):
+        raise StartupError("Training needs a checkout and torch: run `./run train` in one.")
+    paths = os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")]))
+    os.execve(sys.executable, [sys.executable, "-P", "-m", "training", *arguments], os.environ | {"PYTHONPATH": paths})
+
+
 def _overview() -> str:
     summaries = {name: _load(name).help.partition(". ")[0] for name, app in get_commands().items() if app == PROGRAM}
     summaries["test"] = "Run the tests, with pytest's arguments"
+    summaries["train"] = "Train the judges again, from the labelled text in a checkout"
     lines = [f"  {name:<12}{summary.rstrip('.')}" for name, summary in sorted(summaries.items())]
     closing = f"`{PROGRAM} COMMAND --help` says more. Django's own commands, such as `check`, work too."
     return "\n".join([f"usage: {PROGRAM} COMMAND [ARGUMENTS]", "", *lines, "", closing])

@@ -10,9 +10,11 @@ from django.db.models import Exists, F, ForeignKey, Func, Model, OuterRef, Value
 from audit.actor import Actor
 from audit.log import Log, audited
 from memories.conversations.compaction import start_compaction
+from memories.conversations.extraction.jobs import reconcile_some
+from memories.conversations.extraction.written import fold_repeat
 from memories.conversations.sessions import serial_of
 from memories.conversations.state import read_state
-from memories.models import Memory, Message, Session, Source, Status, Subject
+from memories.models import Message, Session, Status, Subject
 from memories.models.index import Posting
 from memories.models.merge import MergedSession, MergedSubject
 from memories.models.privacy import PortalPass
@@ -21,11 +23,10 @@ from memories.models.subject import MAX_ID_LENGTH
 from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.index import index_messages
-from memories.store.lifecycle import archive_memories
-from memories.store.lineage import outdate_derived
 from memories.store.succession import supersede
+from memories.text.sameness import same_wording
 from tenants.errors import Conflict, Invalid
-from tenants.jobs import enqueue
+from tenants.jobs import Continue, enqueue
 from tenants.models import Job
 from tenants.scope import current_tenant
 
@@ -48,8 +49,12 @@ def merge_users(caller: Caller, from_user_id: str, user_id: str) -> Job:
         return enqueue("merge_users", args, actor=caller.actor, subject_id=target.id, serial=serial_of(source.id))
 
 
-def merge_slice(job: Job) -> dict[str, Any]:
+def merge_slice(job: Job) -> dict[str, Any] | Continue:
+    """After the move, the cursor holds its `counts`, and the memories still `waiting` to be reconciled."""
     nothing = {"memories": 0, "sessions": 0, "messages": 0}
+    if job.cursor:
+        waiting = reconcile_some(job, job.cursor["waiting"])
+        return Continue(job.cursor | {"waiting": waiting}) if waiting else job.cursor["counts"]
     if not job.args:
         return nothing
     source_id, target_id = UUID(job.args["source_id"]), UUID(job.args["target_id"])
@@ -59,7 +64,15 @@ def merge_slice(job: Job) -> dict[str, Any]:
         locked = subjects.lock_subjects([source_id, target_id])
         if source_id not in locked or source_id == target_id:
             return nothing
-        return _merge(log, _check_movable(locked[source_id]), subjects.writable(locked.get(target_id)))
+        source, target = _check_movable(locked[source_id]), subjects.writable(locked.get(target_id))
+        arrivals = list(
+            source.memories.filter(status=Status.ACTIVE).order_by("valid_from").values_list("id", flat=True)
+        )
+        waiting = list(map(str, arrivals)) if target.memories.exists() else []
+        cursor = {"counts": _merge(log, source, target, arrivals), "waiting": waiting}
+        # It commits with the move, so that a worker that dies now leaves the rest to the next.
+        Job.objects.filter(id=job.id).update(cursor=cursor)
+    return Continue(cursor)
 
 
 def _check_movable(source: Subject) -> Subject:
@@ -68,9 +81,8 @@ def _check_movable(source: Subject) -> Subject:
     return subjects.writable(source)
 
 
-def _merge(log: Log, source: Subject, target: Subject) -> dict[str, Any]:
+def _merge(log: Log, source: Subject, target: Subject, arrivals: list[UUID]) -> dict[str, Any]:
     counts = {name: getattr(source, name).count() for name in ("memories", "sessions", "messages")}
-    arrivals = list(source.memories.filter(status=Status.ACTIVE).values_list("id", flat=True))
     joined = _join_namesakes(source, target)
     for model, field in _references():
         _move_rows(model, field, source, target)
@@ -166,16 +178,8 @@ def _settle_clashes(log: Log, target: Subject, arrivals: list[UUID]) -> None:
         for memory in candidates.filter(Exists(twins), id__in=arrivals):
             twin = staying.filter(**{name: getattr(memory, name) for name in names}).latest("valid_from")
             if names is same_text:
-                _fold(log, memory, twin)
+                if same_wording(memory.content, twin.content):
+                    fold_repeat(Caller(log.actor), memory, twin, REASON)
             else:
                 earlier, later = sorted([memory, twin], key=lambda one: one.valid_from)
                 supersede(log, [earlier], later, later.valid_from, REASON)
-
-
-def _fold(log: Log, repeat: Memory, kept: Memory) -> None:
-    """The repeat's sources go to the memory that stays, so that a later correction reaches them."""
-    Source.objects.filter(memory=repeat, corrected=False).update(memory=kept, version=kept.version)
-    archive_memories(Caller(log.actor), [repeat.id], REASON)
-    outdate_derived([repeat])
-    # Erasing the one that stays must take its copy too.
-    Source.objects.create(owner_id=kept.owner_id, memory=repeat, version=repeat.version, parent=kept)

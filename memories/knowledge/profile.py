@@ -44,6 +44,8 @@ def build_profile(
 
 
 def _topic(memory: Memory) -> str:
-    """`metadata.topic` overrides the rules' choice."""
+    """`metadata.topic` overrides the judge's choice. A word list stands in until the judge has seen the memory."""
     given = memory.metadata.get("topic")
-    return given[:64] if isinstance(given, str) and given else topic_of(memory.content[:READ_CHARACTERS])
+    if isinstance(given, str) and given:
+        return given[:64]
+    return memory.topic or topic_of(memory.content[:READ_CHARACTERS])

@@ -23,8 +23,10 @@ class Decision(models.Model):
         DROPPED = "dropped"
 
     class Method(models.TextChoices):
-        RULES = "rules"
+        JUDGES = "judges"
         MODEL = "model"
+        # Only in decisions that the last release stored.
+        RULES = "rules"
 
     message = models.ForeignKey(Message, models.CASCADE, related_name="decisions")
     start = models.PositiveIntegerField()

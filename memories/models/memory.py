@@ -79,6 +79,11 @@ class Memory(models.Model):
     entities = models.JSONField(default=list)
     metadata = models.JSONField(default=dict)
     memory_type = models.CharField(max_length=64, default="general")
+    # What the sentence judge made of the content, such as "health" or "instruction". Empty until it has seen it.
+    kind = models.CharField(max_length=16, blank=True, db_default="", default="")
+    topic = models.CharField(max_length=16, blank=True, db_default="", default="")
+    # Its chance that the content tells of a change.
+    change = models.FloatField(db_default=0, default=0)
     origin = models.CharField(max_length=16, choices=Origin, default=Origin.WRITTEN)
     speaker = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
     importance = models.FloatField(default=0.5)
@@ -116,7 +121,7 @@ class Memory(models.Model):
         person="owner_id",
         text=("content", "summary", "entities", "metadata", "speaker", "memory_type", "namespace", "key"),
         personal=("session_id", "event_at", "valid_from", "valid_to"),
-        derived=("fingerprint",),
+        derived=("fingerprint", "kind", "topic", "change"),
         plain=(
             *("id", "owner", "audience", "agent", "access_scope", "origin", "importance", "confidence", "pinned"),
             *("status", "stale", "superseded_by", "version", "reinforcements", "reinforced_at", "helpful"),
@@ -135,7 +140,9 @@ class Memory(models.Model):
             models.Index(fields=["audience", "status"], name="memory_by_audience"),
             models.Index(
                 fields=["audience", "status"],
-                condition=Q(pinned=True) | Q(memory_type="preference"),
+                condition=Q(pinned=True)
+                | Q(memory_type="preference")
+                | Q(kind__in=["health", "identity", "instruction"]),
                 name="memory_in_every_context",
             ),
             models.Index(fields=["status", "created_at", "id"], name="memory_by_status"),
@@ -149,6 +156,7 @@ class Memory(models.Model):
             GinIndex(fields=["entities"], opclasses=["jsonb_path_ops"], name="memory_by_tag"),
             models.Index(fields=["expires_at"], condition=Q(expires_at__isnull=False), name="memory_by_expiry"),
             models.Index(fields=["upkeep_at"], condition=Q(upkeep_at__isnull=False), name="memory_by_upkeep"),
+            models.Index(fields=["updated_at"], condition=Q(kind=""), name="memory_unlabelled"),
         ]
 
     @property

@@ -22,12 +22,14 @@ from memories.store.quota import MemoryQuota
 from memories.store.subjects import Ref, claim_subjects, writable
 from memories.store.succession import take_key
 from memories.store.versions import new_version
+from memories.text.sameness import same_wording
 from memories.visibility.withdrawing import follow_memories
 from tenants.errors import Conflict, Invalid, Refusal
 
 COPIED = (
     *("content", "summary", "metadata", "memory_type", "importance", "confidence", "pinned", "access_scope"),
     *("session_id", "namespace", "key", "speaker", "origin", "status", "event_at", "valid_to", "expires_at"),
+    *("kind", "topic", "change"),
 )
 
 
@@ -159,7 +161,7 @@ class _Batch:
 
     def _repeat_of(self, memory: Memory) -> Memory | None:
         same = ("owner_id", "audience_id", "namespace", "key", "speaker", "status")
-        alike = self.alike[memory.fingerprint]
+        alike = (old for old in self.alike[memory.fingerprint] if same_wording(old.content, memory.content))
         return next((old for old in alike if all(getattr(old, name) == getattr(memory, name) for name in same)), None)
 
     def _sources(self, draft: Draft, memory: Memory) -> list[Source]:

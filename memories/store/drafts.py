@@ -38,6 +38,10 @@ class Draft:
     entities: Sequence[str] = ()
     metadata: dict[str, Any] = field(default_factory=dict)
     memory_type: str = "general"
+    kind: str = ""
+    topic: str = ""
+    change: float = 0
+    """With no `kind`, a job has the sentence judge give these three."""
     importance: float = 0.5
     confidence: float = 1.0
     pinned: bool = False

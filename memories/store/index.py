@@ -15,6 +15,7 @@ from memories.models import Memory, Message
 from memories.models.index import Chunk, Entry, Posting
 from memories.providers.embedder import EmbedderUnavailable
 from memories.store.documents import Document, embedded_text, is_recallable, memory_documents, message_document
+from memories.store.labels import label_later
 from memories.store.sql import id_array, run_sql
 from memories.store.traits import hash64
 from memories.store.vectors import Vectors, embed_or_fail, embed_texts, save_vectors
@@ -38,6 +39,8 @@ def index_memories(memories: Sequence[Memory], vectors: Sequence[Vectors | None]
     """Index new or changed memories, after their sources are saved. `vectors` are those of their contents."""
     made = {memory.id: each for memory, each in zip(memories, vectors, strict=True) if each}
     _index("memory", memory_documents(memories), made)
+    if not all(memory.kind for memory in memories):
+        label_later()
 
 
 def refresh_memories(memories: Iterable[Memory]) -> None:
@@ -115,18 +118,22 @@ def _index(kind: Kind, documents: Sequence[Document], vectors: Mapping[UUID, Vec
     if not documents:
         return
     by_id = {document.id: document for document in documents}
-    reworded, reposted, fresh = [], {}, {}
+    reworded, relabelled, reposted, fresh = [], [], {}, {}
     with transaction.atomic(savepoint=False):
         for item_id, entry_id, text_key, terms_key in _save_entries(kind, list(by_id.values())):
             document = by_id[item_id]
             if terms_key != document.terms_key:
                 reposted[entry_id] = document
+            if kind == "memory" and text_key not in (None, document.text_key):
+                relabelled.append(item_id)
             if item_id in vectors:
                 fresh[entry_id] = vectors[item_id]
             elif text_key != document.text_key and (text_key is not None or kind == "memory"):
                 reworded.append(entry_id)
         _save_postings(reposted)
         save_vectors(fresh)
+        if relabelled:
+            label_later(relabelled)
         if reworded:
             Chunk.objects.filter(entry__in=reworded).delete()
             Entry.objects.filter(id__in=reworded).update(model_key=None, sketches=None)

@@ -1,27 +1,26 @@
 """Merges near-duplicates: the fullest stays as it is, and the others are archived. No text is rewritten."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from memories.models import Memory, Origin, Source, Status
 from memories.models.upkeep import Step, StepMemory
-from memories.providers.prompts.upkeep import Twins, twins_prompt
+from memories.providers.judges import are_same
 from memories.store import index
 from memories.store.access import SYSTEM, lock_memory
 from memories.store.edit import edit_memory
 from memories.store.fields import MAX_ENTITIES
 from memories.store.lifecycle import archive_memories
-from memories.text.statements import Likeness, Statement, compare, read_statement
+from memories.text.sameness import same_wording
+from memories.text.tokens import terms
 from memories.upkeep.round import Round, require_unchanged
 from memories.upkeep.strength import is_exempt
 from memories.upkeep.twins import Pair, candidate_pairs
 
-CONTAINED_COSINE = 0.9
-ASKED_COSINE = 0.85
-MAX_ASKED = 20
-LONGEST_ASKED = 500
+# Memories that are less alike than this are not worth the judge's time.
+JUDGED_COSINE = 0.7
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class _Match:
 def merge(turn: Round, memories: Sequence[Memory]) -> None:
     """Each archived memory was compared with the one that stays, never reached through a third."""
     pairs = [pair for pair in candidate_pairs(memories, turn.now) if _is_open(pair.first) and _is_open(pair.second)]
-    matches = sorted(_matches(turn, pairs), key=lambda match: (match.kept.created_at, match.kept.id))
+    matches = sorted(_matches(pairs), key=lambda match: (match.kept.created_at, match.kept.id))
     if not matches:
         return
     ids = [match.dropped.id for match in matches]
@@ -65,37 +64,26 @@ def _is_open(memory: Memory) -> bool:
     return memory.status == Status.ACTIVE and memory.origin not in (Origin.DERIVED, Origin.SUMMARY) and not memory.wrong
 
 
-def _matches(turn: Round, pairs: Sequence[Pair]) -> Iterator[_Match]:
-    memories = {memory for pair in pairs for memory in (pair.first, pair.second)}
-    statements = {memory: read_statement(memory.content) for memory in memories}
-    unsure = []
-    for pair in pairs:
-        likeness = compare(statements[pair.first], statements[pair.second])
-        if pair.first.fingerprint == pair.second.fingerprint:
-            likeness = Likeness.SAME
-        match = _ordered(pair, statements, likeness) if likeness != Likeness.DIFFERENT else None
-        if match is None:
-            continue
-        if match.is_exact or (likeness == Likeness.CONTAINED and pair.cosine >= CONTAINED_COSINE):
-            yield match
-        elif pair.cosine >= ASKED_COSINE and len(match.kept.content) + len(match.dropped.content) <= 2 * LONGEST_ASKED:
-            unsure.append(match)
-    for start in range(0, len(unsure), MAX_ASKED):
-        asked = unsure[start : start + MAX_ASKED]
-        answer = turn.ask(twins_prompt([(match.kept.content, match.dropped.content) for match in asked]), Twins)
-        yield from (match for number, match in enumerate(asked, 1) if answer and number in answer.same)
+def _matches(pairs: Sequence[Pair]) -> list[_Match]:
+    near = (
+        pair for pair in pairs if pair.cosine >= JUDGED_COSINE or same_wording(pair.first.content, pair.second.content)
+    )
+    matches = [match for match in map(_ordered, near) if match]
+    verdicts = are_same([(match.dropped.content, match.kept.content) for match in matches])
+    return [match for match, is_same in zip(matches, verdicts, strict=True) if is_same]
 
 
-def _ordered(pair: Pair, statements: dict[Memory, Statement], likeness: Likeness) -> _Match | None:
+def _ordered(pair: Pair) -> _Match | None:
     def worth(memory: Memory) -> tuple[object, ...]:
-        fullness = len(statements[memory].words), memory.pinned, len(memory.metadata), bool(memory.summary)
+        fullness = len(terms(memory.content)), memory.pinned, len(memory.metadata), bool(memory.summary)
         return *fullness, -memory.created_at.timestamp(), memory.id
 
     dropped, kept = sorted((pair.first, pair.second), key=worth)
     loses_metadata = any(
         name not in kept.metadata or kept.metadata[name] != item for name, item in dropped.metadata.items()
     )
-    return None if is_exempt(dropped) or loses_metadata else _Match(kept, dropped, likeness == Likeness.SAME)
+    is_exact = same_wording(kept.content, dropped.content)
+    return None if is_exempt(dropped) or loses_metadata else _Match(kept, dropped, is_exact)
 
 
 def _absorb(turn: Round, kept: Memory, dropped: list[Memory]) -> None:

@@ -14,6 +14,7 @@ def examine() -> Iterator[Finding]:
     yield machine.disk()
     yield machine.storage()
     yield machine.embedder()
+    yield machine.judges()
     try:
         with running_database():
             yield from _examine_database()

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from memories.privacy.purge_schedule import in_purge_window
 from memories.providers.embedder import EmbedderUnavailable, fetch_model
+from memories.providers.judges import JudgesUnavailable, fetch_judges
 from memoryhub.backup.repair import catch_up_with_ledger
 from memoryhub.runtime.address import Address
 from memoryhub.runtime.errors import StartupError
@@ -71,6 +72,8 @@ def _web_children(listener: socket.socket, count: int) -> list[Child]:
 def _welcome(address: Address) -> None:
     with suppress(EmbedderUnavailable):  # the web process tries again, and says what is wrong
         fetch_model()
+    with suppress(JudgesUnavailable):  # so does the worker
+        fetch_judges()
     if credentials := create_first_tenant():
         print(welcome_text(credentials, address.url), flush=True)
 

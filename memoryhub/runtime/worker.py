@@ -14,10 +14,12 @@ def main() -> None:
     django.setup()
     # A thread that embeds needs the interpreter's lock between texts, and its core is idle until it gets it.
     sys.setswitchinterval(0.0005)
+    from memories.providers.judges import start_loading_judges
     from memoryhub.runtime.embedder_watch import watch_embedder
     from tenants.jobs.worker import run_worker
 
     watch_embedder()
+    start_loading_judges()
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     run_worker(stop)

@@ -37,6 +37,7 @@ class NewMemory(MemoryFields, total=False):
     source_message_ids: Sequence[str]
     event_id: str
     dedupe: bool
+    reconcile: bool
 
 
 class MemoryChange(MemoryFields, total=False):

@@ -10,8 +10,7 @@ from django.utils import timezone
 
 from memories.conversations.context.layout import Note, Section
 from memories.conversations.extraction.candidates import Reason
-from memories.conversations.extraction.rules import extract_candidates
-from memories.models import Memory, Origin
+from memories.models import Memory, Message, Origin
 from memories.models.subject import EVERYONE
 from memories.recall.query import Item
 from memories.store.access import Caller
@@ -24,7 +23,6 @@ STANDING_IMPORTANCE = 0.85
 MAX_STANDING = 100
 # A preference that was written through the API is standing too if it reads as an instruction.
 MAX_WRITTEN_PREFERENCES = 10
-LONGEST_WRITTEN_PREFERENCE = 300
 SUMMARY_LINES = 4
 EXCERPT_TOKENS = 250
 LONGEST_PLEASANTRY = 60
@@ -44,7 +42,7 @@ def standing_notes(caller: Caller, owner_id: UUID | None, namespace: str | None)
             )
             AND status = 'active' AND NOT stale AND (pinned OR memory_type = 'preference')
             AND (pinned OR audience_id = %(owner)s
-                 AND (importance >= %(importance)s OR origin IN ('written', 'imported')))
+                 AND (importance >= %(importance)s OR kind = 'instruction'))
             AND (expires_at IS NULL OR expires_at > now()) AND (valid_to IS NULL OR valid_to > now())
             AND valid_from <= now() + interval '1 day'
             AND (%(agent)s::uuid IS NULL OR agent_id = %(agent)s OR audience_id = %(everyone)s)
@@ -63,7 +61,7 @@ def standing_notes(caller: Caller, owner_id: UUID | None, namespace: str | None)
         prepare=True,
     )
     certain = [row for row in rows if row[3] or row[4] >= STANDING_IMPORTANCE]
-    written = [row for row in rows[len(certain) :][:MAX_WRITTEN_PREFERENCES] if _is_instruction(row[1])]
+    written = rows[len(certain) :][:MAX_WRITTEN_PREFERENCES]
     return [
         Note(Section.PINNED if pinned else Section.STANDING, content, speaker=speaker, memory_id=memory_id)
         for memory_id, content, speaker, pinned, *_ in sorted(certain + written, key=_precedence, reverse=True)
@@ -80,7 +78,7 @@ def recalled_notes(items: Sequence[Item], query: str) -> list[Note]:
         elif item.memory:
             label = _memory_label(item.memory)
             notes.append(Note(Section.RECALLED, item.content, label, item.memory.speaker, memory_id=item.id))
-        elif (message := item.message) and not _says_nothing(item.content, message.role):
+        elif (message := item.message) and not _says_nothing(message, item.content):
             day = _day(message.created_at, fixed_zone(timedelta(minutes=message.utc_offset)))
             label = day if message.name else f"{day} {message.role}"
             text = excerpt(item.content, query, EXCERPT_TOKENS)
@@ -94,18 +92,13 @@ def _precedence(row: Sequence[Any]) -> tuple[float, datetime]:
     return importance if pinned else 0, valid_from
 
 
-def _is_instruction(content: str) -> bool:
-    if len(content) > LONGEST_WRITTEN_PREFERENCE:
-        return False
-    return any(candidate.standing for candidate in extract_candidates(content, said_at=timezone.now()))
-
-
-def _says_nothing(text: str, role: str) -> bool:
+def _says_nothing(message: Message, text: str) -> bool:
     """Small talk, and the assistant's questions, are of no use away from their conversation."""
-    if len(text) > LONGEST_PLEASANTRY or role == "tool":
+    if len(text) > LONGEST_PLEASANTRY or message.role == "tool":
         return False
-    empty = (Reason.SMALL_TALK, Reason.QUESTION) if role == "assistant" else (Reason.SMALL_TALK,)
-    return all(candidate.reason in empty for candidate in extract_candidates(text, said_at=timezone.now()))
+    if message.role == "assistant":
+        return text.rstrip().endswith(("?", "？")) or len(terms(text)) < 2
+    return set(message.decisions.values_list("reason", flat=True)) == {Reason.SMALL_TALK}
 
 
 def _summary_lines(memory: Memory, query: str) -> Iterator[Note]:

@@ -1,5 +1,6 @@
-"""Turns messages into memories: extraction by rules or a chat model, then reconciliation with what is known."""
+"""Turns messages into memories: extraction by the judges or a chat model, then reconciliation with what is known."""
 
 from memories.conversations.extraction.pipeline import extract_messages
+from memories.conversations.extraction.reading import read_messages
 
-__all__ = ["extract_messages"]
+__all__ = ["extract_messages", "read_messages"]

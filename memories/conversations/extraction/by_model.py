@@ -6,11 +6,16 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, time
 
-from memories.conversations.extraction.candidates import Candidate, Link, Reason, Said, dropped
-from memories.conversations.extraction.claims import Claim
+from memories.conversations.extraction.candidates import (
+    MAX_CHARACTERS,
+    MAX_KEPT,
+    Candidate,
+    Link,
+    Reason,
+    Said,
+    dropped,
+)
 from memories.conversations.extraction.known import Known
-from memories.conversations.extraction.rules import MAX_CHARACTERS, MAX_KEPT, blanked
-from memories.conversations.extraction.statements import split_statements
 from memories.conversations.extraction.timing import dated
 from memories.models import Status
 from memories.providers.chat import ChatModel
@@ -19,8 +24,9 @@ from memories.store.policy import screen
 from memories.text.entities import find_names
 from memories.text.folding import fold
 from memories.text.injection import find_injections
-from memories.text.sentences import Span
+from memories.text.sentences import Span, split_clauses
 from memories.text.tokens import terms
+from memories.visibility.rule import blanked
 
 MAX_SHOWN = 40
 MAX_CONTENT = 1_000
@@ -28,28 +34,22 @@ _LIMITS = {"user": MAX_CHARACTERS, "assistant": 2_000}
 _TYPES = ("preference", "fact", "event", "project", "task", "error", "knowledge")
 # Context takes a preference at or above this importance for a standing instruction.
 _STANDING = 0.85
-_NEVER_SENT = (Reason.INJECTION, Reason.OFF_RECORD)
+_NEVER_SENT = (Reason.INJECTION, Reason.OFF_RECORD, Reason.FORGET)
 
 
 def prompt_length(role: str, text: str) -> int:
     return min(len(text), _LIMITS.get(role, 0))
 
 
-def lookup_claims(said: Sequence[Said], by_rules: Sequence[list[Candidate]]) -> list[Claim]:
-    """The users' statements, by which to find the memories worth showing."""
-    own = (candidates for one, candidates in zip(said, by_rules, strict=True) if one.role == "user")
-    return [Claim(candidate.content[:MAX_CONTENT]) for candidates in own for candidate in candidates[:MAX_KEPT]]
-
-
 def propose(
     model: ChatModel,
     question: str,
     said: Sequence[Said],
-    by_rules: Sequence[list[Candidate]],
+    judged: Sequence[list[Candidate]],
     known: list[Known],
 ) -> list[list[Candidate]]:
-    """Each message's candidates. What the rules quarantined, or the user put off the record, is not sent."""
-    found = [[one for one in candidates if one.reason in _NEVER_SENT] for candidates in by_rules]
+    """Each message's candidates. What is quarantined, off the record or a request to forget is not sent."""
+    found = [[one for one in candidates if one.reason in _NEVER_SENT] for candidates in judged]
     sent = [
         replace(one, text=blanked(one.text, [held.span for held in own])[: _LIMITS.get(one.role, 0)])
         for one, own in zip(said, found, strict=True)
@@ -74,7 +74,7 @@ def _prompt(model: ChatModel, question: str, sent: Sequence[Said], shown: dict[s
             "id": key,
             "speaker": one.speaker or "user",
             "said": f"{one.stated_at:%F}",
-            "text": one.claim.content[:MAX_CONTENT],
+            "text": one.content[:MAX_CONTENT],
         }
         for key, one in shown.items()
     ]
@@ -136,7 +136,7 @@ def _locate(fact: Fact, sent: Sequence[Said]) -> tuple[int, Span | None]:
 
 def _supporting(text: str, words: set[str], within: Span | None = None) -> tuple[int, Span | None]:
     """How many of the words the best statement shares, and the span of those that share at least half as many."""
-    spans = [statement.span for statement in split_statements(text)]
+    spans = split_clauses(text)
     near = [span for span in spans if not within or (span.start < within.end and within.start < span.end)]
     shared = [len(words.intersection(terms(span.of(text)))) for span in near]
     if not any(shared):

@@ -1,4 +1,4 @@
-"""What extraction proposes, whether by rules or by a chat model, and the reasons it gives."""
+"""What extraction proposes, whether by the judges or by a chat model, and the reasons it gives."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -6,7 +6,13 @@ from enum import StrEnum
 from typing import Literal
 from uuid import UUID
 
+from memories.providers.judges import Verdict
 from memories.text.sentences import Span
+
+# Beyond these a message is a pasted document. It stays searchable, but the rest of it is not mined.
+MAX_CHARACTERS = 20_000
+MAX_KEPT = 50
+MAX_STATEMENT_LENGTH = 600
 
 
 class Reason(StrEnum):
@@ -18,23 +24,26 @@ class Reason(StrEnum):
     HEALTH = "health"
     FACT = "fact"
     PROJECT = "project"
-    DECISION = "decision"
-    CORRECTION = "correction"
-    GOAL = "goal"
     TODO = "todo"
     RESULT = "result"
     ERROR = "error"
     EVENT = "event"
     MODEL = "model"
+    # Only in decisions that the last release stored.
+    DECISION = "decision"
+    CORRECTION = "correction"
+    GOAL = "goal"
 
     SMALL_TALK = "small_talk"
     QUESTION = "question"
     REQUEST = "request"
     HYPOTHETICAL = "hypothetical"
+    ROLEPLAY = "roleplay"
     TRANSIENT = "transient"
     QUOTED = "quoted"
     IMPERSONAL = "impersonal"
     ASSISTANT = "assistant"
+    FORGET = "forget"
     OFF_RECORD = "off_record"
     OVER_LIMIT = "over_limit"
     NOT_CHOSEN = "not_chosen"
@@ -63,12 +72,17 @@ KEPT = {
 
 @dataclass(frozen=True, slots=True)
 class Said:
-    """A message as extraction reads it. `at` is in the speaker's own offset."""
+    """A message as extraction reads it. `at` is in the speaker's own offset, and what is hidden of `text` is blank."""
 
     role: str
     name: str
     text: str
     at: datetime
+    # The line before it, where that may bear on its meaning.
+    previous: str = ""
+    # The question that another speaker had just asked, and the message and place where they did.
+    question: str = ""
+    asked_at: tuple[UUID, int] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +105,10 @@ class Candidate:
     event_time: datetime | None = None
     # What a chat model said of it and a memory that it was shown.
     link: Link | None = None
+    # What the sentence judge made of it.
+    verdict: Verdict | None = None
+    # Whether `content` begins with the question that it answers.
+    answers: bool = False
 
     @property
     def kept(self) -> bool:

@@ -1,161 +1,118 @@
-"""Cuts a message into statements: runs of clauses that stand or fall together."""
+"""Cuts a message into statements, which stand or fall as one, by what the sentence judge made of its clauses."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from memories.conversations.extraction.cues import Cues, cues_for, is_chinese
+from memories.conversations.extraction.candidates import MAX_STATEMENT_LENGTH
+from memories.providers.judges import LASTING, Label, Reading, Verdict
 from memories.text.folding import fold
-from memories.text.sentences import Span, split_clauses, split_sentences
+from memories.text.sentences import Span, split_sentences
 
-_GAP = re.compile(r"[\s,:;.!。、*•>#-]*(?:\d{1,2}[.)、](?!\d)\s*)?")
-_AND = re.compile(" (?:and|but) ")
-# The first half of "my sister and I".
-_JOINT_SUBJECT = re.compile(r"(?:my|our) [\w'-]+")
-_CODE = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
-_MAX_LEAD_INS = 6
+# The chances at which a clause is kept, is left off the end of one that is kept, and begins a statement of its own.
+KEEP, IDLE, ALONE, ALONE_ON_A_NEW_TOPIC = 0.68, 0.25, 0.4, 0.2
+# A sentence that is this likely to be somebody else's words, or make-believe, has no clause worth keeping.
+FRAMED = 0.7
+ASKED = 0.5
+FRAMES = (Label.PASTED, Label.ROLEPLAY, Label.HYPOTHETICAL)
+REQUESTS = (Label.FORGET, Label.OFF_RECORD)
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_PRONOUN = re.compile(r"(?:he|she|they|his|her|their)\b|[他她它]")
+# An order to remember, which is obeyed whatever the judge thinks of the matter.
+_REMEMBER = re.compile(
+    r"(?:please )?(?:remember|note|keep in mind)(?: that |(?: this)?: ?)|(?:请|帮我)?(?:记住|记一下|记下来?)[,: ]+"
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """`span` includes lead-ins such as "by the way"; `body` does not. `prefix` is a subject carried from before."""
-
     span: Span
-    body: Span
-    cues: Cues
-    prefix: str = ""
-    corrects: bool = False
-    # The speaker asked for it to be remembered.
-    stressed: bool = False
+    label: Label
+    verdict: Verdict
+    # The length of the "Remember that" with which it begins, if it does.
+    order: int = 0
 
-    def text(self, message: str) -> str:
-        return self.prefix + self.body.of(message)
-
-    def through(self, end: int) -> "Statement":
-        return replace(self, span=Span(self.span.start, end), body=Span(self.body.start, end))
+    @property
+    def kept(self) -> bool:
+        return self.label in LASTING
 
 
-def split_statements(text: str) -> list[Statement]:
-    """The statements of a message in order. Code blocks and quoted replies hold none."""
-    visible = _CODE.sub(lambda match: "\n" * len(match[0]), text)
-    folded = fold(visible)
+def split_statements(text: str, reading: Reading) -> list[Statement]:
     statements: list[Statement] = []
-    for sentence in split_sentences(visible):
-        cues = cues_for(sentence.of(folded))
-        for statement in _in_sentence(visible, folded, sentence, cues):
-            before = statements[-1] if statements else None
-            if before and _only_announces(before):
-                statements[-1] = _announced(before, statement)
-            elif before and _only_denies(folded, before, statement):
-                statements[-1] = before.through(statement.span.end)
+    starts = [clause.start for clause, _ in reading.clauses]
+    for sentence in split_sentences(text):
+        own = Reading(reading.clauses[bisect_left(starts, sentence.start) : bisect_left(starts, sentence.end)])
+        for statement in _in_sentence(text, sentence, own):
+            if statements and _goes_on(text, statements[-1], statement):
+                statements[-1] = replace(statements[-1], span=Span(statements[-1].span.start, statement.span.end))
             else:
                 statements.append(statement)
     return statements
 
 
-def _only_announces(statement: Statement) -> bool:
-    """Whether it is no more than "I changed my mind." or "Remember this:", which is about what follows."""
-    return statement.body.start == statement.body.end and (statement.corrects or statement.stressed)
+def likeliest(verdict: Verdict, *, kept: bool) -> Label:
+    return max((label for label in Label if (label in LASTING) == kept), key=verdict.chances.__getitem__)
 
 
-def _announced(lead: Statement, statement: Statement) -> Statement:
-    return replace(
-        statement,
-        span=Span(lead.span.start, statement.span.end),
-        corrects=lead.corrects or statement.corrects,
-        stressed=lead.stressed or statement.stressed,
-    )
+def _in_sentence(text: str, sentence: Span, reading: Reading) -> Iterator[Statement]:
+    """A fact is often one clause of a question, so each clause is weighed by itself."""
+    whole, clauses = reading.of(), [(span, reading.of(span)) for span, _ in reading.clauses]
+    order = _REMEMBER.match(fold(sentence.of(text)))
+    if sum(whole.chances[label] for label in REQUESTS) >= ASKED and not order:
+        yield Statement(sentence, max(REQUESTS, key=whole.chances.__getitem__), whole)
+    elif sum(whole.chances[label] for label in FRAMES) < FRAMED and any(one.lasting >= KEEP for _, one in clauses):
+        for run, kept in _runs(text, clauses):
+            span = _trimmed(text, Span(run[0][0].start, run[-1][0].end))
+            # An aside in a statement does not decide its kind.
+            verdict = max((reading.of(span), *(one for _, one in run)), key=_weight) if kept else reading.of(span)
+            length = order.end() if order and span.start == sentence.start and order.end() < len(span.of(text)) else 0
+            yield Statement(span, likeliest(verdict, kept=kept), replace(verdict, alone=run[0][1].alone), length)
+    elif order and order.end() < len(sentence.of(text)) and not sentence.of(text).endswith(("?", "？")):
+        yield Statement(sentence, likeliest(whole, kept=True), whole, order.end())
+    else:
+        yield Statement(sentence, likeliest(whole, kept=whole.lasting >= KEEP), whole)
 
 
-def _only_denies(folded: str, before: Statement, statement: Statement) -> bool:
-    """Whether a sentence is a trailing "Not 80." to the one before."""
-    body = statement.body.of(folded)
-    return len(body) < 24 and body.startswith(("not ", "不是")) and statement.span.start - before.span.end < 2
+Run = list[tuple[Span, Verdict]]
 
 
-def _in_sentence(text: str, folded: str, sentence: Span, cues: Cues) -> Iterator[Statement]:
-    current: Statement | None = None
-    waiting = False
-    for clause in _clauses(text, folded, sentence, cues):
-        fresh = _without_lead_ins(folded, clause, cues)
-        body = fresh.body.of(folded)
-        if current is None:
-            current = fresh
-        elif current.body.start == current.body.end:
-            current = _announced(current, fresh)
-        elif not waiting and _opens(body, cues) and _is_whole(current.body.of(folded)):
-            yield current
-            current = replace(fresh, prefix=_carried(current.text(text), body, cues))
-        else:
-            current = current.through(clause.end)
-        waiting = current.body.start == fresh.body.start and _leads_on(body, cues)
-    if current:
-        yield current
+def _runs(text: str, clauses: Run) -> Iterator[tuple[Run, bool]]:
+    """Each statement's clauses, and whether it is kept. A greeting before one, or a question after, is set apart."""
+    runs: list[Run] = [[]]
+    for span, verdict in clauses:
+        if _begins_another(text, runs[-1], verdict):
+            runs.append([])
+        runs[-1].append((span, verdict))
+    for run in runs:
+        first = next(at for at, (_, one) in enumerate(run) if one.lasting > IDLE or one.label is not Label.SMALL_TALK)
+        last = max(at for at, (_, one) in enumerate(run) if one.lasting > IDLE) + 1
+        yield from (part for part in ((run[:first], False), (run[first:last], True), (run[last:], False)) if part[0])
 
 
-def _clauses(text: str, folded: str, sentence: Span, cues: Cues) -> Iterator[Span]:
-    """The sentence's clauses, also cut before a second verb of the same subject ("...and work at Acme")."""
-    for clause in split_clauses(text, sentence):
-        start = clause.start
-        if cues.person.match(_without_lead_ins(folded, clause, cues).body.of(folded)):
-            for joint in _AND.finditer(folded, clause.start, clause.end):
-                rest = folded[joint.end() : min(clause.end, joint.end() + 60)]
-                if joint.start() > start and _is_bare(rest, cues) and folded.count(" ", start, joint.start()) > 1:
-                    yield Span(start, joint.start())
-                    start = joint.end()
-        yield Span(start, clause.end)
-
-
-def _without_lead_ins(folded: str, clause: Span, cues: Cues) -> Statement:
-    start, corrects, stressed = _past_gap(folded, clause.start, clause.end), False, False
-    for _ in range(_MAX_LEAD_INS):
-        # Lead-ins look at the punctuation that follows them, which may lie just outside the clause.
-        ahead = folded[start : min(clause.end + 1, start + 60)]
-        if match := cues.correction.match(ahead):
-            corrects = True
-        elif match := cues.remember.match(ahead):
-            stressed = True
-        elif not (match := cues.filler.match(ahead)):
-            break
-        start = _past_gap(folded, min(start + match.end(), clause.end), clause.end)
-    return Statement(clause, Span(start, clause.end), cues, corrects=corrects, stressed=stressed)
-
-
-def _past_gap(folded: str, start: int, end: int) -> int:
-    gap = _GAP.match(folded, start, end)
-    return gap.end() if gap else start
-
-
-def _is_bare(body: str, cues: Cues) -> bool:
-    """Whether a clause is a predicate with no subject. An English verb alone is more likely a noun in a list."""
-    match = cues.bare_predicate.match(body)
-    return bool(match) and (is_chinese(body) or " " in body)
-
-
-def _opens(body: str, cues: Cues) -> bool:
-    if cues.pronoun.match(body) or not _is_whole(body):
+def _begins_another(text: str, run: Run, clause: Verdict) -> bool:
+    facts = [(span, one) for span, one in run if one.lasting >= KEEP]
+    # "My sister" and "I run a bakery" are not two statements.
+    if not facts or clause.lasting < KEEP or len(_WORD.findall(text, run[0][0].start, run[-1][0].end)) < 3:
         return False
-    return bool(cues.opener.search(body)) or _is_bare(body, cues)
+    return clause.alone >= (ALONE if clause.topic == facts[-1][1].topic else ALONE_ON_A_NEW_TOPIC)
 
 
-def _leads_on(body: str, cues: Cues) -> bool:
-    """Whether the first clause of a statement needs the next: a condition, a time, or the first half of a denial."""
-    if cues.subordinate.search(body):
-        return not (cues.personal.search(body) and cues.past.search(body) and not cues.hypothetical.search(body))
-    return body.startswith(("不是", "not ")) or "不叫" in body
+def _weight(verdict: Verdict) -> float:
+    """To miss a matter of health costs the most."""
+    return verdict.lasting + verdict.chances[Label.HEALTH]
 
 
-def _is_whole(body: str) -> bool:
-    if any(body.count(opening) > body.count(closing) for opening, closing in ("()", "《》", "“”")):
+def _goes_on(text: str, before: Statement, statement: Statement) -> bool:
+    """Whether a statement means little without the one before: a fault's fix, or "Her name is Biscuit."."""
+    leans = statement.verdict.alone < ALONE_ON_A_NEW_TOPIC or _PRONOUN.match(fold(statement.span.of(text)))
+    if not (before.kept and statement.kept and leans) or statement.order:
         return False
-    return len(body) > 2 if is_chinese(body) else " " in body and not _JOINT_SUBJECT.fullmatch(body)
+    fits = statement.span.end - before.span.start <= MAX_STATEMENT_LENGTH
+    return fits and "\n" not in text[before.span.end : statement.span.start]
 
 
-def _carried(before: str, body: str, cues: Cues) -> str:
-    """The words that a clause needs from the statement before it in order to stand alone."""
-    chinese, folded = is_chinese(before), fold(before)
-    if cues.attribute.match(body) and (topic := cues.topic.search(folded)):
-        return before[topic.start() : topic.end()] + ("的" if chinese else ": ")
-    if _is_bare(body, cues) and (person := cues.person.match(folded)):
-        return before[: person.end()] + ("" if chinese else " ")
-    return ""
+def _trimmed(text: str, span: Span) -> Span:
+    said = span.of(text)
+    start = span.end - len(said.lstrip())
+    return Span(start, max(span.start + len(said.rstrip(" ,;，；、—–-")), start + 1))

@@ -3,10 +3,10 @@
 import re
 from datetime import datetime, timedelta
 
-from memories.conversations.extraction.cues import is_chinese
 from memories.text.dates import Period, find_periods
 from memories.text.folding import fold
 from memories.text.patterns import cue
+from memories.text.topics import is_chinese
 
 _STAMP = re.compile(r" ?[(（]\d{4}(?:-\d\d){0,2}(?:/\d{4}(?:-\d\d){1,2})?[)）]")
 _RELATIVE = cue("""

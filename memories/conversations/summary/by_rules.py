@@ -1,12 +1,13 @@
-"""Summary entries picked from messages by rule: what extraction would keep, the goal, and names and numbers."""
+"""Summary entries picked from messages by rule: what extraction kept, the goal, and names and numbers."""
 
 import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from memories.conversations.extraction import candidates as extracted
 from memories.conversations.extraction.candidates import Candidate, Reason
-from memories.conversations.extraction.rules import extract_candidates
+from memories.conversations.extraction.decided import decided_candidates
 from memories.conversations.summary.entries import Origin, Said, SummaryEntry
 from memories.text.entities import find_names
 from memories.text.sentences import Span, split_sentences
@@ -28,16 +29,17 @@ _SECTIONS = {
 _ASKS = (Reason.REQUEST, Reason.QUESTION)
 # Not worth a memory that outlasts the session, but true within it.
 _PLAIN_STATEMENTS = (Reason.IMPERSONAL, Reason.TRANSIENT, Reason.REQUEST)
+# A request that tells something of the user is kept as a fact, and is a request all the same.
+_FOR_HELP = re.compile(r"(?i)(?:please |请)?(?:help me|can you|could you|帮我)")
 _DIGIT = re.compile(r"\d")
 
 
 def pick_entries(messages: Sequence[Said], *, needs_goal: bool) -> list[SummaryEntry]:
     """Entries for `messages`, in order. With `needs_goal`, one of them may be the goal."""
-    texts = ["", *(said.text for said in messages)]
-    read = [
-        (said, extract_candidates(said.text, role=said.role, said_at=said.said_at, previous=previous))
-        for said, previous in zip(messages, texts, strict=False)
-    ]
+    decided = decided_candidates(
+        {one.message_id: extracted.Said(one.role, "", one.text, one.said_at) for one in messages}
+    )
+    read = [(said, decided[said.message_id]) for said in messages]
     goal = _find_goal([candidates for said, candidates in read if said.role == "user"]) if needs_goal else None
     entries: list[SummaryEntry] = []
     for said, candidates in read:
@@ -52,14 +54,14 @@ def pick_entries(messages: Sequence[Said], *, needs_goal: bool) -> list[SummaryE
 
 
 def _find_goal(turns: Sequence[Sequence[Candidate]]) -> Candidate | None:
-    """A goal that the user states, else the first thing that they ask for."""
-    stated = (candidate for turn in turns for candidate in turn if candidate.reason is Reason.GOAL)
-    return next(chain(stated, *map(_asked_for, turns)), None)
+    """The first thing that the user asks for."""
+    return next(chain(*map(_asked_for, turns)), None)
 
 
 def _asked_for(turn: Sequence[Candidate]) -> Iterator[Candidate]:
     for position, candidate in enumerate(turn):
-        if candidate.reason in _ASKS and count_tokens(candidate.content) >= SHORTEST_GOAL:
+        asks = candidate.reason in _ASKS or _FOR_HELP.match(candidate.content)
+        if asks and count_tokens(candidate.content) >= SHORTEST_GOAL:
             yield candidate
         elif candidate.content.endswith(("?", "？")) and position and turn[position - 1].reason is Reason.PROJECT:
             # "Can you help?" asks for what was said just before it.

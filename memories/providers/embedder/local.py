@@ -2,8 +2,6 @@
 
 import logging
 import os
-import subprocess
-import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,9 +11,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from memories.providers.child import run_module
 from memories.providers.cores import usable_cores
 from memories.providers.embedder.base import Embedder, EmbedderUnavailable, unit_rows
-from memories.providers.embedder.graph import NO_TELEMETRY, Graph
+from memories.providers.embedder.graph import Graph
 from memories.providers.embedder.manifest import STAGED_FILE, STAGED_INPUT, Manifest, is_prepared, prepared_dir
 from memories.providers.embedder.tokenizer import load_tokenizer
 from memories.providers.embedder.words import WordTable
@@ -34,14 +33,9 @@ def ensure_prepared(model: str, cache: Path) -> Path:
     """The folder of a model that is ready to load. Only the first call for a model needs the network."""
     folder = prepared_dir(model, cache)
     if not is_prepared(model, cache) or (not (folder / STAGED_FILE).exists() and os.access(folder, os.W_OK)):
-        command = [sys.executable, "-P", "-m", "memories.providers.embedder.prepare", model, str(cache)]
-        environment = os.environ | NO_TELEMETRY | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, text=True) as child:
-            cause = child.stdout.read().strip() if child.stdout else ""
-            child.wait()
+        cause = run_module("memories.providers.embedder.prepare", model, str(cache))
         if not is_prepared(model, cache):
-            raise EmbedderUnavailable(cause or f"preparing it ended with exit code {child.returncode}")
+            raise EmbedderUnavailable(cause)
     return folder
 
 

@@ -6,13 +6,12 @@ This runs as a process of its own, which takes the gigabyte that conversion need
 import fcntl
 import hashlib
 import json
-import os
 import shutil
 import sys
-import threading
 from pathlib import Path
 from typing import Any
 
+from memories.providers.child import run_for_parent
 from memories.providers.embedder.base import DEFAULT_MODEL, EmbedderUnavailable
 from memories.providers.embedder.manifest import (
     STAGED_FILE,
@@ -172,17 +171,5 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
-def _exit_with_parent() -> None:
-    os.read(0, 1)  # the parent holds the other end open, and never writes
-    os._exit(1)
-
-
 if __name__ == "__main__":
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    try:
-        prepare(sys.argv[1], Path(sys.argv[2]))
-    except KeyboardInterrupt:
-        sys.exit(1)
-    except Exception as error:
-        print(str(error).strip().partition("\n")[0] or type(error).__name__)
-        sys.exit(1)
+    run_for_parent(lambda: prepare(sys.argv[1], Path(sys.argv[2])))

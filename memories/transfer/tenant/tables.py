@@ -30,7 +30,7 @@ class Table:
 
 
 SUBJECTS = Table("subjects", Subject, ("kind", "external_id"), omit=("erased_at",))
-MEMORIES = Table("memories", Memory, omit=("fingerprint", "superseded_by", "upkeep_at"))
+MEMORIES = Table("memories", Memory, omit=("fingerprint", "superseded_by", "upkeep_at", "kind", "topic", "change"))
 # Apart from the memories, since a memory's successor may come anywhere among them.
 SUCCESSIONS = Table("successions", Memory, only=("id", "owner", "superseded_by"))
 VERSIONS = Table("versions", Version, omit=("binding_key",))

@@ -11,9 +11,11 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from audit.log import audited
+from memories.conversations.extraction.written import judge_draft, reconcile_later, write_reconciled
 from memories.models import Memory, Status, Version
 from memories.models.memory import unexpired
-from memories.store.access import get_memory, get_owned_memory, owned_memories, readable_memories
+from memories.store.access import Caller, get_memory, get_owned_memory, owned_memories, readable_memories
 from memories.store.create import Written, create_memories, create_memory
 from memories.store.drafts import Draft, prepare
 from memories.store.edit import edit_memory, revert_memory
@@ -64,14 +66,23 @@ class ListQuery(MemoryFilters, PageQuery):
     pass
 
 
+class Write(NewMemory):
+    reconcile = Flag(required=False, help_text="True lets it supersede, or repeat in other words, what is stored.")
+
+
+def _draft_of(caller: Caller, body: dict[str, Any]) -> Draft:
+    return draft_of(caller, {name: value for name, value in body.items() if name != "reconcile"})
+
+
 class Memories(MemoryView):
     def prepare(self) -> Any:
-        return prepare([draft_of(self.caller, self.body)])[0]
+        [item] = prepare([_draft_of(self.caller, self.body)])
+        return judge_draft(item) if self.body.get("reconcile") else item
 
-    @operation(Scope.WRITE, body=NewMemory, reply=WrittenMemory, status=(201, 200))
+    @operation(Scope.WRITE, body=Write, reply=WrittenMemory, status=(201, 200))
     def post(self, request: Request) -> Response:
         """Store a memory. A repeat gives 200 and the memory that was there."""
-        written = create_memory(self.caller, self.prepared)
+        written = (write_reconciled if self.body.get("reconcile") else create_memory)(self.caller, self.prepared)
         return self.reply(written.memory, 201 if written.created else 200, masked=written.masked)
 
     @operation(Scope.READ, query=ListQuery, reply=page_of(ShownMemory))
@@ -177,7 +188,7 @@ class Feedback(MemoryView):
 
 class NewMemories(Strict):
     unchecked = ("items",)
-    items = Items(child=documented_as(NewMemory), max_length=MAX_BATCH)
+    items = Items(child=documented_as(Write), max_length=MAX_BATCH)
 
 
 class BatchItem(serializers.Serializer[Any]):
@@ -193,12 +204,12 @@ class BatchReply(serializers.Serializer[Any]):
 
 class Batch(ApiView):
     def prepare(self) -> Any:
-        serializer = NewMemory()
+        serializer = Write()
         return prepare([self._draft(serializer, item) for item in self.body["items"]])
 
-    def _draft(self, serializer: NewMemory, item: Any) -> Draft | Refusal:
+    def _draft(self, serializer: Write, item: Any) -> Draft | Refusal:
         try:
-            return draft_of(self.caller, serializer.to_internal_value(item))
+            return _draft_of(self.caller, serializer.to_internal_value(item))
         except (Refusal, ValidationError) as error:
             return refusal_for(error)
 
@@ -211,13 +222,18 @@ class Batch(ApiView):
         return {"items": [outcome or self._refused_again(item) for outcome, item in pairs]}
 
     def _refused_again(self, item: Any) -> dict[str, Any]:
-        draft = self._draft(NewMemory(), item)
+        draft = self._draft(Write(), item)
         return _outcome(draft if isinstance(draft, Refusal) else Invalid("It had an unknown field.", "unknown_field"))
 
     @operation(Scope.WRITE, body=NewMemories, reply=BatchReply)
     def post(self, request: Request) -> Response:
         """Store up to 1,000 memories, in order. An item that is refused fails alone."""
-        return Response({"items": [_outcome(item) for item in create_memories(self.caller, self.prepared)]})
+        with audited(self.caller.actor):
+            outcomes = create_memories(self.caller, self.prepared)
+            sent = zip(outcomes, self.body["items"], strict=True)
+            asking = [one for one, item in sent if isinstance(one, Written) and item.get("reconcile")]
+            reconcile_later(self.caller.actor, asking)
+        return Response({"items": [_outcome(item) for item in outcomes]})
 
 
 def _quotes_input(outcome: dict[str, Any]) -> bool:

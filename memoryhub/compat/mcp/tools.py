@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from memories.conversations.context import ContextRequest, build_context
+from memories.conversations.extraction.written import judge_draft, write_reconciled
 from memories.conversations.forgetting.described import MAX_DESCRIPTION, find_described, whole_message
 from memories.conversations.sessions import visible_messages
 from memories.privacy.items import Erased, erase_message
 from memories.recall import Item, RecallQuery, recall
 from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K
 from memories.store.access import Caller, get_owned_memory
-from memories.store.create import create_memory
+from memories.store.drafts import prepare
 from memories.store.edit import edit_memory
 from memories.store.fields import MAX_CONTENT, MAX_LENGTHS
 from memories.store.lifecycle import delete_memory
@@ -86,8 +87,11 @@ class Remember(ForOwner):
 
 @tool(Remember, Scope.WRITE)
 def remember(caller: Caller, **fields: Any) -> dict[str, Any]:
-    """Store a fact, preference, decision or instruction that will matter in later conversations."""
-    written = create_memory(caller, draft_of(caller, fields))
+    """Store a fact, preference, decision or instruction that will matter in later conversations.
+
+    If it changes something that was stored before, that is superseded.
+    """
+    written = write_reconciled(caller, judge_draft(prepare([draft_of(caller, fields)])[0]))
     memory = written.memory
     return {"memory_id": memory.id, "created": written.created, "status": memory.status, "masked": written.masked}
 

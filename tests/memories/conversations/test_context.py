@@ -6,6 +6,7 @@ from memories.conversations.context.query import stands_alone
 from memories.models.recalls import Recall
 from memories.recall import flush_recalls
 from memories.text.context_block import CLOSE
+from tests.fixtures.api import run_jobs
 from tests.fixtures.conversations import Talk
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "read_log", "arguments": "{}"}}
@@ -49,6 +50,7 @@ def test_an_off_topic_query_gets_only_what_always_applies(talk, api, query):
     api.remember("Rides a cargo bike")
     api.remember("喜欢喝乌龙茶", memory_type="preference")
     standing = api.remember("Always answer in bullet points", memory_type="preference")
+    run_jobs()
     assert talk.context(query)["memory_ids"] == [standing["memory_id"]]
 
 

@@ -1,1 +1,0 @@
-"""Labelled utterances and pairs of statements, and their scoring."""

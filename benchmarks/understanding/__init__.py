@@ -1,0 +1,1 @@
+"""What is kept of natural chats, and what is retired when it changes."""

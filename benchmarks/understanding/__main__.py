@@ -1,0 +1,36 @@
+"""What is kept of natural chats with no chat model, what is retired when it changes, and what a context then holds."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from benchmarks.harness.hub import running_hub
+from benchmarks.harness.report import show
+from benchmarks.understanding import chats, public
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="memoryhub bench understanding", description=__doc__)
+    parser.add_argument("--chats", choices=["held_out", "development", "none"], default="held_out")
+    parser.add_argument("--misses", action="store_true", help="list what goes wrong in the development chats")
+    parser.add_argument("--locomo", type=Path, metavar="FILE", help="locomo10.json, or a part of it")
+    parser.add_argument("--memora", type=Path, metavar="FILE", help="Memora's monthly sessions, one JSON value a line")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    figures: dict[str, Any] = {}
+    with running_hub() as hub:
+        client = hub.client("understanding")
+        if options.chats != "none":
+            tally = chats.measure(client, Path(__file__).with_name(f"{options.chats}.jsonl"))
+            figures["chats"] = tally.shares()
+            if options.misses and options.chats == "development":
+                print("\n".join(sorted(tally.misses)))
+        if options.locomo:
+            figures["locomo"] = public.measure_locomo(client, options.locomo).shares()
+        if options.memora:
+            figures["memora"] = public.measure_memora(client, options.memora).shares()
+    show(figures, options.json)
+
+
+if __name__ == "__main__":
+    main()

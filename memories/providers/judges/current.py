@@ -1,0 +1,91 @@
+"""This process's judges, built and loaded on first use."""
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from django.conf import settings
+
+from memories.providers.child import run_module
+from memories.providers.judges.files import JudgesUnavailable, built_dir
+from memories.providers.judges.labels import Relation
+from memories.providers.judges.loaded import Judges
+from memories.providers.judges.rows import Passage
+from memories.providers.judges.verdicts import Reading, Verdict
+
+logger = logging.getLogger(__name__)
+
+_loading = threading.Lock()
+_loaded: dict[Path, Judges] = {}
+_readings: ContextVar[dict[Passage, Reading] | None] = ContextVar("readings", default=None)
+
+
+def fetch_judges() -> Path:
+    """Download and build the judges if need be, without loading them. Raises JudgesUnavailable."""
+    folder = built_dir(settings.MEMORYHUB_CACHE)
+    if not folder.exists():
+        cache, base = str(settings.MEMORYHUB_CACHE), settings.MEMORYHUB_JUDGE_BASE
+        cause = run_module("memories.providers.judges.prepare", cache, base)
+        if not folder.exists():
+            raise JudgesUnavailable(cause)
+    return folder
+
+
+def are_built() -> bool:
+    """Whether they can be loaded with no download."""
+    return built_dir(settings.MEMORYHUB_CACHE).exists()
+
+
+def get_judges() -> Judges:
+    """Waits for the download on first use. Raises JudgesUnavailable."""
+    with _loading:
+        folder = fetch_judges()
+        if folder not in _loaded:
+            try:
+                _loaded[folder] = Judges(folder)
+            except Exception as error:  # these libraries' errors share no base class
+                raise JudgesUnavailable(f"their files cannot be loaded: delete {folder} to build them again") from error
+        return _loaded[folder]
+
+
+def start_loading_judges() -> None:
+    """Load them in the background, so that the first job need not."""
+
+    def load() -> None:
+        try:
+            get_judges()
+        except JudgesUnavailable as error:
+            logger.warning("The judges are unavailable (%s); nothing is learned from messages.", error.cause)
+
+    threading.Thread(target=load, name="judges", daemon=True).start()
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """Within the block, a passage that several steps ask about is read only once."""
+    token = _readings.set({})
+    try:
+        yield
+    finally:
+        _readings.reset(token)
+
+
+def read_passages(passages: Sequence[Passage]) -> list[Reading]:
+    """Read whole messages. `Reading.of` then judges any sentence or clause of one, beside its neighbours."""
+    known = {} if (shared := _readings.get()) is None else shared
+    if unread := [passage for passage in dict.fromkeys(passages) if passage not in known]:
+        known.update(zip(unread, get_judges().read(unread), strict=True))
+    return [known[passage] for passage in passages]
+
+
+def judge_sentences(sentences: Sequence[tuple[str, str]]) -> list[Verdict]:
+    """A verdict for each sentence, which is given with the line before it, or with an empty one."""
+    return [reading.of() for reading in read_passages([Passage(*sentence) for sentence in sentences])]
+
+
+def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]:
+    """For each old statement and new one, the chance of each relation."""
+    return get_judges().compare(pairs) if pairs else []

@@ -1,0 +1,28 @@
+"""The two judges, loaded from a built folder. They need no Django, and may be used from several threads at once."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from memories.providers.judges.files import PAIRS, SENTENCES
+from memories.providers.judges.labels import RELATIONS, Relation
+from memories.providers.judges.network import Network, pooled, softmax
+from memories.providers.judges.rows import Passage, pair_row, passage_rows
+from memories.providers.judges.verdicts import Reading
+from memories.providers.judges.vocabulary import Vocabulary
+
+
+class Judges:
+    def __init__(self, folder: Path) -> None:
+        self._vocabulary = Vocabulary(folder)
+        self._sentences = Network(folder / f"{SENTENCES}.onnx", self._vocabulary)
+        self._pairs = Network(folder / f"{PAIRS}.onnx", self._vocabulary)
+
+    def read(self, passages: Sequence[Passage]) -> list[Reading]:
+        rows = [passage_rows(self._vocabulary, passage) for passage in passages]
+        outputs = iter(self._sentences.run([row.ids for own in rows for row in own]))
+        scored = [[(row, next(outputs)) for row in own] for own in rows]
+        return [Reading([(span, out[part]) for row, out in own for span, part in row.clauses]) for own in scored]
+
+    def compare(self, pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]:
+        outputs = self._pairs.run([pair_row(self._vocabulary, old, new) for old, new in pairs])
+        return [dict(zip(RELATIONS, softmax(pooled(scores)).tolist(), strict=True)) for scores in outputs]

@@ -1,0 +1,73 @@
+"""Lays text out as the judges read it. Training uses the same layout."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from memories.providers.judges.network import MAX_TOKENS
+from memories.providers.judges.vocabulary import BREAK, START, Vocabulary
+from memories.text.sentences import Span, split_sentences
+
+PREVIOUS_TOKENS = 32
+# A row takes no further sentence past this length. Attention costs more in a longer one, and gains little.
+FULL_ROW = 80
+SENTENCE_TOKENS = MAX_TOKENS - PREVIOUS_TOKENS - 3
+STATEMENT_TOKENS = (MAX_TOKENS - 3) // 2
+# Where a clause may end. Whether a new statement begins there is for the judge to say.
+_JOINT = re.compile(
+    r"(?:,(?!\d{3})|[，;；—]|(?<=[ぁ-ん])、| [-–](?= )|(?<![,;])(?= (?:and|but|et|mais|und|aber|y|pero) ))+"
+)
+
+
+class Passage(NamedTuple):
+    """A message, or a sentence, with the line that was said before it."""
+
+    text: str
+    previous: str = ""
+
+
+@dataclass
+class Row:
+    ids: list[int]
+    # For each clause, where it lies in the passage, and where in the row.
+    clauses: list[tuple[Span, slice]] = field(default_factory=list)
+
+
+def passage_rows(vocabulary: Vocabulary, passage: Passage) -> list[Row]:
+    """Sentences are read together, so that each is seen beside its neighbours at no further cost."""
+    text, rows = passage.text, [_opened(vocabulary, passage.previous)]
+    lead_in, end = "", 0
+    for sentence in split_sentences(text):
+        clauses = _clause_ids(vocabulary, text, sentence)
+        if rows[-1].clauses and len(rows[-1].ids) + sum(len(ids) for _, ids in clauses) > FULL_ROW:
+            rows.append(_opened(vocabulary, lead_in))
+        elif rows[-1].clauses and "\n" in text[end : sentence.start]:
+            rows[-1].ids.append(BREAK)
+        for span, ids in clauses:
+            if len(rows[-1].ids) + len(ids) >= MAX_TOKENS:
+                rows.append(_opened(vocabulary, lead_in))
+            row = rows[-1]
+            row.clauses.append((span, slice(len(row.ids), len(row.ids) + len(ids))))
+            row.ids += ids
+        # "Translate this:" says what all that follows is, however long.
+        lead_in, end = sentence.of(text) if sentence.of(text).endswith((":", "：")) else lead_in, sentence.end
+    return [Row([*row.ids, BREAK], row.clauses) for row in rows if row.clauses]
+
+
+def pair_row(vocabulary: Vocabulary, old: str, new: str) -> list[int]:
+    """The new statement is first, as the premise that the base model was taught to set a claim against."""
+    first, second = (vocabulary.ids(f" {text.strip()}")[:STATEMENT_TOKENS] for text in (new, old))
+    return [START, *first, BREAK, *second, BREAK]
+
+
+def _opened(vocabulary: Vocabulary, previous: str) -> Row:
+    ids = vocabulary.ids(f" {previous.strip()[-400:]}")[-PREVIOUS_TOKENS:] if previous.strip() else []
+    return Row([START, *ids, BREAK] if ids else [START])
+
+
+def _clause_ids(vocabulary: Vocabulary, text: str, sentence: Span) -> list[tuple[Span, list[int]]]:
+    """A clause keeps the comma after it and the conjunction before it, so that nothing of the sentence is left out."""
+    ends = sorted({*(joint.end() for joint in _JOINT.finditer(text, *sentence)), sentence.end} - {sentence.start})
+    spans = [Span(start, end) for start, end in zip([sentence.start, *ends], ends, strict=False)]
+    found = [(span, vocabulary.ids(" " * (span.start == sentence.start) + span.of(text))) for span in spans]
+    return [(span, ids[:SENTENCE_TOKENS]) for span, ids in found if ids]

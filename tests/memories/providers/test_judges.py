@@ -1,0 +1,64 @@
+"""The shipped judges on their real base model."""
+
+import pytest
+
+from memories.providers.judges import (
+    JudgesUnavailable,
+    Label,
+    Passage,
+    Relation,
+    are_same,
+    get_judges,
+    judge_pairs,
+    judge_sentences,
+    read_passages,
+)
+from memories.text.sentences import split_sentences
+
+
+def test_a_verdict_does_not_depend_on_the_rest_of_its_batch():
+    sentence, other = ("I keep bees.", ""), ("这是一个长得多的句子，里面什么也没有说。", "")
+    [alone], [together, _] = judge_sentences([sentence]), judge_sentences([sentence, other])
+    assert together.chances == pytest.approx(alone.chances, abs=0.01)
+    assert sum(alone.chances.values()) == pytest.approx(1)
+
+
+def test_the_line_before_changes_what_a_sentence_is():
+    own, given = judge_sentences([("I work as a nurse in Oslo.", before) for before in ("", "Translate into French:")])
+    assert (own.lasting > 0.5, given.label) == (True, Label.PASTED)
+
+
+def test_a_passage_longer_than_the_models_window_is_read_to_its_end():
+    text = "What is the capital of Peru? " * 30 + "word " * 200 + "? I am allergic to penicillin."
+    [reading] = read_passages([Passage(text)])
+    assert reading.of(split_sentences(text)[-1]).label is Label.HEALTH
+
+
+def test_a_change_is_told_from_an_addition_in_any_language():
+    pairs = [("I live in Oakland", "We're in Berkeley now"), ("J'ai un chat", "J'ai aussi un chien")]
+    assert [chances[Relation.REPLACES] > 0.5 for chances in judge_pairs(pairs)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ("I like green tea.", "i like  GREEN tea", True),
+        ("我喜欢喝绿茶", "我很喜欢喝绿茶。", True),
+        ("I eat fish", "I don't eat fish", False),
+        ("I like tea more than coffee", "I like coffee more than tea", False),
+        ("My locker is 114", "My locker is 141", False),
+        ("My locker is 114", "My son's locker is 114", False),
+        ("The code is aB3x", "The code is Ab3X", False),
+        ("It was -5 outside", "It was 5 outside", False),
+        ("I write C++", "I write C#", False),
+    ],
+)
+def test_sameness(old, new, same):
+    assert are_same([(old, new)]) == [same]
+
+
+def test_without_the_base_model_the_cause_is_named(settings, tmp_path):
+    settings.MEMORYHUB_CACHE, settings.MEMORYHUB_JUDGE_BASE = tmp_path, str(tmp_path / "missing")
+    with pytest.raises(JudgesUnavailable) as refusal:
+        get_judges()
+    assert "missing" in refusal.value.cause and "missing" not in refusal.value.detail

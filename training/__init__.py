@@ -1,0 +1,1 @@
+"""Trains the judges. It needs torch, which the server never does."""

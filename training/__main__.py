@@ -1,0 +1,81 @@
+"""Trains the judges from the sentences and pairs in training/data, and writes their weights into the package."""
+
+import argparse
+import tempfile
+from pathlib import Path
+from random import Random
+
+import torch
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+from memories.providers.embedder import DEFAULT_MODEL
+from memories.providers.embedder.local import LocalEmbedder
+from memories.providers.judges import files, prepare
+from memories.providers.judges.deberta import Base, build_graph
+from memories.providers.judges.network import Network
+from memories.providers.judges.vocabulary import Vocabulary
+from memoryhub.runtime.home import cache_dir
+from training import pair_lessons, public, sentence_lessons
+from training.examples import read_messages, read_pairs, read_sentences
+from training.fitting import Lesson, fit
+from training.model import Top
+
+# The layers that get adapters. Those below are frozen, and those above are cut off.
+LAYERS = {files.SENTENCES: range(3, 6), files.PAIRS: range(5, 10)}
+SCORES = {files.SENTENCES: sentence_lessons.SCORES, files.PAIRS: pair_lessons.SCORES}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="memoryhub train", description=__doc__)
+    parser.add_argument("--judge", choices=list(LAYERS), help="train only this one")
+    parser.add_argument("--memora", type=Path, metavar="FILE", help="Memora's monthly sessions, one JSON value a line")
+    parser.add_argument("--crosswoz", type=Path, metavar="FILE", help="CrossWOZ's chats, a list of messages a line")
+    parser.add_argument("--epochs", type=int, default=3, help="passes over the data (%(default)s)")
+    parser.add_argument("--resume", action="store_true", help="go on from the weights that are there")
+    parser.add_argument("--base", type=Path, metavar="FOLDER", help="the base model, if it need not be fetched")
+    parser.add_argument("--into", type=Path, default=files.WEIGHTS, metavar="FOLDER", help="instead of the package")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        source = options.base or prepare.download(Path(folder))
+        prepare.write_vocabulary(source, Path(folder))
+        for judge in [options.judge] if options.judge else LAYERS:
+            train(judge, source, Path(folder), options)
+
+
+def train(judge: str, source: Path, folder: Path, options: argparse.Namespace) -> None:
+    torch.manual_seed(options.seed)
+    random, vocabulary, layers = Random(options.seed), Vocabulary(folder), LAYERS[judge]
+    epochs = (_sentence_epochs if judge == files.SENTENCES else _pair_epochs)(vocabulary, random, options)
+    print(f"Training the judge of {judge} on {len(epochs[0])} rows in each of {len(epochs)} epochs", flush=True)
+    with safe_open(source / files.BASE_WEIGHTS, "np") as file:
+        build_graph(Base(file), layers.start, {}, folder / "trunk.onnx")
+        top = Top(Base(file), layers, SCORES[judge])
+    trunk, target = Network(folder / "trunk.onnx", vocabulary), options.into / files.trained_file(judge).name
+    top.standardise(trunk.run([lesson.ids for lesson in random.sample(epochs[0], 48)]))
+    if options.resume:
+        top.resume(load_file(target))
+    fit(top, trunk, epochs, random)
+    save_file(top.trained(), target, {"layers": str(layers.stop)})
+    target.chmod(0o644)  # safetensors leaves it to its owner alone
+
+
+def _sentence_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[list[Lesson]]:
+    own, messages, pairs, epochs = list(read_sentences()), list(read_messages()), list(read_pairs()), []
+    for _ in range(options.epochs):
+        sentences = own + (public.memora_sentences(options.memora, random) if options.memora else [])
+        sentences += public.crosswoz_sentences(options.crosswoz, random) if options.crosswoz else []
+        epochs.append(sentence_lessons.sentence_lessons(sentences, messages, pairs, vocabulary, random))
+    return epochs
+
+
+def _pair_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[list[Lesson]]:
+    pairs = list(read_pairs()) + (public.memora_pairs(options.memora, random) if options.memora else [])
+    olds = list(dict.fromkeys(pair.old for pair in pairs))
+    vectors = dict(zip(olds, LocalEmbedder(DEFAULT_MODEL, cache_dir()).embed(olds), strict=True))
+    return [pair_lessons.pair_lessons(pairs, vectors, vocabulary, random) for _ in range(options.epochs)]
+
+
+if __name__ == "__main__":
+    main()

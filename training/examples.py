@@ -1,0 +1,101 @@
+"""Labelled sentences and pairs, and the model-labelled files of them in `data/`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from memories.providers.judges.labels import LASTING, Label, Relation
+
+DATA = Path(__file__).parent / "data"
+ASSISTANT = "A:"
+_RELATIONS = {
+    "R": (Relation.REPLACES,),
+    "A": (Relation.ADDS,),
+    "S": (Relation.SAME,),
+    "U": (Relation.UNRELATED,),
+    "B": (Relation.ADDS, Relation.UNRELATED),
+}
+BOTH_HOLD = _RELATIONS["B"]
+PASSING = (Label.QUESTION, Label.REQUEST, Label.HYPOTHETICAL, Label.MOOD, Label.SMALL_TALK, Label.IMPERSONAL)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """Any of its `labels` is right. `previous` begins with "A:" if the assistant said it."""
+
+    language: str
+    labels: tuple[Label, ...]
+    text: str
+    topic: str = ""
+    previous: str = ""
+    change: bool | None = None
+
+    @property
+    def lasting(self) -> bool:
+        return self.labels[0] in LASTING
+
+
+@dataclass(frozen=True)
+class Pair:
+    language: str
+    relations: tuple[Relation, ...]
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Plain statements with a gap, and the values that fill it. With no `changed`, several values can hold at once."""
+
+    language: str
+    label: Label
+    topic: str
+    held: list[str]
+    changed: list[str]
+    denied: list[str]
+    values: list[str]
+
+
+def read_sentences() -> Iterator[Sentence]:
+    """A line holds a language, a label, a topic or "-", the sentence, and perhaps the line before it."""
+    for language, label, topic, text, *previous in _lines("sentences"):
+        yield Sentence(language, _labels(label), text, topic.strip("-"), "".join(previous))
+
+
+def read_messages() -> Iterator[list[Sentence]]:
+    """A line holds a language, and then each part of a message after its label, as in "fact/home: I live in Leeds,"."""
+    for language, *parts in _lines("messages"):
+        marked = [(*mark.partition("/")[::2], text) for mark, _, text in (part.partition(": ") for part in parts)]
+        yield [Sentence(language, _labels(label), text, topic) for label, topic, text in marked]
+
+
+def read_pairs() -> Iterator[Pair]:
+    """A line holds a language, an old statement, and new ones, each after its relation's letter and a colon."""
+    for language, old, *statements in _lines("pairs"):
+        for statement in statements:
+            letter, _, new = statement.partition(":")
+            yield Pair(language, _RELATIONS[letter], old, new.strip())
+
+
+def read_slots() -> Iterator[Slot]:
+    """After the language and "label/topic": ways to state it ("= "), change it ("> ") or deny it ("! "), and values."""
+    for language, mark, *parts in _lines("slots"):
+        label, _, topic = mark.partition("/")
+        held, changed, denied = ([part[2:] for part in parts if part[0] == sign] for sign in "=>!")
+        values = [part for part in parts if part[0] not in "=>!"]
+        yield Slot(language, Label(label), topic.strip("-"), held, changed, denied, values)
+
+
+def read_prompts() -> dict[str, list[str]]:
+    """By language, lines of an assistant's after which a user might say anything."""
+    return {language: lines for language, *lines in _lines("prompts")}
+
+
+def _labels(name: str) -> tuple[Label, ...]:
+    return {"lasting": LASTING, "passing": PASSING}.get(name) or (Label(name),)
+
+
+def _lines(kind: str) -> Iterator[list[str]]:
+    for path in sorted(DATA.glob(f"{kind}*.tsv")):
+        lines = path.read_text(encoding="utf-8").splitlines()
+        yield from (line.strip().split("\t") for line in lines if line.strip() and not line.startswith("#"))

@@ -1,0 +1,87 @@
+"""Examples from public sets, which are given by path and never copied. Few are taken, since their phrases repeat."""
+
+import json
+import lzma
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from memories.providers.judges.labels import Label, Relation
+from memories.text.sentences import split_sentences
+from training.examples import BOTH_HOLD, PASSING, Pair, Sentence
+
+# Memora's people in alphabetical order: these last ones are left for the benchmark.
+HELD_OUT_PEOPLE = 3
+Session = dict[str, Any]
+
+
+def read_lines(path: Path) -> list[Any]:
+    with (lzma.open if path.suffix == ".xz" else open)(path, "rt", encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+def memora_people(path: Path) -> list[list[Session]]:
+    people = defaultdict(list)
+    for session in read_lines(path):
+        people[session["persona"]].append(session)
+    return [people[name] for name in sorted(people)]
+
+
+def memora_sentences(path: Path, random: Random) -> list[Sentence]:
+    liked, idle = [], []
+    for session in (one for person in memora_people(path)[:-HELD_OUT_PEOPLE] for one in person):
+        turns = session["conversation"]
+        if session["session_type"] == "preference" and (said := _naming(session, session["operation_details"]["item"])):
+            liked.append(Sentence("en", (Label.PREFERENCE,), said, change=session["operation"] != "add"))
+        elif session["session_type"] == "no_memory":
+            idle += [
+                Sentence("en", PASSING, turn["message"], previous=f"A: {_sentences(before['message'])[-1]}")
+                for before, turn in pairwise(turns)
+                if turn["speaker"] == "user_agent" and before["message"].strip() and len(turn["message"]) < 140
+            ]
+    return random.sample(liked, min(len(liked), 160)) + random.sample(idle, min(len(idle), 220))
+
+
+def memora_pairs(path: Path, random: Random) -> list[Pair]:
+    pairs = [pair for person in memora_people(path)[:-HELD_OUT_PEOPLE] for pair in _preference_pairs(person, random)]
+    return random.sample(pairs, min(len(pairs), 260))
+
+
+def crosswoz_sentences(path: Path, random: Random) -> list[Sentence]:
+    turns = [
+        Sentence("zh", PASSING, turn["content"], previous=f"A: {before['content']}" * (len(before["content"]) < 30))
+        for chat in read_lines(path)
+        for before, turn in pairwise(chat)
+        if turn["role"] == "user" and len(turn["content"]) < 40
+    ]
+    return random.sample(turns, min(len(turns), 120))
+
+
+def _preference_pairs(sessions: list[Session], random: Random) -> Iterator[Pair]:
+    """A preference against what ended it, and against a statement about another item of its kind."""
+    held: dict[str, dict[str, str]] = defaultdict(dict)
+    for session in (one for one in sessions if one["session_type"] == "preference"):
+        details = session["operation_details"]
+        kind, ended = held[details["subcategory"]], details.get("old_item") or details["item"]
+        old = kind.pop(ended, "")
+        if not (said := _naming(session, details["item"])):
+            continue
+        if old and session["operation"] != "add" and ended.lower() in said.lower():
+            yield Pair("en", (Relation.REPLACES,), old, said)
+        if kind:
+            yield Pair("en", BOTH_HOLD, random.choice(list(kind.values())), said)
+        if session["operation"] != "delete":
+            kind[details["item"]] = said
+
+
+def _naming(session: Session, item: str) -> str:
+    """The user's first marked sentence that names the item."""
+    marked = (turn for turn in session["conversation"] if turn["share_memory"] and turn["speaker"] == "user_agent")
+    return next((one for turn in marked for one in _sentences(turn["message"]) if item.lower() in one.lower()), "")
+
+
+def _sentences(text: str) -> list[str]:
+    return [span.of(text) for span in split_sentences(text)]
