@@ -1,8 +1,7 @@
 """Gives each row a key that is the same whenever its file is imported, which is what makes a repeat harmless."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -42,20 +41,19 @@ def message_key(conversation: Conversation, message: MessageRecord) -> str:
     )
 
 
-def number_sightings(upload: Import, keys: Sequence[str]) -> list[int]:
-    """With the import locked: for each key in turn, how many times the import has now met it."""
-    counts = Counter(dict(upload.sightings.filter(key__in=set(keys)).values_list("key", "count")))
-    numbers = []
-    for key in keys:
-        counts[key] += 1
-        numbers.append(counts[key])
+def earlier_sightings(upload: Import, keys: Sequence[str]) -> dict[str, int]:
+    """How many times the import's earlier batches met each of these keys."""
+    return dict(upload.sightings.filter(key__in=set(keys)).values_list("key", "count"))
+
+
+def record_sightings(upload: Import, counts: Mapping[str, int]) -> None:
+    """With the import locked."""
     Sighting.objects.bulk_create(
         [Sighting(upload=upload, key=key, count=count) for key, count in counts.items()],
         update_conflicts=True,
         update_fields=["count"],
         unique_fields=["upload", "key"],
     )
-    return numbers
 
 
 def _folded(content: Any) -> Any:

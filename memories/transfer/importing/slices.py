@@ -14,6 +14,7 @@ from audit.log import audited
 from memories.models.imports import Import
 from memories.store.access import Caller
 from memories.store.subjects import claim_subjects, find_subject, lock_subjects
+from memories.transfer.importing.identity import record_sightings
 from memories.transfer.importing.report import Tally, counts_of, result_of
 from memories.transfer.importing.request import ImportRequest
 from memories.transfer.importing.uploads import end_import, upload_name
@@ -134,19 +135,21 @@ def _import_batch(caller: Caller, request: ImportRequest, upload: Import, batch:
                     writer.add(entry, record)
     writer.prepare()
     restorer.prepare()
+    writer.number()
+    owners = writer.owners | restorer.owners
+    others = (writer.others | restorer.others) - owners
+    if others and not upload.dry_run:
+        with audited(caller.actor):  # until a new agent or team has committed, every write that names it would wait
+            claim_subjects((), others)
     with audited(caller.actor):
-        owners = writer.owners | restorer.owners
         with _undone_if(upload.dry_run, caller):
-            # Subjects are locked before the import, as an erasure locks them.
-            claim_subjects(owners, (writer.others | restorer.others) - owners)
-            _lock_unchanged(upload)
-            writer.number()
+            claim_subjects(owners, others)
             writer.write()
             restorer.write()
         if upload.dry_run:  # its locks were undone with the rest
             lock_subjects(subject.id for subject in map(find_subject, owners) if subject)
-            _lock_unchanged(upload)
-            writer.count_again()
+        _lock_unchanged(upload)
+        record_sightings(upload, writer.sightings)
         tally.add_to(upload)
         upload.position = asdict(batch[-1].end)
         upload.save(update_fields=["position", "tally"])
@@ -154,8 +157,11 @@ def _import_batch(caller: Caller, request: ImportRequest, upload: Import, batch:
 
 
 def _lock_unchanged(upload: Import) -> None:
-    now = Import.objects.select_for_update(no_key=True).get(id=upload.id)
-    if now.read_at or (now.position, now.barred, now.redactions) != (upload.position, upload.barred, upload.redactions):
+    """Last, since every erasure in the tenant takes this lock too. Whoever holds it is about to change the import."""
+    now = Import.objects.select_for_update(no_key=True, skip_locked=True).filter(id=upload.id).first()
+    if now is None or now.read_at:
+        raise _Overtaken
+    if (now.position, now.barred, now.redactions) != (upload.position, upload.barred, upload.redactions):
         raise _Overtaken
 
 

@@ -23,7 +23,7 @@ from memories.store.lifecycle import delete_memories
 from memories.store.subjects import Name, Ref
 from memories.transfer.formats.own_export import NAME as OWN_FORMAT
 from memories.transfer.formats.turns import UNNAMED
-from memories.transfer.importing.identity import as_uuid, memory_key, message_key, number_sightings, session_of
+from memories.transfer.importing.identity import as_uuid, earlier_sightings, memory_key, message_key, session_of
 from memories.transfer.importing.report import ERASED, REPEAT, SESSION_ERASED, Tally
 from memories.transfer.importing.request import ImportRequest, keyed
 from memories.transfer.importing.withdrawn import Redactions, session_bar
@@ -58,7 +58,7 @@ class _Said:
 
 
 class Writer:
-    """`add` and `prepare` run outside any transaction; `number` and `write` inside the batch's."""
+    """`add`, `prepare` and `number` run outside any transaction; `write` inside the batch's."""
 
     def __init__(self, caller: Caller, request: ImportRequest, upload: Import, tally: Tally) -> None:
         self._caller, self._request, self._upload, self._tally = caller, request, upload, tally
@@ -67,7 +67,7 @@ class Writer:
         self.others: set[Ref] = set()
         self._memories: list[tuple[Entry, MemoryRecord, Draft]] = []
         self._prepared: list[tuple[Entry, MemoryRecord, Prepared]] = []
-        self._counted: list[str] = []
+        self.sightings: dict[str, int] = {}
         self._messages: dict[_Destination, list[_Said]] = defaultdict(list)
 
     def add(self, entry: Entry, record: MemoryRecord | Conversation) -> None:
@@ -190,13 +190,14 @@ class Writer:
                 draft = replace(item.draft, event_id=f"{item.draft.event_id}:{next(numbers)}")
                 self._prepared[at] = entry, record, replace(item, draft=draft)
 
-    def count_again(self) -> None:
-        """For the batches to come, after what `number` recorded has been rolled back."""
-        number_sightings(self._upload, self._counted)
-
     def _count(self, keys: list[str]) -> list[int]:
-        self._counted += keys
-        return number_sightings(self._upload, keys)
+        """For each key in turn, how many times the import has now met it."""
+        self.sightings = earlier_sightings(self._upload, keys) | self.sightings
+        numbers = []
+        for key in keys:
+            self.sightings[key] = self.sightings.get(key, 0) + 1
+            numbers.append(self.sightings[key])
+        return numbers
 
     def write(self) -> None:
         for destination, all_said in self._messages.items():
