@@ -1,6 +1,8 @@
 """The tenant's rules for personal data, applied to text before it is stored or shown to a model."""
 
-from collections.abc import Collection
+import json
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
@@ -12,6 +14,7 @@ from tenants.policies import Section
 
 T = TypeVar("T")
 Action = Literal["allow", "mask", "reject"]
+_STRING_OR_PLACEHOLDER = re.compile(r'("(?:[^"\\]|\\.)*+"?)|\[[A-Z_]+\]')
 
 
 class PersonalDataPolicy(Section):
@@ -73,6 +76,18 @@ def _is_inline_file(text: str) -> bool:
     return text.startswith("data:") and ";base64," in text[:200] and " " not in text
 
 
+def _mask(text: str, findings: Sequence[Finding]) -> str:
+    """JSON stays JSON, as a tool call's arguments must: a number that was masked becomes a string."""
+    if not findings:
+        return text
+    masked = mask(text, findings)
+    try:
+        json.loads(text if text.lstrip().startswith(("{", "[")) else "")
+    except (ValueError, RecursionError):
+        return masked
+    return _STRING_OR_PLACEHOLDER.sub(lambda found: found[1] or f'"{found[0]}"', masked)
+
+
 class _Masker:
     def __init__(self, kinds: tuple[str, ...]) -> None:
         self.kinds = kinds
@@ -105,7 +120,7 @@ class _Masker:
         findings = findings_in(text, self.kinds, label) if text else []
         self.found.update(finding.kind for finding in findings)
         self.secrets.update(secret for one in findings for secret in secret_of(text[one.start : one.end], one.kind))
-        return mask(text, findings) if findings else text
+        return _mask(text, findings)
 
 
 class _RepeatMasker(_Masker):
@@ -115,4 +130,4 @@ class _RepeatMasker(_Masker):
 
     def text(self, text: str, label: str = "") -> str:
         """A password may be any word, so the words that give a message its shape are left."""
-        return text if text in STRUCTURE or _is_inline_file(text) else mask(text, find_repeats(text, self.secrets))
+        return text if text in STRUCTURE or _is_inline_file(text) else _mask(text, find_repeats(text, self.secrets))

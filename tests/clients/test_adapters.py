@@ -1,5 +1,7 @@
 """The LangGraph store and the Agents SDK session, each beside its framework's own implementation."""
 
+import json
+
 import pytest
 from agents import SQLiteSession
 from agents.memory import Session
@@ -94,3 +96,23 @@ def test_the_session_behaves_as_the_sdks_own(server, api):
     session = MemoryhubSession(AsyncMemoryhub(server, api.key), "s1", user_id="alice")
     assert isinstance(session, Session)
     assert run_async(converse(session)) == run_async(converse(SQLiteSession("s1")))
+
+
+def test_a_run_gets_its_own_secrets_back_though_none_is_stored(server, api):
+    arguments = {"password": "hunter2-Okapi", "card": 4111111111111111, "city": "Porto"}
+    call = {"type": "function_call", "call_id": "c1", "name": "pay", "arguments": json.dumps(arguments)}
+    echo = {"type": "function_call_output", "call_id": "c1", "output": "Signed in with hunter2-Okapi"}
+
+    async def run():
+        hub = AsyncMemoryhub(server, api.key)
+        own, later = (MemoryhubSession(hub, "s1", user_id="alice") for _ in range(2))
+        await own.add_items([ITEMS[0], call])
+        await own.add_items([echo])
+        seen = [await own.get_items(), await later.get_items()]
+        api.ok("POST", "/v1/redactions", {"user_id": "alice", "text": "Porto"})
+        return *seen, await own.get_items()
+
+    own, later, redacted = run_async(run())
+    assert own == [ITEMS[0], call, echo]
+    assert json.loads(later[1]["arguments"]).keys() == arguments.keys()
+    assert "Okapi" not in str(later) and "4111" not in str(later) and "Porto" not in str(redacted)
