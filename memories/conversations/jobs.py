@@ -4,6 +4,8 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from audit.actor import WORKER
 from audit.log import audited
 from memories.conversations import compaction, ingest, merge, state
@@ -21,10 +23,14 @@ handler("compact", attempts=4)(compaction.compact_slice)
 handler("merge_users")(merge.merge_slice)
 
 
-@handler("rebuild_summary")
+def _with_stale_summaries() -> QuerySet[Session]:
+    return Session.objects.filter(summary_memory__stale=True)
+
+
+@handler("rebuild_summary", every=timedelta(days=1), when=lambda: _with_stale_summaries().exists())
 def rebuild_summary(job: Job) -> dict[str, Any] | Continue:
     """Rewrite the summaries' memories that repeat a memory which has changed."""
-    stale = Session.objects.filter(summary_memory__stale=True, id__gt=job.cursor.get("after", UUID(int=0)))
+    stale = _with_stale_summaries().filter(id__gt=job.cursor.get("after", UUID(int=0)))
     session_ids = list(stale.order_by("id").values_list("id", flat=True)[:SLICE])
     for session_id in session_ids:
         remember_summary(WORKER, session_id)

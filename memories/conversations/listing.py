@@ -10,6 +10,7 @@ from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
 from memories.conversations.summary.entries import as_sections, current_entries, message_ids_of
+from memories.conversations.summary.places import resting_on
 from memories.conversations.summary.storage import stored_entries
 from memories.models import Memory, Message, Session, Subject
 from memories.models.memory import current
@@ -37,7 +38,8 @@ class UserOverview:
     last_active_at: datetime | None
 
 
-def session_overviews(sessions: Sequence[Session]) -> list[SessionOverview]:
+def session_overviews(sessions: Sequence[Session], agent: Subject | None = None) -> list[SessionOverview]:
+    """With `agent`, the summaries hold only what was said to that agent."""
     totals = (
         Message.objects.filter(session__in=sessions)
         .values("session")
@@ -49,10 +51,11 @@ def session_overviews(sessions: Sequence[Session]) -> list[SessionOverview]:
     )
     counts = {row["session"]: (row["count"], row["total"], row["waiting"]) for row in totals}
     stored = {session.id: stored_entries(session) for session in sessions}
-    withheld = hidden_spans(message_ids_of(entry for entries in stored.values() for entry in entries))
+    allowed = set(resting_on([one for own in stored.values() for one in own], Q(agent=agent) if agent else Q()))
+    withheld = hidden_spans(message_ids_of(allowed))
     overviews = []
     for session in sessions:
-        entries = current_entries(stored[session.id], withheld)
+        entries = current_entries([entry for entry in stored[session.id] if entry in allowed], withheld)
         count, total, waiting = counts.get(session.id, (0, 0, 0))
         tokens = waiting + sum(count_tokens(entry.text) for entry in entries)
         overviews.append(SessionOverview(session, as_sections(entries), count, tokens, total))

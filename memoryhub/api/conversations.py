@@ -1,7 +1,6 @@
 """Sessions and messages as agents send them and get them back."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
@@ -10,8 +9,9 @@ from rest_framework import serializers
 from memories.conversations.listing import session_overviews
 from memories.conversations.messages import NewMessage
 from memories.models import Message, Session, Subject
+from memories.store.access import Caller
 from memories.text.message_shapes import ROLES
-from memoryhub.api.fields import CallerId, JsonObject, Strict, Time
+from memoryhub.api.fields import CallerId, JsonObject, Strict, Time, mended, unix_time
 from tenants.errors import Invalid
 
 ITEM_SCHEMA = {
@@ -21,12 +21,10 @@ ITEM_SCHEMA = {
         "role": {"enum": list(ROLES)},
         "content": {"description": "Text, or a list of parts."},
         "name": {"type": ["string", "null"], "description": "The speaker."},
-        "created_at": {"description": "When it was said: ISO 8601, or seconds since 1970. Now, if left out."},
+        "created_at": {"description": "When it was said: ISO 8601, or Unix time. Now, if left out."},
     },
     "additionalProperties": True,
 }
-# Seconds since 1970 up to the year 5138. A larger number is likely to be milliseconds.
-_LATEST_TIMESTAMP = 10**11
 
 
 class Owner(Strict):
@@ -74,9 +72,9 @@ class ShownMessage(serializers.Serializer[Any]):
     item = JsonObject(required=False)
 
 
-def show_sessions(sessions: Sequence[Session]) -> Any:
+def show_sessions(caller: Caller, sessions: Sequence[Session]) -> Any:
     """Each session's `owner` and `agent` should be loaded with it."""
-    return ShownSession(session_overviews(sessions), many=True).data
+    return ShownSession(session_overviews(sessions, caller.bound_agent), many=True).data
 
 
 def show_message(message: Message, item: dict[str, Any], *, raw: bool = False) -> dict[str, Any]:
@@ -96,10 +94,12 @@ def new_messages(items: Sequence[Any]) -> list[NewMessage]:
 def _new_message(item: Any, field: str) -> NewMessage:
     if not isinstance(item, Mapping):
         raise Invalid(f'{field}: must be an object, such as {{"role": "user", "content": "Hello"}}.')
-    sent = item.get("created_at")
-    if isinstance(sent, int | float) and not isinstance(sent, bool) and 0 <= sent < _LATEST_TIMESTAMP:
-        return NewMessage(item, datetime.fromtimestamp(sent, timezone.get_current_timezone()))
+    item = mended(item, field)
+    if (sent := item.get("created_at")) is None:
+        return NewMessage(item)
     try:
-        return NewMessage(item, None if sent is None else Time().to_internal_value(sent))
+        said_at = unix_time(sent) or Time().to_internal_value(sent)
     except serializers.ValidationError:
-        raise Invalid(f"{field}.created_at: must be an ISO 8601 time, or seconds since 1970.") from None
+        raise Invalid(f"{field}.created_at: must be an ISO 8601 time, or seconds or milliseconds since 1970.") from None
+    # Clients send UTC wherever the speaker is, so it says nothing of which day "yesterday" was.
+    return NewMessage(item, said_at if said_at.utcoffset() else timezone.localtime(said_at))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
-from django.db.models import JSONField
+from django.db.models import JSONField, Q
 from django.db.models.expressions import RawSQL
 
 from memories.conversations.context.layout import Note, Section
@@ -18,9 +18,11 @@ from memories.conversations.summary.entries import (
     current_entries,
     message_ids_of,
 )
+from memories.conversations.summary.places import resting_on
 from memories.conversations.summary.storage import stored_entries
 from memories.models import Message, Session
 from memories.store.access import Caller
+from memories.store.filters import MemoryFilter
 from memories.text import context_block, message_shapes
 from memories.visibility.payloads import AgentNotes
 from memories.visibility.rule import GAP, Hidden, hidden_spans, shown
@@ -39,11 +41,12 @@ class Recent:
     notes: list[Note] = field(default_factory=list)
 
 
-def read_recent(caller: Caller, session: Session, max_tokens: int) -> Recent:
+def read_recent(caller: Caller, session: Session, max_tokens: int, filters: MemoryFilter | None = None) -> Recent:
     """The turns are those not yet summarised, and at least the tenant's `keep_messages`."""
     unsummarised = session.last_position - session.summarised_through
     count = min(max(unsummarised, ConversationPolicy.current().keep_messages), MAX_TURNS)
-    rows, entries, notes = _latest(caller, session, count), stored_entries(session), AgentNotes(session.owner_id)
+    within, notes = _within(caller, filters or MemoryFilter()), AgentNotes(session.owner_id)
+    rows, entries = _latest(session, within, count), resting_on(stored_entries(session), within)
     hidden = hidden_spans({row[0] for row in rows} | message_ids_of(entries))
     turns = [_turn(*row, hidden, notes) for row in reversed(rows)]
     tool_tokens = max(int(max_tokens * TOOL_SHARE), TOOL_FLOOR)
@@ -51,10 +54,19 @@ def read_recent(caller: Caller, session: Session, max_tokens: int) -> Recent:
     return Recent(turns, [*_state_notes(session, notes), *_summary_notes(current_entries(entries, hidden))])
 
 
-def _latest(caller: Caller, session: Session, count: int) -> list[tuple[UUID, str, str, str, Any, Any]]:
+def _within(caller: Caller, filters: MemoryFilter) -> Q:
+    """The messages that this context may draw on. As with standing memories, those of no namespace apply in all."""
+    within = Q(agent=caller.bound_agent) if caller.bound_agent else Q()
+    if filters.namespace is not None:
+        within &= Q(namespace__in=["", filters.namespace])
+    if filters.namespace_prefix is not None:
+        within &= Q(namespace="") | Q(namespace__startswith=filters.namespace_prefix)
+    return within
+
+
+def _latest(session: Session, within: Q, count: int) -> list[tuple[UUID, str, str, str, Any, Any]]:
     """The payload's content is left in the database: it can hold megabytes of images."""
-    messages = Message.objects.filter(session=session).exclude(role="system").order_by("-position")
-    messages = messages.filter(agent=caller.bound_agent) if caller.bound_agent else messages
+    messages = Message.objects.filter(within, session=session).exclude(role="system").order_by("-position")
     item = RawSQL("payload - 'content' - 'output'", [], JSONField())
     part_types = RawSQL("jsonb_path_query_array(payload, '$.content[*].type')", [], JSONField())
     return list(messages.values_list("id", "role", "name", "text", item, part_types)[:count])

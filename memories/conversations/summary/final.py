@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from uuid import UUID
 
+from django.db.models import Q
+
 from audit.actor import Actor
 from audit.log import audited
 from memories.conversations.sessions import lock_session
@@ -32,15 +34,25 @@ def remember_summary(actor: Actor, session_id: UUID) -> UUID | None:
         if session is None or not (session.summary_memory_due or session.summary_memory_id):
             return None
         # Read under the owner's lock, so that no fact is superseded between being read and being linked.
-        entries = most_important(read_summary(session), MAX_TOKENS)
+        covered = _covered(session)
+        entries = most_important(read_summary(session, covered), MAX_TOKENS)
         # With nothing left to say, a stale memory stays stale, and so is never recalled.
         if entries:
-            session.summary_memory = _write(Caller(actor), session, _draft(session, entries))
+            session.summary_memory = _write(Caller(actor), session, _draft(session, entries, covered))
         session.summary_memory_due = False
         session.save(update_fields=["summary_memory", "summary_memory_due"])
     if session.summary_memory_id:
         _embed(session.summary_memory_id)
     return session.summary_memory_id
+
+
+def _covered(session: Session) -> Q:
+    """The messages that the memory may repeat: those of one namespace, and, once it has an agent, of that agent."""
+    memory, said = session.summary_memory, session.messages.filter(extract=True).order_by("-position")
+    if memory and said.filter(namespace=memory.namespace).exists():
+        said = said.filter(namespace=memory.namespace)
+    covered = Q(namespace=said.values_list("namespace", flat=True).first() or "")
+    return covered & Q(agent=memory.agent_id) if memory and memory.agent_id else covered
 
 
 def _content(entries: Sequence[SummaryEntry]) -> str:
@@ -57,11 +69,14 @@ def _parents(entries: Sequence[SummaryEntry]) -> set[UUID]:
     }
 
 
-def _draft(session: Session, entries: Sequence[SummaryEntry]) -> Draft:
-    last = session.messages.filter(extract=True).only("namespace", "metadata", "created_at").latest("position")
+def _draft(session: Session, entries: Sequence[SummaryEntry], covered: Q) -> Draft:
+    said = session.messages.filter(covered, extract=True)
+    # A key that is bound to the agent would read it, so it carries the agent only if all of it was said to them.
+    agents = list(said.order_by().values_list("agent", flat=True).distinct()[:2])
+    last = said.only("namespace", "metadata", "created_at").latest("position")
     return Draft(
         owner=session.owner_id,
-        agent=session.agent_id,
+        agent=agents[0] if len(agents) == 1 else None,
         session_id=session.external_id,
         namespace=last.namespace,
         metadata=last.metadata,

@@ -7,6 +7,8 @@ from datetime import timedelta, timezone
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
+
 from audit.actor import Actor
 from audit.log import audited
 from memories.conversations.sessions import lock_session, model_lane, serial_of
@@ -21,6 +23,7 @@ from memories.conversations.summary.entries import (
     message_ids_of,
     roll,
 )
+from memories.conversations.summary.places import by_place, resting_on
 from memories.models import Message, Session, Source, Status
 from memories.providers.chat import ChatModel, get_chat_model
 from memories.store.policy import screen
@@ -37,9 +40,9 @@ def stored_entries(session: Session) -> list[SummaryEntry]:
     return load_entries(session.summary, session.summary_lineage)
 
 
-def read_summary(session: Session) -> list[SummaryEntry]:
-    """The entries that may be shown now."""
-    entries = stored_entries(session)
+def read_summary(session: Session, messages: Q | None = None) -> list[SummaryEntry]:
+    """The entries that may be shown now. With `messages`, only those drawn from such messages alone."""
+    entries = resting_on(stored_entries(session), messages or Q())
     return current_entries(entries, hidden_spans(message_ids_of(entries))) if entries else []
 
 
@@ -50,7 +53,12 @@ def roll_forward(actor: Actor, session: Session, through: int) -> None:
     earlier = stored_entries(session)
     read = message_ids_of(earlier) | {message.id for message in messages}
     hidden = taken_back(read)
-    entries = _rolled(earlier, [_said(message, hidden) for message in messages], model)
+    places = by_place(earlier)
+    # Each place is summarised alone, so that no entry and no prompt holds words from two of them.
+    for place in dict.fromkeys((message.namespace, message.agent_id) for message in messages):
+        said = [_said(message, hidden) for message in messages if (message.namespace, message.agent_id) == place]
+        places[place] = _rolled(places[place], said, model)
+    entries = [entry for own in places.values() for entry in own]
     with audited(actor) as log:
         locked = lock_session(session.id)
         if locked is None or _progress(locked) != _progress(session) or not _are_unchanged(messages):
@@ -117,8 +125,6 @@ def _next_round(session: Session, through: int, model: ChatModel | None) -> tupl
 
 
 def _rolled(earlier: Sequence[SummaryEntry], messages: Sequence[Said], model: ChatModel | None) -> list[SummaryEntry]:
-    if not messages:
-        return list(earlier)
     ruled = [entry for entry in earlier if not entry.by_model]
     ruled = roll(ruled, pick_entries(messages, needs_goal=not any(entry.section == "goal" for entry in ruled)))
     if model and model.instructions:

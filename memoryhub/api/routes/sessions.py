@@ -1,6 +1,7 @@
 """Sessions: their messages, working state, compaction and end."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from django.urls import path
@@ -62,7 +63,7 @@ class Sessions(ApiView):
             sessions = sessions.filter(subjects.matching(agent, "agent__"))
         if "status" in self.query:
             sessions = sessions.filter(ended_at__isnull=self.query["status"] == "active")
-        return Response(paged(sessions, self.query, show_sessions))
+        return Response(paged(sessions, self.query, partial(show_sessions, self.caller)))
 
 
 class OneSession(SessionView):
@@ -71,7 +72,7 @@ class OneSession(SessionView):
     @operation(Scope.READ, query=Owner, reply=ShownSession)
     def get(self, request: Request, session_id: str) -> Response:
         """A session's summary, size and status."""
-        return Response(show_sessions([self.session(session_id)])[0])
+        return Response(show_sessions(self.caller, [self.session(session_id)])[0])
 
     @operation(Scope.ERASE, query=Owner, status=204)
     def delete(self, request: Request, session_id: str) -> Response:

@@ -46,7 +46,6 @@ def test_times_come_back_in_utc(talk, api):
         ({"role": "human", "content": "Hello"}, "messages.1.role"),
         ({"role": "user"}, "messages.1.content"),
         ({"role": "user", "content": 7}, "messages.1.content"),
-        ({"role": "user", "content": "a\0b"}, "NUL"),
         ({"role": "user", "content": "Hello", "name": "n" * 257}, "messages.1.name"),
         ({"role": "user", "content": "Hello", "created_at": "last week"}, "messages.1.created_at"),
     ],

@@ -48,7 +48,7 @@ def test_what_the_typescript_client_sends(api):
         sent = json.dumps(body | {"infer": infer, "timestamp": 1700000000000})
         assert api.post("/mem0/v3/memories/add/", content=sent).status_code == 200
     asked = {"query": "cat", "filters": ALICE, "source": "OPENCLAW", "output_format": "v1.1", "reference_date": 1}
-    [found] = api.ok("POST", "/mem0/v3/memories/search/", json=asked)["results"]
+    [found] = api.ok("POST", "/mem0/v3/memories/search/", asked)["results"]
     assert (found["memory"], found["created_at"]) == ("My cat is called Miso \ufffd", "2023-11-14T22:13:20Z")
 
 
