@@ -15,6 +15,7 @@ KINDS = {
 SKIP_REASONS = {
     "already_imported": _("Already there"),
     "do_not_remember": _("Marked as not to be remembered"),
+    "abandoned_branch": _("Edited away or regenerated"),
     "empty": _("Nothing was said"),
     "deleted": _("Deleted in the file"),
     "session_erased": _("The conversation was erased meanwhile"),
