@@ -13,5 +13,5 @@ OUTDATE = """
 
 
 class Migration(migrations.Migration):
-    dependencies = [("memories", "0009_block_item_ids")]
+    dependencies = [("memories", "0011_judged_labels")]
     operations = [migrations.RunSQL(OUTDATE, migrations.RunSQL.noop)]
