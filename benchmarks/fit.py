@@ -7,7 +7,6 @@ process, and fitted by listwise softmax.
 import argparse
 import json
 from collections.abc import Iterator
-from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,7 +61,7 @@ class Ranker:
 
         from memories.recall.pool import load_pool
         from memories.recall.query import RecallQuery
-        from memories.recall.query_vector import embed_query
+        from memories.recall.query_vector import start_embedding
         from memories.recall.ranking import Embedding, rank
         from memories.recall.reach import find_reach
         from memories.recall.selection import Selection
@@ -71,8 +70,7 @@ class Ranker:
 
         text, now = asked.question.text, timezone.localtime()
         if text not in self.vectors:
-            self.vectors[text] = Future()
-            self.vectors[text].set_result(embed_query(self.embedder, text))
+            self.vectors[text] = start_embedding(self.embedder, text)
         query = RecallQuery(text, asked.person.name, top_k=asked.trial.k)
         reach = find_reach(SYSTEM, query)
         embedding = Embedding(self.embedder, self.vectors[text])

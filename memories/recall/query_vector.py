@@ -1,6 +1,8 @@
 """Embeds a query on another thread, while the caller's thread reads the index."""
 
+import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -24,18 +26,32 @@ class QueryVector:
 
 
 def start_embedding(embedder: Embedder, query: str, hint: str = "") -> Future[QueryVector]:
-    return _threads.submit(embed_query, embedder, query, hint)
+    """The model runs without the interpreter's lock, but its thread needs the lock to begin. So it goes first."""
+    embed, begun = _prepare(embedder, query, hint), threading.Event()
+
+    def run() -> QueryVector:
+        begun.set()
+        return embed()
+
+    pending = _threads.submit(run)
+    begun.wait(0.002)
+    return pending
 
 
-def embed_query(embedder: Embedder, query: str, hint: str = "") -> QueryVector:
+def _prepare(embedder: Embedder, query: str, hint: str) -> Callable[[], QueryVector]:
     """A query longer than the model reads is taken as the mean of its first and last chunks."""
-    started = time.perf_counter()
     chunks = embedder.split(abridge(query)) or [query]
     weights = dict.fromkeys(embedder.split(abridge(hint))[-1:], HINT_WEIGHT) if hint.strip() else {}
     weights |= {chunks[0]: 1.0, chunks[-1]: 1.0}
-    try:
-        rows = embedder.embed(list(weights), query=True)
-        [vector] = rows if len(rows) == 1 else unit_rows(np.array([list(weights.values())], np.float32) @ rows)
-        return QueryVector(vector, topic_of(embedder, vector), (time.perf_counter() - started) * 1000)
-    except EmbedderUnavailable:
-        return QueryVector(None, None, (time.perf_counter() - started) * 1000)
+    run_model = embedder.prepare_queries(list(weights))
+
+    def embed() -> QueryVector:
+        started = time.perf_counter()
+        try:
+            rows = run_model()
+            [vector] = rows if len(rows) == 1 else unit_rows(np.array([list(weights.values())], np.float32) @ rows)
+            return QueryVector(vector, topic_of(embedder, vector), (time.perf_counter() - started) * 1000)
+        except EmbedderUnavailable:
+            return QueryVector(None, None, (time.perf_counter() - started) * 1000)
+
+    return embed

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from memories.recall import query_vector
+from memories.providers.embedder import get_embedder
 from tests.fixtures.conversations import Talk
 
 PATH = "/v1/memories/retrieve"
@@ -34,8 +34,9 @@ def test_a_follow_up_is_mixed_with_its_turns(api):
 
 def test_a_query_that_cannot_be_embedded_fails_no_other(api, monkeypatch):
     api.remember("Keeps two tortoises")
-    embed = query_vector.embed_query
-    monkeypatch.setattr(query_vector, "embed_query", lambda *asked: 1 / 0 if "bad" in asked else embed(*asked))
+    embedder = get_embedder()
+    prepare = embedder.prepare_queries
+    monkeypatch.setattr(embedder, "prepare_queries", lambda some: (lambda: 1 / 0) if "bad" in some else prepare(some))
     assert api.post(PATH, json={"query": "bad", "user_id": "alice"}).status_code == 500
     assert api.recall("pets") == ["Keeps two tortoises"]
 
