@@ -1,6 +1,9 @@
 """Starts a server, loads it, injects the faults and checks what is left."""
 
+import os
 import random
+import subprocess
+import sys
 import threading
 import time
 from collections import Counter, defaultdict
@@ -8,7 +11,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.installation import Installation
+from benchmarks.installation import CHECKOUT, Installation
 from benchmarks.soak.checks import check_crowd, check_data, check_jobs
 from benchmarks.soak.faults import MODEL_TIMEOUT, Faults
 from benchmarks.soak.workload import MARK, Workload, letters
@@ -43,6 +46,14 @@ def soak(folder: Path, faults: int, tenants: int, seed: int) -> Report:
         logs = [node.log, *(installation.home / "logs").iterdir()]
         report.problems += [f"{log.name} holds users' text" for log in logs if MARK.search(log.read_text())]
     return report
+
+
+def fuzz(examples: int) -> list[str]:
+    """Schemathesis on every operation, through its test, whose server looks up and calls no made-up address."""
+    command = [sys.executable, "-m", "pytest", "--quiet", "tests/memoryhub/api/test_schemathesis.py"]
+    environment = os.environ | {"SCHEMATHESIS_EXAMPLES": str(examples)}
+    failed = subprocess.run(command, cwd=CHECKOUT, env=environment, stdout=sys.stderr).returncode
+    return ["schemathesis found a fault: see its output above"] if failed else []
 
 
 def _inject(faults: Faults, count: int, works: list[Workload], report: Report) -> None:
