@@ -4,7 +4,9 @@ from dataclasses import dataclass, fields
 from uuid import UUID
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import Aggregate, BinaryField, OuterRef, Q, QuerySet
+from django.core.exceptions import EmptyResultSet
+from django.db import connection
+from django.db.models import OuterRef, Q, QuerySet
 
 from memories.models import AccessScope, Memory, Message, Status, Subject, TeamMember
 from memories.models.memory import MemoryQuerySet
@@ -13,6 +15,7 @@ from memories.recall.query import RecallQuery
 from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.filters import MemoryFilter
+from memories.store.sql import run_sql
 
 # The filters that mean something for a message. Any other asks for memories only.
 _MESSAGE_LOOKUPS = {
@@ -39,14 +42,6 @@ class Reach:
     """Whether those of `memory_ids` that are not current count too."""
     agent_id: UUID | None = None
     """The agent that the caller's key is confined to."""
-
-
-class _JoinedIds(Aggregate):
-    """As one value, since making a UUID of each of 60,000 rows would take longer than the recall."""
-
-    template = "string_agg(uuid_send(%(expressions)s), '')"
-    output_field = BinaryField()
-    empty_result_set_value = None
 
 
 def find_reach(caller: Caller, query: RecallQuery) -> Reach:
@@ -109,4 +104,9 @@ def _messages(caller: Caller, query: RecallQuery, subject_id: UUID) -> QuerySet[
 
 
 def _ids(rows: QuerySet[Memory] | QuerySet[Message]) -> bytes:
-    return rows.aggregate(ids=_JoinedIds("id"))["ids"] or b""
+    """As one value, since making a UUID of each of 60,000 rows would take longer than the recall."""
+    try:
+        select = connection.ops.compose_sql(*rows.order_by().values("id").query.sql_with_params())  # type: ignore[attr-defined]
+    except EmptyResultSet:
+        return b""
+    return run_sql(f"SELECT string_agg(uuid_send(id), '') FROM ({select}) wanted (id)")[0][0] or b""

@@ -8,7 +8,9 @@ import psycopg
 from django.db import Error, connection
 
 
-def run_sql(statement: str, values: Sequence[Any] | Mapping[str, Any] = (), *, prepare: bool = False) -> list[Any]:
+def run_sql(
+    statement: str, values: Sequence[Any] | Mapping[str, Any] | None = None, *, prepare: bool = False
+) -> list[Any]:
     """Run a statement on Django's connection, in its transaction and the tenant's schema, and return the rows.
 
     `prepare` keeps the plan, for a statement that takes longer to plan than to run. Its text must hold no values.
