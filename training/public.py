@@ -15,6 +15,7 @@ from training.examples import BOTH_HOLD, PASSING, Pair, Sentence
 
 # Memora's people in alphabetical order: these last ones are left for the benchmark.
 HELD_OUT_PEOPLE = 3
+LIFEBENCH_PEOPLE = 2
 Session = dict[str, Any]
 
 
@@ -85,3 +86,13 @@ def _naming(session: Session, item: str) -> str:
 
 def _sentences(text: str) -> list[str]:
     return [span.of(text) for span in split_sentences(text)]
+
+
+def ordinary_sentences(memora: Path | None, lifebench: Path | None, random: Random) -> list[str]:
+    """Sentences that ask nothing to be forgotten. Memora's sessions that delete something are left out."""
+    sessions = [one for person in memora_people(memora)[:-HELD_OUT_PEOPLE] for one in person] if memora else []
+    turns = [turn["message"] for one in sessions if one["operation"] != "delete" for turn in one["conversation"]]
+    people = read_lines(lifebench)[:LIFEBENCH_PEOPLE] if lifebench else []
+    turns += (message["content"] for person in people for message in person["messages"])
+    sentences = sorted({sentence for turn in turns for sentence in _sentences(turn)})
+    return random.sample(sentences, min(len(sentences), 30_000))

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from typing import Any
 from uuid import UUID
 
@@ -17,6 +18,7 @@ from memories.conversations.forgetting.requests import Request
 from memories.models import Message, Source, Status
 from memories.providers.chat import ChatError, get_chat_model
 from memories.providers.embedder import loaded_embedder
+from memories.providers.judges import reading_once
 from memories.store.access import Caller
 from memories.store.blocks import Space, pack
 from memories.store.index import embed_messages, embedding_meanwhile
@@ -41,7 +43,7 @@ def embed_slice(job: Job) -> dict[str, Any] | Continue:
     message_ids, done = job.args["message_ids"], job.cursor.get("done", 0) + EMBEDDING_BATCH
     batch = list(map(UUID, message_ids[done - EMBEDDING_BATCH : done]))
     embed_messages(batch)
-    _screen(job, batch, spoken.requests_in(batch))
+    _screen(job, batch, spoken.requests_in(arrivals.unchecked(batch)))
     if done < len(message_ids):
         return Continue({"done": done}, done / len(message_ids))
     return {
@@ -58,13 +60,13 @@ def ingest_slice(job: Job) -> dict[str, Any] | Continue:
     waiting, failures = job.cursor.get("waiting", message_ids), job.cursor.get("failures", [])
     by_rules, size = get_chat_model() is None, BATCH_SIZES[min(job.attempts, len(BATCH_SIZES)) - 1]
     batch = waiting[: RULES_BATCH if by_rules and job.attempts == 1 else size]
-    requests = spoken.requests_in(list(map(UUID, batch)))
-    if by_rules and (later := [place for place, one in enumerate(batch) if place and _asks_to_forget(requests, one)]):
-        # What came before is learned first, so that it can be restored from the trash. No chat model is shown it.
-        batch = batch[: later[0]]
-    _screen(job, list(map(UUID, batch)), requests)
     # With a chat model, another job is embedding these messages already.
-    with (embedding_meanwhile if by_rules else _embedding_afterwards)(map(UUID, batch)):
+    with (embedding_meanwhile if by_rules else _embedding_afterwards)(map(UUID, batch)), reading_once():
+        requests = spoken.requests_in(list(map(UUID, batch)))
+        if by_rules:
+            # What came before is learned first, so that it can be restored from the trash. No chat model is shown it.
+            batch = [batch[0], *takewhile(lambda one: not _asks_to_forget(requests, one), batch[1:])]
+        _screen(job, list(map(UUID, batch)), requests)
         try:
             _extract(list(map(UUID, batch)))
         except JobFailed as failure:
@@ -91,9 +93,10 @@ def _screen(job: Job, message_ids: list[UUID], requests: dict[UUID, Request]) ->
     """Before anything is learned from the messages: carry out their requests, and hide their echoes."""
     actor = Actor(job.actor_kind, job.actor_id)  # type: ignore[arg-type]
     # A key that is bound to an agent has nothing of other agents' forgotten.
-    key = ApiKey.objects.filter(id=actor.id).exclude(subject_id=None).first() if actor.kind == "key" else None
+    key = ApiKey.objects.filter(id=actor.id).first() if actor.kind == "key" else None
+    bound = find_subject(key.subject_id) if key and key.subject_id else None
     try:
-        spoken.honour(Caller(actor, bound=find_subject(key.subject_id) if key else None), message_ids, requests)
+        spoken.honour(Caller(actor, bound=bound), message_ids, requests)
         arrivals.check(message_ids)
     except Conflict as conflict:
         raise JobFailed(conflict.code, conflict.detail, delay=0.2) from None

@@ -18,7 +18,8 @@ from django.utils import timezone
 from audit.actor import COMMAND
 from audit.log import Log
 from audit.models import Event
-from memories.conversations.forgetting.action import Reach, Targets, forget
+from memories.conversations.forgetting.action import forget
+from memories.conversations.forgetting.targets import Reach, Targets
 from memories.knowledge.skills import delete_skill
 from memories.models import Memory, Message, Status, Subject, TeamMember
 from memories.privacy import ledger

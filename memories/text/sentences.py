@@ -26,6 +26,9 @@ class Span(NamedTuple):
     def of(self, text: str) -> str:
         return text[self.start : self.end]
 
+    def overlaps(self, others: Iterable[tuple[int, int]]) -> bool:
+        return any(start < self.end and self.start < end for start, end in others)
+
 
 def split_sentences(text: str) -> list[Span]:
     """Each sentence with its closing punctuation. A line break ends one; the dot in "Dr. Wu" or "v1.2" does not."""

@@ -41,6 +41,11 @@ def hold(messages: Sequence[Message], suspect: Collection[UUID]) -> None:
     HiddenPassage.objects.bulk_create(held, batch_size=500)
 
 
+def unchecked(message_ids: Collection[UUID]) -> set[UUID]:
+    held = HiddenPassage.objects.filter(message__in=message_ids, kind=Kind.UNCHECKED)
+    return set(held.values_list("message", flat=True))
+
+
 def check(message_ids: Collection[UUID]) -> None:
     """In their job, before anything is learned from them: hide the echoes, and let go of the rest that was held."""
     for session in Session.objects.filter(messages__in=message_ids).distinct().only("owner"):

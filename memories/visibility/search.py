@@ -114,7 +114,7 @@ class Search:
             for message in messages
             if message.owner_id == self.statement.owner_id
             for echo in self._matcher_for(message).in_own_words(self.reader.sentences(message))
-            if not _overlaps(echo.span, [*supported[message.id], *self.said.get(message.id, ())])
+            if not echo.span.overlaps([*supported[message.id], *self.said.get(message.id, ())])
         ]
         for message, echo in found:
             self.said[message.id].append(echo.span)
@@ -171,10 +171,6 @@ def _supporting(message_ids: Collection[UUID], but: UUID | None) -> dict[UUID, l
     for message_id, start, end in sources.exclude(memory=but).values_list("message_id", "start", "end"):
         spans[message_id].append(Span(start, end))
     return spans
-
-
-def _overlaps(span: Span, others: Iterable[Span]) -> bool:
-    return any(other.start < span.end and span.start < other.end for other in others)
 
 
 def _turn_keys(message_ids: Collection[UUID]) -> Iterator[int]:

@@ -8,8 +8,10 @@ from uuid import UUID, uuid4
 from memories.conversations.context.layout import Context, Note, Section, lay_out
 from memories.conversations.context.query import follow_up_hint, rewritten_query, stands_alone
 from memories.conversations.context.recent import Recent, read_recent
-from memories.conversations.context.remembered import recalled_notes, standing_notes
+from memories.conversations.context.remembered import recalled_notes
+from memories.conversations.context.standing import standing_memories, standing_notes
 from memories.conversations.context.turns import Step, Turn, group_steps, latest_turns
+from memories.conversations.context.updates import with_updates
 from memories.conversations.sessions import find_session
 from memories.knowledge.know_how import know_how
 from memories.models import Session
@@ -52,14 +54,15 @@ def build_context(caller: Caller, request: ContextRequest) -> Context:
     session = (
         find_session(caller, request.user_id, request.session_id, request.agent_id) if request.session_id else None
     )
-    recent = read_recent(caller, session, request.max_tokens) if session else Recent()
+    recent = read_recent(caller, session, request.max_tokens, request.filters) if session else Recent()
     query = request.query or next((turn.text for turn in reversed(recent.turns) if turn.role == "user"), "")
     steps = group_steps(_with_query(recent.turns, query) if request.include_query else recent.turns)
     recalled = _recall(caller, request, query, recent.turns, steps, embedding)
     owner_id = session.owner_id if session else recalled.subject_id
     items = [item for item in recalled.items if not _is_redundant(item, query, session)]
-    standing = standing_notes(caller, owner_id, request.filters.namespace if request.filters else None)
-    notes = [*standing, *recent.notes, *recalled_notes(items, query)]
+    standing = standing_memories(caller, owner_id, request.filters.namespace if request.filters else None)
+    updated = with_updates(caller, owner_id, items, standing, request.filters)
+    notes = [*standing_notes(standing), *recent.notes, *recalled_notes(updated, query)]
     notes += _know_how_notes(caller, request, query, session, owner_id)
     context = lay_out(notes, steps, request.max_tokens)
     took, best = (time.perf_counter() - started) * 1000, items[0].score if items else 0

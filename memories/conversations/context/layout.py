@@ -22,6 +22,7 @@ class Section(Enum):
     """The block's sections, in the order shown. The value is the heading."""
 
     PINNED = "Pinned:"
+    PROFILE = "About the user:"
     STANDING = "User's standing preferences, newest first:"
     ENVIRONMENT = "Environment:"
     STATE = "Working state:"
@@ -35,6 +36,7 @@ TURNS = None
 # out the rest; the second hands out what is left.
 ROUNDS: tuple[tuple[Section | None, float], ...] = (
     (Section.PINNED, 0.6),
+    (Section.PROFILE, 0.25),
     (Section.STANDING, 0.35),
     (Section.STATE, 0.25),
     (Section.RECALLED, 0.3),
@@ -57,7 +59,7 @@ _CLAUSE_START = re.compile(r"(?:^|[.!?,;:。、] ?| and | but )$")
 _CLAUSE_END = re.compile(r"$|[!;。]|[.,](?!\d)| and | but ")
 # Shown even if the turns say the same.
 _VERBATIM = (Section.STATE, Section.ENVIRONMENT)
-_BINDING = (Section.PINNED, Section.STANDING)
+_BINDING = (Section.PINNED, Section.PROFILE, Section.STANDING)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,84 +1,40 @@
-"""What a context takes from long-term memory: what always applies, and what the query recalls."""
+"""The lines of a context that the query recalls."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from datetime import timezone as fixed_zone
-from typing import Any
 from uuid import UUID
 
+from django.db.models import Count, Q
 from django.utils import timezone
 
 from memories.conversations.context.layout import Note, Section
 from memories.conversations.extraction.candidates import Reason
-from memories.models import Memory, Message, Origin
-from memories.models.subject import EVERYONE
+from memories.models import Memory, Origin
+from memories.models.decisions import Decision
 from memories.recall.query import Item
-from memories.store.access import Caller
-from memories.store.sql import run_sql
 from memories.text.excerpts import excerpt
+from memories.text.key_words import key_words
+from memories.text.sentences import split_sentences
 from memories.text.tokens import terms
 
-# A preference at least this important is a standing one: it is in every context, whatever the query.
-STANDING_IMPORTANCE = 0.85
-MAX_STANDING = 100
-# A preference that was written through the API is standing too if it reads as an instruction.
-MAX_WRITTEN_PREFERENCES = 10
 SUMMARY_LINES = 4
 EXCERPT_TOKENS = 250
-LONGEST_PLEASANTRY = 60
-
-
-def standing_notes(caller: Caller, owner_id: UUID | None, namespace: str | None) -> list[Note]:
-    """Pinned memories of every audience that the owner is in, then the owner's own standing preferences.
-
-    With a `namespace`, those of other namespaces are left out. Those with none apply everywhere.
-    """
-    rows = run_sql(
-        """
-        SELECT id, content, speaker, pinned, importance, valid_from FROM memories_memory memory
-        WHERE audience_id = ANY(
-                ARRAY[%(owner)s, %(everyone)s]::uuid[]
-                || ARRAY(SELECT team_id FROM memories_teammember WHERE user_id = %(owner)s)
-            )
-            AND status = 'active' AND NOT stale AND (pinned OR memory_type = 'preference')
-            AND (pinned OR audience_id = %(owner)s
-                 AND (importance >= %(importance)s OR kind = 'instruction'))
-            AND (expires_at IS NULL OR expires_at > now()) AND (valid_to IS NULL OR valid_to > now())
-            AND valid_from <= now() + interval '1 day'
-            AND (%(agent)s::uuid IS NULL OR agent_id = %(agent)s OR audience_id = %(everyone)s)
-            AND (%(namespace)s::text IS NULL OR namespace IN ('', %(namespace)s))
-            AND EXISTS (SELECT FROM memories_subject WHERE id = memory.owner_id AND erased_at IS NULL)
-        ORDER BY pinned DESC, importance >= %(importance)s DESC, valid_from DESC LIMIT %(limit)s
-        """,
-        {
-            "owner": owner_id,
-            "everyone": EVERYONE,
-            "agent": caller.bound_agent and caller.bound_agent.id,
-            "namespace": namespace,
-            "importance": STANDING_IMPORTANCE,
-            "limit": MAX_STANDING,
-        },
-        prepare=True,
-    )
-    certain = [row for row in rows if row[3] or row[4] >= STANDING_IMPORTANCE]
-    written = rows[len(certain) :][:MAX_WRITTEN_PREFERENCES]
-    return [
-        Note(Section.PINNED if pinned else Section.STANDING, content, speaker=speaker, memory_id=memory_id)
-        for memory_id, content, speaker, pinned, *_ in sorted(certain + written, key=_precedence, reverse=True)
-    ]
+LONGEST_FILLER, NEW_WORDS = 160, 3
 
 
 def recalled_notes(items: Sequence[Item], query: str) -> list[Note]:
     """Best first, each with its date. Other sessions' summaries come last, and only their lines nearest the query."""
     notes: list[Note] = []
     lines: list[Note] = []
+    fillers = _fillers(items)
     for item in items:
         if item.memory and item.memory.origin == Origin.SUMMARY:
             lines += _summary_lines(item.memory, query)
         elif item.memory:
-            label = _memory_label(item.memory)
+            label = memory_label(item.memory)
             notes.append(Note(Section.RECALLED, item.content, label, item.memory.speaker, memory_id=item.id))
-        elif (message := item.message) and not _says_nothing(message, item.content):
+        elif (message := item.message) and item.id not in fillers:
             day = _day(message.created_at, fixed_zone(timedelta(minutes=message.utc_offset)))
             label = day if message.name else f"{day} {message.role}"
             text = excerpt(item.content, query, EXCERPT_TOKENS)
@@ -86,30 +42,41 @@ def recalled_notes(items: Sequence[Item], query: str) -> list[Note]:
     return notes + lines
 
 
-def _precedence(row: Sequence[Any]) -> tuple[float, datetime]:
-    """Pinned memories go by importance. Of two instructions, the newer is the one to follow."""
-    *_, pinned, importance, valid_from = row
-    return importance if pinned else 0, valid_from
+def _fillers(items: Sequence[Item]) -> set[UUID]:
+    """Small talk, and the assistant's questions and acknowledgements, are of no use away from their conversation."""
+    short = [item for item in items if item.message and len(item.content) <= LONGEST_FILLER]
+    replies = [item for item in short if item.message and item.message.role == "assistant"]
+    known = (
+        set().union(*(key_words(item.content[:2000]) for item in items if item not in replies)) if replies else set()
+    )
+    fillers = {item.id for item in replies if not _adds_to(known, item.content)}
+    if own := [item.id for item in short if item.message and item.message.role == "user"]:
+        decided = Decision.objects.filter(message__in=own).values("message")
+        fillers.update(
+            decided.annotate(other=Count("id", filter=~Q(reason=Reason.SMALL_TALK)))
+            .filter(other=0)
+            .values_list("message", flat=True)
+        )
+    return fillers
 
 
-def _says_nothing(message: Message, text: str) -> bool:
-    """Small talk, and the assistant's questions, are of no use away from their conversation."""
-    if len(text) > LONGEST_PLEASANTRY or message.role == "tool":
-        return False
-    if message.role == "assistant":
-        return text.rstrip().endswith(("?", "？")) or len(terms(text)) < 2
-    return set(message.decisions.values_list("reason", flat=True)) == {Reason.SMALL_TALK}
+def _adds_to(known: set[str], reply: str) -> bool:
+    """Whether it states a number or a few words that the other items lack."""
+    stated = (span.of(reply) for span in split_sentences(reply) if not span.of(reply).endswith(("?", "？")))
+    words = set().union(*map(key_words, stated))
+    new = words - known
+    return any(map(str.isdecimal, new)) or len(new) >= NEW_WORDS or len(new) == len(words) >= 2
 
 
 def _summary_lines(memory: Memory, query: str) -> Iterator[Note]:
-    wanted, label = set(terms(query)), _memory_label(memory)
+    wanted, label = set(terms(query)), memory_label(memory)
     shared = {line: len(wanted.intersection(terms(line))) for line in memory.content.splitlines()}
     lines = sorted(shared, key=shared.__getitem__, reverse=True)
     for line in lines[: min(sum(map(bool, shared.values())), SUMMARY_LINES) or SUMMARY_LINES]:
         yield Note(Section.RECALLED, line, label, memory_id=memory.id)
 
 
-def _memory_label(memory: Memory) -> str:
+def memory_label(memory: Memory) -> str:
     zone = timezone.get_current_timezone()
     said, event = _day(memory.valid_from, zone), memory.event_at and _day(memory.event_at, zone)
     return f"{said} (about {event})" if event and event != said and event not in memory.content else said

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
-from memories.conversations.forgetting.action import Reach, Targets, find_targets, forget
+from memories.conversations.forgetting.action import forget
+from memories.conversations.forgetting.matching import Wanted
+from memories.conversations.forgetting.targets import Reach, Targets, find_targets
 from memories.conversations.forgetting.wording import topics_of
-from memories.models import Memory, Message
+from memories.models import Memory, Message, Status
 from memories.store.access import Caller
 from memories.store.fields import check_json
 from memories.store.policy import screen
 from memories.store.subjects import Ref, find_subject
 from memories.visibility.meaning import Meaning
-from memories.visibility.rule import hidden_spans, visible_parts
+from memories.visibility.rule import GAP, hidden_spans, visible_parts
 from tenants.errors import Invalid
 
 MAX_DESCRIPTION = 2000
@@ -25,11 +28,9 @@ class Described:
     def preview(self) -> list[dict[str, Any]]:
         """What `forget` would give, each item with as much of its text as may be shown."""
         memories = self.targets.memories(self.reach) if self.reach else []
-        shown = {memory.id: memory.content for memory in memories if memory.status == "active" and not memory.stale}
-        items = self._items(memories)
-        return [
-            item | {"content": shown.get(item.get("memory_id")) or self._said(item.get("message_id"))} for item in items
-        ]
+        texts = [one.content if one.status == Status.ACTIVE and not one.stale else GAP for one in memories]
+        texts += map(self._said, self.targets.texts)
+        return [item | {"content": text} for item, text in zip(self._items(memories), texts, strict=True)]
 
     def forget(self) -> list[dict[str, Any]]:
         return self._items(forget(self.reach, self.targets)) if self.reach and self.targets else []
@@ -40,11 +41,10 @@ class Described:
             *({"kind": "message", "message_id": message_id} for message_id in self.targets.texts),
         ]
 
-    def _said(self, message_id: Any) -> str:
-        text, hidden = self.targets.texts.get(message_id, ""), hidden_spans([message_id] if message_id else [])
-        own = sorted(passage for passage in self.targets.passages if passage.message_id == message_id)
-        outside = ([(0, start), (end, len(text)), *hidden.get(message_id, ())] for _, start, end in own)
-        return " ".join(part.of(text) for spans in outside for part in visible_parts(text, spans))
+    def _said(self, message_id: UUID) -> str:
+        text, hidden = self.targets.texts[message_id], hidden_spans([message_id]).get(message_id, ())
+        outside = ([(0, start), (end, len(text)), *hidden] for start, end in self.targets.spans[message_id])
+        return " ".join(part.of(text) for spans in outside for part in visible_parts(text, spans)) or GAP
 
 
 def find_described(caller: Caller, owner_ref: Ref, query: str) -> Described:
@@ -56,7 +56,7 @@ def find_described(caller: Caller, owner_ref: Ref, query: str) -> Described:
     if (owner := find_subject(owner_ref)) is None:
         return Described(None, Targets())
     reach = Reach(caller, owner)
-    return Described(reach, find_targets(reach, topics, Meaning()))
+    return Described(reach, find_targets(reach, Wanted(topics), Meaning()))
 
 
 def whole_message(caller: Caller, message: Message) -> Described:

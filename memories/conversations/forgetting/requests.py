@@ -1,50 +1,54 @@
 """Reading a user's message for a request to forget, or to keep something off the record."""
 
+import math
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memories.conversations.forgetting import wording
+from memories.providers.judges import Label, Reading, Verdict
+from memories.providers.judges.asking import judge_asking
 from memories.text.folding import fold
-from memories.text.sentences import Span, split_clauses, split_sentences
+from memories.text.sentences import Span, split_sentences
 
-READ_CHARACTERS = 20_000
+# The sentence judge and the model of wording err in different places, so their odds are multiplied, each kept
+# within these bounds. A sentence asks if the product reaches `ASKS`; the assistant's agreeing multiplies it too.
+SUREST, ASKS, AGREED = 100, 0.25, 12
+# With wording this likely, a message is held back until it has been judged.
+MAY_ASK = 0.2
+READ_SENTENCES = 60
+LASTING = 0.6
 
 
 @dataclass(frozen=True)
 class Clause:
+    """`text` is folded."""
+
     span: Span
     sentence: Span
     text: str
-    """Folded."""
-    forget: bool = False
-    off_record: bool = False
-    lasting: bool = False
+    lasting: bool
+    asks: bool = False
 
     @property
-    def asks(self) -> bool:
-        return self.forget or self.off_record
+    def keeps(self) -> bool:
+        return bool(wording.ASKS_TO_KEEP.search(self.text) or wording.RESUMES.search(self.text))
 
 
 @dataclass(frozen=True)
 class Request:
-    """All the clauses of a message that has at least one which asks."""
+    """All the clauses of a message in which at least one asks."""
 
     clauses: Sequence[Clause]
-
-    @property
-    def off_record(self) -> bool:
-        return any(clause.off_record for clause in self.clauses)
+    off_record: bool
+    answer: str = ""
 
     @property
     def asking(self) -> list[Clause]:
-        """The sentences that ask, less a new fact that follows: "forget Oakland, I live in Berkeley now"."""
+        """The sentences that ask, less a fact that follows: "forget Oakland, I live in Berkeley now"."""
         last = {clause.sentence: clause.span.end for clause in self.clauses if clause.asks}
-        return [
-            clause
-            for clause in self.clauses
-            if clause.sentence in last
-            and (self.off_record or clause.span.end <= last[clause.sentence] or not clause.lasting)
-        ]
+        within = (clause for clause in self.clauses if clause.sentence in last)
+        return [one for one in within if self.off_record or one.span.end <= last[one.sentence] or not one.lasting]
 
     @property
     def before(self) -> list[Clause]:
@@ -54,30 +58,47 @@ class Request:
     def after(self) -> list[Clause]:
         return [clause for clause in self.clauses if clause.span.start >= self.asking[-1].span.end]
 
-    @property
-    def keeping(self) -> list[Clause]:
-        return [clause for clause in self.clauses if not clause.asks and wording.ASKS_TO_KEEP.search(clause.text)]
-
-    def says(self, pattern: "wording.re.Pattern[str]") -> bool:
+    def says(self, pattern: re.Pattern[str]) -> bool:
         return any(pattern.search(clause.text) for clause in self.asking)
 
-    def topics(self, clauses: Iterable[Clause]) -> list[str]:
-        return wording.topics_of(", ".join(clause.text for clause in clauses if clause not in self.keeping))
+
+def may_ask(text: str) -> bool:
+    """By its wording alone, so that it can be told as the message arrives."""
+    sentences = split_sentences(text[:20_000])[:READ_SENTENCES]
+    return any(1 - judge_asking(sentence.of(text)).neither >= MAY_ASK for sentence in sentences)
 
 
-_FORGET = wording.cue(
-    "^(?:(?:please|actually|just|oh|ok) )*forget (?:that|my|what|about my|the|everything)|你?忘[掉了]吧|忘掉"
-)
-_OFF = wording.cue(
-    "off the record|between us|(?:don't|do not) (?:remember|save|store|record|log)|(?:别|不要)(?:记|存|保存)(?!错)"
-)
+def read_request(text: str, reading: Reading, answer: str = "") -> Request | None:
+    """`answer` is the start of the assistant's reply, if it is known."""
+    clauses, off_record = list[Clause](), 0.0
+    least = ASKS / AGREED if wording.AGREES.search(fold(answer)) else ASKS
+    for sentence in split_sentences(text[: reading.clauses[-1][0].end] if reading.clauses else ""):
+        own = [(span, reading.of(span)) for span, _ in reading.clauses if sentence.overlaps([span])]
+        read = [Clause(span, sentence, fold(span.of(text)).strip(), one.lasting >= LASTING) for span, one in own]
+        unquoted = wording.QUOTED.sub(" ", fold(sentence.of(text)))
+        open_to_it = [(clause, one) for clause, (_, one) in zip(read, own, strict=True) if not clause.keeps]
+        if open_to_it and not wording.MOVES_ON.search(unquoted) and _odds(unquoted, open_to_it) >= least:
+            chances = {clause: _chances(clause.text, one) for clause, one in open_to_it}
+            best = max(map(sum, chances.values()))
+            read = [replace(clause, asks=sum(chances.get(clause, ())) >= 0.6 * best) for clause in read]
+            off_record += sum(off - forget for forget, off in chances.values())
+        clauses += read
+    return Request(clauses, off_record > 0, answer) if any(clause.asks for clause in clauses) else None
 
 
-def read_request(text: str) -> Request | None:
-    text, clauses = text[:READ_CHARACTERS], []
-    for sentence in split_sentences(text):
-        for span in split_clauses(text, sentence):
-            plain = fold(span.of(text))
-            asks = bool(_FORGET.search(plain)), bool(_OFF.search(plain))
-            clauses.append(Clause(span, sentence, plain, *asks, not any(asks) and len(plain) > 8))
-    return Request(clauses) if any(clause.asks for clause in clauses) else None
+def _odds(unquoted: str, clauses: Sequence[tuple[Clause, Verdict]]) -> float:
+    parts = [clause.text for clause, _ in clauses if clause.text in unquoted]
+    wordings = [*parts, wording.ASKS_TO_KEEP.sub(" ", unquoted)] if len(parts) != 1 else parts
+    by_wording = max(1 - judge_asking(one).neither for one in wordings)
+    by_judge = max(one.chances[Label.FORGET] + one.chances[Label.OFF_RECORD] for _, one in clauses)
+    return math.prod(min(max(chance / (1 - chance + 1e-9), 1 / SUREST), SUREST) for chance in (by_wording, by_judge))
+
+
+def _chances(text: str, verdict: Verdict) -> tuple[float, float]:
+    """That a clause asks to forget, and that it asks for the record to be off."""
+    worded = judge_asking(text)
+    return worded.forget + verdict.chances[Label.FORGET], worded.off_record + verdict.chances[Label.OFF_RECORD]
+
+
+def topics_in(clauses: Iterable[Clause]) -> list[str]:
+    return wording.topics_of(" ".join(clause.text for clause in clauses))

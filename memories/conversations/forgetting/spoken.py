@@ -4,27 +4,27 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Left
 
 from audit.actor import Actor
 from audit.log import audited
+from memories.conversations.extraction import read_messages
 from memories.conversations.forgetting import wording
-from memories.conversations.forgetting.action import Reach, Targets, everything, find_targets, forget
-from memories.conversations.forgetting.requests import Clause, Request, read_request
+from memories.conversations.forgetting.action import forget
+from memories.conversations.forgetting.meant import spans_of, targets_of, turns_ahead
+from memories.conversations.forgetting.requests import Request, may_ask, read_request
+from memories.conversations.forgetting.targets import Reach, Targets
 from memories.models import Message, Session, Subject
 from memories.models.withdrawal import HiddenPassage, Withdrawal
 from memories.store.access import Caller
 from memories.store.subjects import lock_subjects
 from memories.text.folding import fold
-from memories.text.key_words import key_words
-from memories.text.sentences import Span, split_sentences
+from memories.text.sentences import split_sentences
 from memories.visibility import nearby, passages
 from memories.visibility.meaning import Meaning
 
 Kind = HiddenPassage.Kind
-# "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
-TURNS_OFF_RECORD = 100
-LOOK_BACK = 4
 # The assistant's answer to a request tends to name what it has forgotten.
 ANSWER_SENTENCES = 2
 
@@ -43,8 +43,8 @@ def suspects(session: Session, messages: Sequence[Message]) -> set[UUID]:
     ahead = session.turns_off_record > 0
     for message in messages:
         if message.role == "user":
-            asks = bool(wording.MAY_ASK.search(plain := fold(message.text[:20_000])))
-            waiting, ahead = asks or ahead, ahead or (asks and bool(wording.AHEAD.search(plain)))
+            asks = may_ask(message.text)
+            waiting, ahead = asks or ahead, ahead or (asks and bool(wording.AHEAD.search(fold(message.text[:1000]))))
         if waiting:
             found.add(message.id)
     return found
@@ -52,8 +52,23 @@ def suspects(session: Session, messages: Sequence[Message]) -> set[UUID]:
 
 def requests_in(message_ids: Collection[UUID]) -> dict[UUID, Request]:
     """Those that have not been carried out."""
-    messages = _users(message_ids).exclude(hidden_passages__kind=Kind.REQUEST)
-    return {message.id: request for message in messages if (request := read_request(message.text))}
+    messages = list(_users(message_ids).exclude(hidden_passages__kind=Kind.REQUEST))
+    readings, answers = read_messages(messages), _answers(messages)
+    read = {one.id: read_request(one.text, readings[one.id], answers.get(one.id, "")) for one in messages}
+    return {message_id: request for message_id, request in read.items() if request}
+
+
+def _answers(messages: Sequence[Message]) -> dict[UUID, str]:
+    """The opening of the assistant's reply to each, where that has arrived."""
+    asked = {(message.session_id, message.position + 1): message.id for message in messages}
+    replies = Message.objects.filter(
+        role="assistant", session__in={session for session, _ in asked}, position__in={place for _, place in asked}
+    )
+    return {
+        asked[session_id, position]: " ".join(span.of(text) for span in split_sentences(text)[:ANSWER_SENTENCES])
+        for session_id, position, text in replies.values_list("session", "position", Left("text", 1000))
+        if (session_id, position) in asked
+    }
 
 
 def honour(sender: Caller, message_ids: Collection[UUID], requests: dict[UUID, Request]) -> None:
@@ -71,7 +86,7 @@ def honour(sender: Caller, message_ids: Collection[UUID], requests: dict[UUID, R
     _hide_answers(sender.actor, message_ids)
 
 
-def forgotten_by(message_ids: Collection[UUID | str]) -> list[dict[str, Any]]:
+def forgotten_by(message_ids: Collection[UUID]) -> list[dict[str, Any]]:
     """What the requests among these messages had forgotten, as ids."""
     asked = Withdrawal.objects.filter(request__in=message_ids).order_by("created_at")
     said = HiddenPassage.objects.filter(withdrawal__in=asked, kind=Kind.SAID).order_by(
@@ -91,66 +106,16 @@ def _users(message_ids: Collection[UUID]) -> QuerySet[Message]:
 
 
 def _carry_out(reach: Reach, message: Message, request: Request, meaning: Meaning) -> None:
-    targets, ahead = _targets(reach, message, request, meaning)
+    targets = targets_of(reach, message, request, meaning)
     with audited(reach.caller.actor) as log:
         lock_subjects([message.owner_id])
         if message.hidden_passages.filter(kind=Kind.REQUEST).exists():
             return
-        targets.texts[message.id] = message.text
         forget(reach, targets)
-        passages.hide(log, [passages.passage_of(message, span, Kind.REQUEST, None) for span in _spans(request.asking)])
-        if ahead:
-            Session.objects.filter(id=message.session_id).update(
-                turns_off_record=ahead, off_record_after=message.position
-            )
-
-
-def _targets(reach: Reach, message: Message, request: Request, meaning: Meaning) -> tuple[Targets, int]:
-    """What is meant, and how many of the user's next turns are meant too."""
-    if not request.off_record and request.says(wording.EVERYTHING):
-        return everything(reach), 0
-    ahead, targets = request.says(wording.AHEAD), Targets()
-    inside = [clause for clause in request.asking if not clause.asks and clause not in request.keeping]
-    if request.off_record:
-        told = (
-            [*inside, *request.after]
-            if ahead or any(one.lasting for one in inside)
-            else [*request.before, *inside, *request.after]
-        )
-        if (
-            any(clause.lasting or clause.text.endswith("?") for clause in told)
-            or len(key_words(" ".join(one.text for one in told))) > 5
-        ):
-            targets.add(message, _spans(told))
-            return targets, 0
-        if ahead or request.says(wording.THROUGHOUT):
-            return targets, TURNS_OFF_RECORD if request.says(wording.THROUGHOUT) else 1
-    topics, points_back = request.topics(request.asking), request.says(wording.POINTS_BACK)
-    if request.says(wording.FIRST_TURN):
-        return _turn(reach, message, "position"), 0
-    beside = request.before if points_back or not topics else []
-    spared = [topic for clause in request.keeping for topic in wording.topics_of(clause.text)]
-    if topics := topics or request.topics(beside):
-        named = request.topics([*beside, *request.asking]) if beside else topics
-        targets = find_targets(
-            reach, named, meaning, spared, sure=points_back and not any(one.lasting for one in beside)
-        )
-    if said_here := [clause for clause in [*beside, *inside] if clause.lasting]:
-        targets.add(message, _spans(said_here))
-    return (
-        targets
-        if targets or (topics and not points_back and not request.off_record)
-        else _turn(reach, message, "-position")
-    ), 0
-
-
-def _turn(reach: Reach, message: Message, order: str) -> Targets:
-    """The speaker's last turn that said anything, or their first. If it was a request itself, it is done with."""
-    targets, own = Targets(), reach.messages().filter(session=message.session_id, role="user")
-    turns = own.order_by(order).only("text")[:LOOK_BACK]
-    if turn := next((turn for turn in turns if key_words(turn.text)), None):
-        targets.add(turn)
-    return targets
+        passages.hide(log, [passages.passage_of(message, one, Kind.REQUEST, None) for one in spans_of(request.asking)])
+        if ahead := turns_ahead(request):
+            session = Session.objects.filter(id=message.session_id)
+            session.update(turns_off_record=ahead, off_record_after=message.position)
 
 
 def _cover(reach: Reach, message: Message) -> None:
@@ -170,9 +135,8 @@ def _cover(reach: Reach, message: Message) -> None:
 
 def _hide_answers(actor: Actor, message_ids: Collection[UUID]) -> None:
     asked = HiddenPassage.objects.filter(kind=Kind.REQUEST).values("message")
-    replies = nearby.with_prompts(Message.objects.filter(id__in=message_ids, role="assistant")).filter(
-        prompt_id__in=asked
-    )
+    replies = nearby.with_prompts(Message.objects.filter(id__in=message_ids, role="assistant"))
+    replies = replies.filter(Q(prompt_id__in=asked))
     if owner_ids := set(replies.values_list("owner", flat=True)):
         with audited(actor) as log:
             lock_subjects(owner_ids)
@@ -180,12 +144,3 @@ def _hide_answers(actor: Actor, message_ids: Collection[UUID]) -> None:
                 (reply, span) for reply in replies for span in split_sentences(reply.text[:2000])[:ANSWER_SENTENCES]
             ]
             passages.hide(log, [passages.passage_of(reply, span, Kind.REQUEST, None) for reply, span in opening])
-
-
-def _spans(clauses: Sequence[Clause]) -> list[Span]:
-    """Neighbours in one sentence become one."""
-    spans: list[Span] = []
-    for number, clause in enumerate(clauses):
-        joins = number and clauses[number - 1].sentence == clause.sentence and clause.span.start - spans[-1].end <= 6
-        spans.append(Span(spans.pop().start if joins else clause.span.start, clause.span.end))
-    return spans

@@ -1,104 +1,129 @@
-"""Which of a person's statements a topic such as "my ex" or "the money from my aunt" means."""
+"""Finding the passages and memories that a request to forget means."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from uuid import UUID
 
-import numpy as np
+from django.db.models import F, Q, QuerySet
 
-from memories.text.folding import fold
-from memories.text.key_words import key_words
-from memories.text.patterns import cue
-from memories.text.sentences import Span, split_clauses, split_sentences
-from memories.text.tokens import terms
+from memories.conversations.forgetting.matching import Candidate, Wanted, clauses_of, meant
+from memories.models import AccessScope, Memory, Message, Origin, Source, Status, Subject
+from memories.models.withdrawal import HiddenPassage
+from memories.recall import search_memories
+from memories.store.access import Caller, owned_memories
+from memories.text.sentences import Span, merged
+from memories.visibility import nearby
 from memories.visibility.meaning import Meaning
+from memories.visibility.rule import blanked
 
-# A statement's score is its likeness to the topic, plus this much for having all of the topic's words.
-WORDS = 0.45
-# The turn just before the request is the likeliest to be meant.
-LATEST = 0.08
-# The best must score this. Others go with it if they are this near, or as good as any best need be.
-LEAST, NEAR_BEST, SURE = 0.22, 0.88, 0.75
-LEAST_IF_SURE = 0.45
-# A neighbouring clause goes with a chosen one if it is this like it.
-BELONGS = 0.4
-MAX_CLAUSES = 40
-
-_LEANS = cue("^(?:and |but |so )?(?:he|she|it|they|his|her|their|which|because|since)|^(?:[他她它]|对象|因为|所以)")
+MESSAGES_BY_WORDS, LATEST_MESSAGES, MEMORIES = 40, 10, 20
+READ_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
-class Candidate:
-    """A clause of a message, or all of a memory."""
+class Reach:
+    """Whose statements may be meant. A request in a conversation reaches only what its speaker said before it."""
 
-    id: UUID
-    text: str
-    span: Span | None = None
-    sentence: int = 0
-    latest: bool = False
+    caller: Caller
+    owner: Subject
+    request: Message | None = None
 
+    def messages(self) -> QuerySet[Message]:
+        own = Message.objects.filter(self.caller.owned(), owner=self.owner).exclude(text="")
+        if not self.request:
+            return own
+        earlier = Q(session=self.request.session_id, position__lt=self.request.position)
+        earlier |= ~Q(session=self.request.session_id) & Q(created_at__lte=self.request.created_at)
+        return own.filter(earlier, ~Q(role="user") | Q(name__in=["", self.request.name]))
 
-def clauses_of(message_id: UUID, visible: str, *, latest: bool = False) -> list[Candidate]:
-    return [
-        Candidate(message_id, span.of(visible), span, number, latest)
-        for number, sentence in enumerate(split_sentences(visible))
-        for span in split_clauses(visible, sentence)
-    ][:MAX_CLAUSES]
-
-
-def meant(
-    topics: Sequence[str],
-    candidates: Sequence[Candidate],
-    meaning: Meaning,
-    spared: Sequence[str] = (),
-    *,
-    sure: bool = False,
-) -> list[Candidate]:
-    """`spared` are topics that the same request says to keep. `sure` is for words that may not be a topic at all."""
-    worded = [one for one in candidates if key_words(one.text)]
-    if not worded:
-        return []
-    sparing = np.max([_scores(topic, worded, meaning) for topic in spared], axis=0) if spared else np.zeros(len(worded))
-    chosen: dict[Candidate, None] = {}
-    for topic in topics:
-        scores = _scores(topic, worded, meaning)
-        scores[sparing > np.maximum(scores, LEAST)] = 0
-        best = float(scores.max())
-        if best >= (LEAST_IF_SURE if sure else LEAST):
-            chosen |= dict.fromkeys(
-                one
-                for one, score in zip(worded, scores, strict=True)
-                if score >= min(best * NEAR_BEST, max(SURE, best - 0.25))
-            )
-    kept = {one for one, score in zip(worded, sparing, strict=True) if score >= max(SURE / 2, sparing.max())}
-    return [*chosen, *_belonging(chosen, [one for one in candidates if one not in kept], meaning)]
+    def memories(self) -> QuerySet[Memory]:
+        """What the whole tenant relies on is not taken away by a word in a chat."""
+        own = owned_memories(self.caller).filter(owner=self.owner).exclude(access_scope=AccessScope.GLOBAL)
+        own = own.exclude(status=Status.DELETED).exclude(origin__in=[Origin.SUMMARY, Origin.DERIVED])
+        if not self.request:
+            return own
+        own = own.filter(
+            Q(valid_from__lte=self.request.created_at) | Q(sources__message__in=self.messages())
+        ).distinct()
+        return own.filter(speaker__in=["", "assistant", self.request.name]) if self.request.name else own
 
 
-def _scores(topic: str, candidates: Sequence[Candidate], meaning: Meaning) -> np.ndarray:
-    held = [set(terms(one.text)) | key_words(one.text) for one in candidates]
-    # A word counts for more the fewer statements have it, and one that none has counts a little against all.
-    counts = {word: sum(word in words for words in held) for word in key_words(topic)}
-    weights = {word: count**-0.5 if count else 0.35 for word, count in counts.items()}
-    shares = np.array([sum(weight for word, weight in weights.items() if word in words) for words in held])
-    shares = shares / (sum(weights.values()) or 1)
-    rows = meaning.of([topic, *(one.text for one in candidates)])
-    if rows is None:
-        return np.where(shares >= 0.5, shares, 0)
-    return rows[1:] @ rows[0] + WORDS * shares + LATEST * np.array([one.latest for one in candidates])
+@dataclass
+class Targets:
+    """`spans` are the passages by message, and `texts` has each of those messages as it was read."""
+
+    spans: dict[UUID, list[Span]] = field(default_factory=dict)
+    texts: dict[UUID, str] = field(default_factory=dict)
+    memory_ids: set[UUID] = field(default_factory=set)
+
+    def __bool__(self) -> bool:
+        return bool(self.spans or self.memory_ids)
+
+    def add(self, message: Message, spans: Iterable[tuple[int, int]] | None = None) -> None:
+        """All of the message, unless `spans` are given."""
+        new = [(0, len(message.text))] if spans is None else spans
+        self.spans[message.id], self.texts[message.id] = merged([*self.spans.get(message.id, ()), *new]), message.text
+
+    def memories(self, reach: Reach) -> list[Memory]:
+        """Those named, and those that were drawn from the passages."""
+        drawn = Source.objects.filter(message__in=self.spans, corrected=False).exclude(memory=None)
+        ids = self.memory_ids | {
+            memory_id
+            for memory_id, message_id, start, end in drawn.values_list("memory", "message", "start", "end")
+            if Span(start, end).overlaps(self.spans[message_id])
+        }
+        return list(Reach(reach.caller, reach.owner).memories().filter(id__in=ids).order_by("created_at"))
 
 
-def _belonging(chosen: Collection[Candidate], candidates: Sequence[Candidate], meaning: Meaning) -> list[Candidate]:
-    """The clauses beside the chosen ones that go on about the same thing, and say nothing alone."""
-    taken = list(chosen)
-    for one in candidates:
-        beside = [other for other in taken if other.id == one.id and other.span and one.span]
-        if one in taken or not beside:
-            continue
-        same_sentence = [other for other in beside if other.sentence == one.sentence]
-        follows = any(other.span and one.span and 0 <= one.span.start - other.span.end <= 6 for other in beside)
-        words = key_words(one.text)
-        rows = meaning.of([one.text, *(other.text for other in same_sentence)])
-        alike = rows is not None and same_sentence and (rows[1:] @ rows[0]).max() >= BELONGS
-        if alike or (follows and _LEANS.match(fold(one.text))) or (same_sentence and all(map(str.isdecimal, words))):
-            taken.append(one)
-    return taken[len(chosen) :]
+def everything(reach: Reach) -> Targets:
+    targets = Targets(memory_ids=set(reach.memories().values_list("id", flat=True)))
+    for message in reach.messages().only("text").iterator():
+        targets.add(message)
+    return targets
+
+
+def find_targets(reach: Reach, wanted: Wanted, meaning: Meaning) -> Targets:
+    """Call it outside any transaction.
+
+    What is hidden already is among the candidates, or a request that is made twice would take the next best.
+    """
+    own = reach.messages().filter(role="user")
+    near = nearby.by_words([reach.owner.id], wanted.topics, MESSAGES_BY_WORDS)
+    near += (message_id for topic in wanted.topics for message_id in nearby.by_meaning(reach.owner.id, topic))
+    latest = list(own.order_by("-created_at", "-position").values_list("id", "session")[:LATEST_MESSAGES])
+    messages = own.only("text").in_bulk([*near, *(message_id for message_id, _ in latest)])
+    just_before = latest[0][0] if latest and reach.request and latest[0][1] == reach.request.session_id else None
+    candidates = [*_clauses(messages.values(), just_before), *_written(reach, wanted, messages)]
+    targets = Targets()
+    for one in meant(wanted, candidates, meaning):
+        if one.span:
+            targets.add(messages[one.id], [one.span])
+        else:
+            targets.memory_ids.add(one.id)
+    return targets
+
+
+def _clauses(messages: Collection[Message], just_before: UUID | None) -> Iterable[Candidate]:
+    drawn: dict[UUID, dict[Span, UUID]] = defaultdict(dict)
+    sources = Source.objects.filter(message__in=messages, end__gt=F("start")).exclude(memory=None)
+    for message_id, memory_id, start, end in sources.values_list("message", "memory", "start", "end"):
+        drawn[message_id][Span(start, end)] = memory_id
+    requests = defaultdict(list)
+    asking = HiddenPassage.objects.filter(message__in=messages, kind=HiddenPassage.Kind.REQUEST)
+    for message_id, start, end in asking.values_list("message", "start", "end"):
+        requests[message_id].append((start, end))
+    for message in messages:
+        text = blanked(message.text[:READ_CHARACTERS], requests[message.id])
+        yield from clauses_of(message.id, text, drawn[message.id], latest=message.id == just_before)
+
+
+def _written(reach: Reach, wanted: Wanted, message_ids: Collection[UUID]) -> Iterable[Candidate]:
+    """A memory in the user's own words is found through the clause that said it. These are the others."""
+    found = {memory_id for topic in wanted.topics for memory_id in search_memories(reach.memories(), topic, MEMORIES)}
+    found.update(reach.memories().order_by("-created_at").values_list("id", flat=True)[:MEMORIES])
+    trash = owned_memories(reach.caller).filter(owner=reach.owner, status=Status.DELETED).order_by("-deleted_at")
+    found.update(trash.values_list("id", flat=True)[:MEMORIES])
+    quoting = Source.objects.filter(message__in=message_ids, corrected=False, memory__origin=Origin.EXTRACTED)
+    written = Memory.objects.filter(id__in=found).exclude(id__in=quoting.values("memory"))
+    return (Candidate(memory_id, text[:READ_CHARACTERS]) for memory_id, text in written.values_list("id", "content"))

@@ -6,14 +6,16 @@ from memories.text.folding import fold
 from memories.text.key_words import key_words
 from memories.text.patterns import any_of, cue
 
-# A message with one of these is held back until the judge has read it. Most are harmless, and are then let go.
-MAY_ASK = cue("""
-    forget(?:ting)?|off the (?:record|books)|between (?:us|you and me)|unlearn|incognito|never (?:said|told|heard)
-    (?:don't|dont|do not|not|never|no|stop)(?: [a-z]+){0,4}
-    ~ (?:remember|memori[sz]|stor|sav|record|retain|log|keep)[a-z]*
-    (?:delete|erase|remove|wipe|purge|scrub|strike) .{0,60}(?:told|said|mentioned|memory|records?|notes)
-    忘[掉记了]|(?:别|不要|不用|勿|不许|不必|不想|不希望).{0,6}[记存留]|保密|你知我知|当我?没(?:说|听)|记忆|撤回|删[掉了除]
+# In the assistant's answer, these say that it took the message for a request.
+AGREES = cue("""
+    forg[eo]t(?:ten)?|(?:won't|will not|no longer)(?: be)?
+    ~ (?:keep|remember|mention|stor|retain|sav|bring|record|hold)[a-z]*
+    (?:from|out of) (?:my )?(?:memory|notes|records?)|off the record|between us
+    不[再会]再?(?:保[留存]|记|提|留)|忘[掉记]?了|忘掉|已经?(?:清除|删除|忘)|没听[见过到]
 """)
+# A change of plan, and somebody else's words.
+MOVES_ON = cue("forget (?:about )?(?:it|that)\\W+(?:let'?s|just|we'?ll|i'?ll|use|go|take|book|try)|never forget")
+QUOTED = re.compile(r"“[^”]*”|\"[^\"]*\"|「[^」]*」|(?<![a-z])'.*'(?![a-z])")
 # These order the opposite, whatever else they hold.
 ASKS_TO_KEEP = cue("""
     (?:don't|dont|do not|never|won't|not to)(?: you| ever)? (?:forget|delete|erase|remove)|(?:can|should) stay

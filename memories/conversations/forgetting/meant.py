@@ -1,0 +1,90 @@
+"""What a request in a conversation points at: the rest of its message, a topic, an earlier turn, or those to come."""
+
+from collections.abc import Sequence
+
+from memories.conversations.forgetting import wording
+from memories.conversations.forgetting.matching import Wanted
+from memories.conversations.forgetting.requests import Clause, Request, topics_in
+from memories.conversations.forgetting.targets import Reach, Targets, everything, find_targets
+from memories.models import Message
+from memories.text.key_words import key_words
+from memories.text.sentences import Span
+from memories.visibility.meaning import Meaning
+
+# "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
+TURNS_OFF_RECORD = 100
+LOOK_BACK = 4
+# Clauses with so many key words say something, whatever the judge makes of them.
+SUBSTANCE = 6
+
+
+def turns_ahead(request: Request) -> int:
+    """How many of the user's next turns it puts off the record."""
+    if _told_with(request) or not (request.off_record or request.says(wording.AHEAD)):
+        return 0
+    return TURNS_OFF_RECORD if request.says(wording.THROUGHOUT) else int(request.says(wording.AHEAD))
+
+
+def targets_of(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
+    if not request.off_record and request.says(wording.EVERYTHING):
+        return everything(reach)
+    if request.says(wording.FIRST_TURN):
+        return _turn(reach, message, "position")
+    told = _told_with(request)
+    if turns_ahead(request) or (told and request.off_record):
+        targets = Targets()
+    else:
+        targets = _earlier(reach, message, request, meaning, or_last_turn=not told)
+    if told or (request.off_record and not targets and not turns_ahead(request)):
+        targets.add(message, spans_of(told or request.asking))
+    return targets
+
+
+def spans_of(clauses: Sequence[Clause]) -> list[Span]:
+    """Neighbours become one."""
+    spans: list[Span] = []
+    for clause in clauses:
+        joins = spans and spans[-1].end == clause.span.start
+        spans.append(Span(spans.pop().start if joins else clause.span.start, clause.span.end))
+    return spans
+
+
+def _told_with(request: Request) -> list[Clause]:
+    """What the same message says that the request is about."""
+    inside = [clause for clause in request.asking if not clause.keeps]
+    if not request.off_record:
+        points_back = request.says(wording.POINTS_BACK) or not topics_in(one for one in inside if one.asks)
+        last = [one for one in request.before if one.sentence == request.before[-1].sentence] if points_back else []
+        return last if any(clause.lasting for clause in last) else []
+    for told in ([*inside, *request.after], [] if request.says(wording.AHEAD) else [*request.before, *inside]):
+        introduced = key_words(" ".join(one.text for one in told).partition(":")[2])
+        if introduced or any(one.lasting for one in told) or len(key_words(" ".join(topics_in(told)))) >= SUBSTANCE:
+            return told
+    return []
+
+
+def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning, *, or_last_turn: bool) -> Targets:
+    """The clause that asks names the topic. Failing that, those around it do."""
+    asks = [clause for clause in request.asking if clause.asks]
+    around = [one for one in (*request.before, *request.asking) if not (one.asks or one.keeps)]
+    spared = [topic for clause in request.clauses if clause.keeps for topic in topics_in([clause])]
+    points_back, answer = (
+        request.says(wording.POINTS_BACK),
+        " ".join(wording.topics_of(request.answer)),
+    )
+    named = topics_in(asks)
+    for topics, vague in (
+        (named, points_back or request.off_record),
+        (topics_in([*around, *asks]) if around else [], points_back or bool(named)),
+    ):
+        if topics and (targets := find_targets(reach, Wanted(topics, spared, answer, vague), meaning)):
+            return targets
+    return _turn(reach, message, "-position") if or_last_turn and (points_back or not named) else Targets()
+
+
+def _turn(reach: Reach, message: Message, order: str) -> Targets:
+    """The speaker's last turn that said anything, or their first."""
+    targets, own = Targets(), reach.messages().filter(session=message.session_id, role="user")
+    if turn := next((turn for turn in own.order_by(order).only("text")[:LOOK_BACK] if key_words(turn.text)), None):
+        targets.add(turn)
+    return targets

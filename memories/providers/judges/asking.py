@@ -1,0 +1,59 @@
+"""How much a sentence's wording sounds like a request to forget, or to keep something off the record.
+
+It is a linear model of word and character n-grams. It needs no download and takes microseconds, so it can run as a
+message arrives, and it knows many more ways of asking than the sentence judge does.
+"""
+
+import re
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+
+from memories.providers.judges.files import WEIGHTS
+from memories.providers.judges.network import Floats, softmax
+from memories.text.folding import fold
+
+FILE = WEIGHTS / "asking.safetensors"
+BUCKETS = 2**16
+READ_CHARACTERS = 400
+_TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|[,?:\"“”]")
+
+
+class Asking(NamedTuple):
+    """The chances of the three, which add up to 1."""
+
+    neither: float
+    forget: float
+    off_record: float
+
+
+def judge_asking(sentence: str) -> Asking:
+    found = features(sentence)
+    return Asking(*softmax(_weights()[found].sum(axis=0) * scale(len(found))).tolist())
+
+
+def features(sentence: str) -> NDArray[np.intp]:
+    tokens = ["^", *_TOKEN.findall(re.sub(r"\d+", "0", fold(sentence[:READ_CHARACTERS]).replace("'", ""))), "$"]
+    grams = {
+        *tokens,
+        *map(" ".join, pairwise(tokens)),
+        *map(" ".join, zip(tokens, tokens[1:], tokens[2:], strict=False)),
+    }
+    grams.update(f"{one}~{other}" for gap in (2, 3) for one, other in zip(tokens, tokens[gap:], strict=False))
+    grams.update(f"<{token}>"[at : at + 4] + "#" for token in tokens if len(token) > 3 for at in range(len(token) - 1))
+    return np.unique([crc32(gram.encode(errors="replace")) % BUCKETS for gram in grams])
+
+
+def scale(count: int) -> float:
+    """A few words of asking count for less in a long sentence, but not for much less."""
+    return count**-0.3
+
+
+@cache
+def _weights() -> Floats:
+    return load_file(FILE)["weights"].astype(np.float32)

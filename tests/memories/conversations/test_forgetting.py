@@ -1,0 +1,144 @@
+"""Asking to forget: in the conversation, by the route and through MCP."""
+
+import pytest
+
+from memories.visibility.rule import GAP
+from tests.fixtures.api import run_jobs
+from tests.fixtures.conversations import Talk, assistant
+
+ALICE = {"user_id": "alice"}
+BEES = "I keep bees on my allotment."
+
+
+def visible(talk):
+    return "\n".join(message["content"] for message in talk.get("/messages", visible=True)["items"])
+
+
+def everything(api, talk):
+    return f"{visible(talk)} {api.listed()} {talk.get()['summary']}"
+
+
+@pytest.mark.parametrize(
+    ("turns", "gone"),
+    [
+        (["My gate code is 7719.", BEES, "Forget my gate code."], "7719"),
+        (["我家门禁密码提示是蓝色大象。", BEES, "请把我的门禁密码忘掉。"], "蓝色大象"),
+        ([BEES, "I am going through a divorce.", "Forget that."], "divorce"),
+        (["My ex Dorian still owes me money.", BEES, "Delete what I told you about my ex."], "Dorian"),
+        ([BEES, "Please don't store my diagnosis: I have HIV."], "HIV"),
+        ([BEES, "我在吃抗抑郁药，别记这个。"], "抑郁"),
+        ([BEES, "Keep this between us: I am interviewing at Halvorsen Labs."], "Halvorsen"),
+        (["Don't save what I say next.", "We are being bought by Ostrava.", BEES], "Ostrava"),
+    ],
+)
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_request_is_honoured_and_not_remembered(api, talk, turns, gone, at_once):
+    for batch in [turns] if at_once else ([turn] for turn in turns):
+        talk.say(*batch)
+    talk.end()
+    shown = everything(api, talk)
+    assert gone not in shown and BEES in visible(talk)
+    assert not any(word in shown.lower() for word in ("forget", "delete", "store", "between us", "忘", "别记"))
+    assert gone in str(talk.get("/messages"))
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "Don't forget my inhaler.",
+        "I always forget my keys.",
+        "Forget it, let's use the train.",
+        "别忘了我的药。",
+        "Delete the second paragraph.",
+        "Forget my passport number.",
+    ],
+)
+def test_nothing_else_is_forgotten(api, talk, remark):
+    talk.say(BEES)
+    assert api.finish(talk.send(remark))["result"]["forgotten"] == []
+    assert BEES in api.listed() and BEES in visible(talk)
+
+
+def test_the_job_says_what_went_and_the_user_is_the_actor(api, talk):
+    [said] = talk.say("My gate code is 7719.")
+    memory_id = api.ok("GET", "/v1/memories")["items"][0]["memory_id"]
+    job = api.finish(talk.send("Forget my gate code.", assistant("Done, 7719 is gone.")))
+    assert job["result"]["forgotten"] == [
+        {"kind": "memory", "memory_id": memory_id},
+        {"kind": "message", "message_id": said},
+    ]
+    assert api.ok("GET", f"/v1/memories/{memory_id}/versions")["items"][-1]["actor"]["kind"] == "person"
+    api.ok("POST", f"/v1/memories/{memory_id}/restore")
+    assert visible(talk).splitlines() == ["My gate code is 7719.", GAP, GAP]
+
+
+def test_a_whole_chat_is_off_the_record_from_each_arrival_until_the_user_ends_that(api, talk):
+    talk.say("This whole conversation is off the record.")
+    talk.send("I was arrested in 2019.")
+    assert "arrested" not in visible(talk)
+    talk.say("I owe the bank 40,000 euros.", "Ok, back on the record.", BEES)
+    assert api.listed() == [BEES] and "bank" not in visible(talk)
+
+
+def test_everything_can_be_forgotten_but_only_the_speakers_own(api, talk):
+    talk.say({"role": "user", "name": "Ann", "content": BEES}, {"role": "user", "name": "Bo", "content": "I am vegan."})
+    Talk(api, "bob").say(BEES)
+    talk.say({"role": "user", "name": "Ann", "content": "Please forget everything you know about me."})
+    assert (api.listed(**ALICE), api.listed(user_id="bob")) == (["I am vegan."], [BEES])
+
+
+def test_an_agents_key_has_nothing_of_another_agents_forgotten(api, client_for, acme):
+    Talk(api, session_id="a").say("My gate code is 7719.", agent_id="butler")
+    chef = client_for(acme, agent_id="chef")
+    Talk(chef, session_id="b").say("Forget my gate code.")
+    assert chef.ok("POST", "/v1/memories/forget", ALICE | {"query": "gate code"})["forgotten"] == []
+    assert api.listed() == ["My gate code is 7719."]
+
+
+def test_no_chat_model_is_shown_what_is_off_the_record(api, talk, chat_server, settings):
+    settings.MEMORYHUB_LLM_BASE_URL, settings.MEMORYHUB_LLM_MODEL = chat_server.url, "scripted"
+    for _ in range(4):
+        chat_server.reply({"facts": []})
+    talk.send("Off the record: I have HIV.", assistant("Living with HIV is manageable."), BEES, "My PIN hint is Rex.")
+    talk.send("Forget my PIN hint.")
+    run_jobs(hurry=True)
+    talk.end()
+    assert chat_server.requests and not any("HIV" in request.prompt for request in chat_server.requests)
+    assert "Rex" not in everything(api, talk) + chat_server.requests[-1].prompt
+
+
+def test_what_a_tenant_forbids_keeping_is_not_put_back_into_a_summary(api, talk, chat_server, settings):
+    settings.MEMORYHUB_LLM_BASE_URL, settings.MEMORYHUB_LLM_MODEL = chat_server.url, "scripted"
+    api.ok("PATCH", "/v1/settings", {"chat_model": {"instructions": "Never store health data."}})
+    chat_server.reply({"facts": []})
+    chat_server.reply({"confirmed": [{"text": "Keeps bees", "sources": ["t2"]}]})
+    talk.say("I take 20 mg of Prozac for my depression.", BEES)
+    talk.end()
+    assert api.listed() == ["Keeps bees"] and "Prozac" not in str(talk.get()["summary"])
+
+
+def test_the_route_previews_then_forgets_one_fact_of_a_message_and_is_harmless_twice(api, talk):
+    talk.say("My gate code is 7719 and my locker code is 2204.", extract=False)
+    api.remember("The gate opens with 7719")
+    body = ALICE | {"query": "the gate code"}
+    preview = api.ok("POST", "/v1/memories/forget", body | {"dry_run": True})["forgotten"]
+    assert "My gate code is 7719" in [item["content"] for item in preview] and "7719" in visible(talk)
+    for _ in range(2):
+        api.ok("POST", "/v1/memories/forget", body)
+    assert "7719" not in everything(api, talk) and "2204" in visible(talk)
+    assert api.ok("POST", "/v1/memories/forget", {"user_id": "nobody", "query": "gate"})["forgotten"] == []
+    assert api.post("/v1/memories/forget", json=ALICE | {"query": "everything"}).status_code == 400
+
+
+def test_mcp_forgets_a_message_that_recall_gave(api, talk):
+    def call(tool, **arguments):
+        request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        return api.ok("POST", "/mcp", request)["result"]
+
+    talk.say("What wine goes with a first date with Dorian?", BEES, extract=False)
+    hit = call("recall", query="Dorian", **ALICE)["structuredContent"]["items"][0]
+    assert call("forget", message_id=hit["message_id"], user_id="bob")["isError"]
+    call("forget", message_id=hit["message_id"])
+    assert visible(talk).splitlines() == [GAP, BEES]
+    call("forget", query="the bees", **ALICE)
+    assert visible(talk).splitlines() == [GAP, GAP]

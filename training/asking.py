@@ -1,0 +1,46 @@
+"""Fits the model of how a request to forget is worded. It takes seconds, and needs no torch."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from memories.providers.judges import Label
+from memories.providers.judges.asking import BUCKETS, features, scale
+from memories.providers.judges.network import softmax
+from training.examples import DATA, read_pairs, read_sentences
+
+CLASSES = {"N": 0, "F": 1, "O": 2, Label.FORGET: 1, Label.OFF_RECORD: 2}
+EPOCHS, RATE, DROPOUT = 5, 0.7, 0.4
+# Requests are few among the examples, so each counts for this many.
+REQUEST_WEIGHT = 8
+
+
+def train_asking(target: Path, random: Random, ordinary: Iterable[str] = ()) -> None:
+    """`ordinary` are more sentences that ask for neither."""
+    lines = (DATA / "asking.tsv").read_text(encoding="utf-8").splitlines()
+    labelled = [line.split("\t") for line in lines if not line.startswith("#")]
+    examples = [(CLASSES[label], text) for label, text in labelled]
+    examples += ((CLASSES.get(one.labels[0], 0), one.text) for one in read_sentences())
+    plain = [*dict.fromkeys(text for pair in read_pairs() for text in (pair.old, pair.new)), *ordinary]
+    examples += ((0, text) for text in plain)
+    # What is asked about must not matter, so each hard example also comes beside an unrelated statement.
+    examples += [
+        (CLASSES[label], ", ".join(random.sample([text, random.choice(plain)], 2))) for label, text in labelled
+    ]
+    rows = [(label, features(text)) for label, text in examples]
+    weights, squares = np.zeros((BUCKETS, 3), np.float32), np.full((BUCKETS, 3), 1, np.float32)
+    dice = np.random.default_rng(random.getrandbits(32))
+    for _ in range(EPOCHS):
+        random.shuffle(rows)
+        for label, found in rows:
+            kept, size = found[dice.random(len(found)) > DROPOUT], scale(len(found)) / (1 - DROPOUT)
+            error = softmax(weights[kept].sum(axis=0) * size)
+            error[label] -= 1
+            error *= REQUEST_WEIGHT if label else 1
+            squares[kept] += (error * size) ** 2
+            weights[kept] -= RATE * error * size / np.sqrt(squares[kept])
+    save_file({"weights": weights.astype(np.float16)}, target)
+    target.chmod(0o644)
