@@ -49,6 +49,20 @@ def test_a_summarys_memory_keeps_its_namespace_when_the_session_goes_on_in_anoth
     assert "insulin" not in held(api, namespace="cinema")
 
 
+@pytest.mark.parametrize("compacted", [False, True])
+def test_a_context_for_one_namespace_has_no_turn_or_summary_of_another(api, talk, compacted):
+    api.ok("PATCH", "/v1/settings", {"conversations": {"keep_messages": 1}})
+    talk.say(FILMS, namespace="cinema")
+    talk.say(INSULIN, namespace="health")
+    if compacted:
+        talk.compact()
+    for asked in ({"namespace": "cinema"}, {"filters": {"namespace_prefix": "cin"}}):
+        for query in ("and what about that?", ""):
+            text = talk.context_text(query, **asked)
+            assert "thrillers" in text and "insulin" not in text
+    assert "insulin" in talk.context_text("Hello")
+
+
 def test_an_agents_key_reads_nothing_that_another_agent_was_told_in_its_session(api, talk, client_for, acme):
     talk.say(FILMS, agent_id="usher")
     talk.say(INSULIN, agent_id="doctor")
