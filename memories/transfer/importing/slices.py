@@ -22,7 +22,7 @@ from memories.transfer.importing.writing import Writer
 from memories.transfer.reading import Entry, read_file
 from memories.transfer.records import Conversation, Failed, MemoryRecord, Position, Skipped, TableRow, UnreadableFile
 from memories.transfer.tenant.restoring import Restorer
-from tenants.jobs import Continue, JobFailed
+from tenants.jobs import Continue, JobFailed, retry_job
 from tenants.models import Job
 from tenants.models.job import UNFINISHED
 from tenants.scope import current_tenant
@@ -35,6 +35,7 @@ BATCH_CHARACTERS = 500_000
 # Reading waits while this many of the jobs that embed and learn from its messages do, so that it can't flood the queue.
 MAX_FOLLOWERS = 200
 READ = "read"
+_UNLEARNED = "The messages are stored, but not all were learned from. Retry this job to try those again."
 
 
 class _Overtaken(Exception):
@@ -50,7 +51,7 @@ def import_slice(job: Job) -> dict[str, Any] | Continue:
     if upload is None:
         raise JobFailed("import_stopped", "This import is no longer kept. Send the file again.", retry=False)
     if upload.read_at:
-        return _wind_up(upload)
+        return _wind_up(job, upload)
     if followers(upload).count() >= MAX_FOLLOWERS:
         return Continue(delay=0.5)
     try:
@@ -64,7 +65,7 @@ def import_slice(job: Job) -> dict[str, Any] | Continue:
         raise JobFailed("unreadable_file", reason, retry=False) from None
     if progress is None:
         end_import(WORKER, upload, READ)
-        return _wind_up(upload)
+        return _wind_up(job, upload)
     return Continue(progress=min(progress, 0.99), result=counts_of(upload))
 
 
@@ -75,11 +76,18 @@ def followers(upload: Import) -> QuerySet[Job]:
     return jobs.filter(created_at__lte=upload.read_at) if upload.read_at else jobs
 
 
-def _wind_up(upload: Import) -> dict[str, Any] | Continue:
+def _wind_up(job: Job, upload: Import) -> dict[str, Any] | Continue:
     if upload.tally["outcome"] != READ:
         raise JobFailed("import_stopped", "The import was stopped. What it had stored until then stays.", retry=False)
+    failed = current_tenant().jobs.filter(status=Job.Status.FAILED, args__import_id=str(upload.id))
+    for follower in failed if job.cursor.get("retry") else ():
+        retry_job(WORKER, follower.id)
     if followers(upload).exists():
         return Continue(progress=0.99, delay=0.2, result=counts_of(upload))
+    if first := failed.order_by("created_at").first():
+        Job.objects.filter(id=job.id, lease=job.lease).update(cursor={"retry": True}, result=result_of(upload))
+        cause = f"Jobs that failed: {failed.count()}. The first says: {(first.error or {}).get('detail')}"
+        raise JobFailed("import_unlearned", f"{_UNLEARNED} {cause}", retry=False)
     return result_of(upload)
 
 

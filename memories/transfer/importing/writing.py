@@ -30,6 +30,7 @@ from memories.transfer.importing.withdrawn import Redactions, session_bar
 from memories.transfer.reading import Entry
 from memories.transfer.records import Conversation, MemoryRecord, MessageRecord
 from tenants.errors import Refusal
+from tenants.models import Job
 
 Owned = TypeVar("Owned", MemoryRecord, Conversation)
 _COPIED = (
@@ -248,6 +249,8 @@ class Writer:
                 self._tally.fail(said.entry, refusal.detail.replace("messages.0", "message", 1))
         else:
             WriteEvent.objects.bulk_create(self._events_of(destination, group), ignore_conflicts=True)
+            if added.new_ids:  # by this the import knows the job's failure for its own
+                Job.objects.filter(id=added.job.id).update(args=added.job.args | {"import_id": str(self._upload.id)})
             self._tally.imported["messages"] += len(added.new_ids)
             self._tally.skipped[REPEAT] += len(group) - len(added.new_ids)
             self._tally.masked.update(added.masked)
