@@ -5,7 +5,6 @@ Other programs' tables in that schema keep their grants.
 """
 
 from django.apps import apps
-from django.conf import settings
 from psycopg import errors, sql
 
 from memoryhub.runtime.errors import StartupError
@@ -45,7 +44,7 @@ END $$;
 def revocation() -> str:
     """The statement, which a restore runs before it commits."""
     tables = [model._meta.db_table for model in apps.get_models(include_auto_created=True)]
-    tables += ["django_migrations", "memoryhub_restore", str(settings.CACHES["default"]["LOCATION"])]
+    tables += ["django_migrations", "memoryhub_restore", "memoryhub_cache"]
     return sql.SQL(REVOKE).format(tables=tables, roles=WEB_ROLES).as_string()
 
 

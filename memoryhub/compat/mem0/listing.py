@@ -62,10 +62,10 @@ class Selection(Strict):
     version = Text(required=False)
     output_format = Text(required=False)
     # Which of mem0's own products made the call.
-    source = Text(required=False, allow_null=True, allow_blank=True)
+    source_ = Text(required=False, allow_null=True, allow_blank=True)
 
     def get_fields(self) -> dict[str, Any]:
-        # A serializer's own `fields` attribute keeps that name from being declared.
+        # A serializer's own `fields` and `source` attributes keep those names from being declared.
         return {name.rstrip("_"): field for name, field in super().get_fields().items()}
 
 
