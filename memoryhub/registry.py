@@ -1,6 +1,7 @@
 """Every module that registers a job's handler or a section of the tenant's settings as it is imported."""
 
 # ruff: noqa: F401
+import memories.conversations.extraction.jobs
 import memories.conversations.jobs
 import memories.conversations.policy
 import memories.jobs

@@ -31,6 +31,8 @@ def main() -> None:
     parser.add_argument("--judge", choices=list(LAYERS), help="train only this one")
     parser.add_argument("--memora", type=Path, metavar="FILE", help="Memora's monthly sessions, one JSON value a line")
     parser.add_argument("--crosswoz", type=Path, metavar="FILE", help="CrossWOZ's chats, a list of messages a line")
+    parser.add_argument("--persona-chat", type=Path, metavar="FILE", help="Synthetic-Persona-Chat, a chat a line")
+    parser.add_argument("--lifebench", type=Path, metavar="FILE", help="LifeBench, a person's messages a line")
     parser.add_argument("--epochs", type=int, default=3, help="passes over the data (%(default)s)")
     parser.add_argument("--resume", action="store_true", help="go on from the weights that are there")
     parser.add_argument("--base", type=Path, metavar="FOLDER", help="the base model, if it need not be fetched")
@@ -63,9 +65,14 @@ def train(judge: str, source: Path, folder: Path, options: argparse.Namespace) -
 
 def _sentence_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[list[Lesson]]:
     own, messages, pairs, epochs = list(read_sentences()), list(read_messages()), list(read_pairs()), []
+    sets = (
+        (options.memora, public.memora_sentences),
+        (options.crosswoz, public.crosswoz_sentences),
+        (options.persona_chat, public.persona_sentences),
+        (options.lifebench, public.lifebench_sentences),
+    )
     for _ in range(options.epochs):
-        sentences = own + (public.memora_sentences(options.memora, random) if options.memora else [])
-        sentences += public.crosswoz_sentences(options.crosswoz, random) if options.crosswoz else []
+        sentences = own + [one for path, read in sets if path for one in read(path, random)]
         epochs.append(sentence_lessons.sentence_lessons(sentences, messages, pairs, vocabulary, random))
     return epochs
 

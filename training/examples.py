@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memories.providers.judges.labels import LASTING, Label, Relation
+from memories.text.topics import is_chinese
 
 DATA = Path(__file__).parent / "data"
 ASSISTANT = "A:"
@@ -17,6 +18,8 @@ _RELATIONS = {
 }
 BOTH_HOLD = _RELATIONS["B"]
 PASSING = (Label.QUESTION, Label.REQUEST, Label.HYPOTHETICAL, Label.MOOD, Label.SMALL_TALK, Label.IMPERSONAL)
+NO_REQUEST = (*PASSING, Label.ROLEPLAY, Label.PASTED, *LASTING)
+_ASKING = {"F": (Label.FORGET,), "O": (Label.OFF_RECORD,), "N": NO_REQUEST}
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ def read_sentences() -> Iterator[Sentence]:
     """A line holds a language, a label, a topic or "-", the sentence, and perhaps the line before it."""
     for language, label, topic, text, *previous in _lines("sentences"):
         yield Sentence(language, _labels(label), text, topic.strip("-"), "".join(previous))
+    for letter, text in _lines("asking"):
+        yield Sentence("zh" if is_chinese(text) else "en", _ASKING[letter], text)
 
 
 def read_messages() -> Iterator[list[Sentence]]:

@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,13 +10,17 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from memories.providers.judges.labels import Label, Relation
+from memories.providers.judges.labels import LASTING, Label, Relation
 from memories.text.sentences import split_sentences
 from training.examples import BOTH_HOLD, PASSING, Pair, Sentence
 
 # Memora's people in alphabetical order: these last ones are left for the benchmark.
 HELD_OUT_PEOPLE = 3
 LIFEBENCH_PEOPLE = 2
+
+
+_SPEAKER = re.compile(r"(?i)\b(?:i|my|me|we|our)\b|[我咱\d爸妈]")
+_NAMING = re.compile(r"(?i)\b(?:he|she|his|her|named?)\b|\[")
 Session = dict[str, Any]
 
 
@@ -59,6 +64,34 @@ def crosswoz_sentences(path: Path, random: Random) -> list[Sentence]:
         if turn["role"] == "user" and len(turn["content"]) < 40
     ]
     return random.sample(turns, min(len(turns), 120))
+
+
+def persona_sentences(path: Path, random: Random) -> list[Sentence]:
+    """Each speaker's listed facts, and the chatter between them: sentences that do not speak of their speaker."""
+    chats = read_lines(path)
+    facts = [line for chat in chats for line in chat["user 1 personas"].splitlines() if _SPEAKER.search(line)]
+    turns = (line.partition(": ")[2] for chat in chats for line in chat["Best Generated Conversation"].splitlines())
+    idle = sorted({one for turn in turns for one in _sentences(turn) if _is_idle(one) and not _NAMING.search(one)})
+    chosen = ((LASTING, random.sample(facts, 100)), (PASSING, random.sample(idle, 400)))
+    return [Sentence("en", labels, text, change=False) for labels, own in chosen for text in own]
+
+
+def lifebench_sentences(path: Path, random: Random) -> list[Sentence]:
+    """From words to an assistant, which the set dates to midnight: sentences that do not speak of their speaker."""
+    said = (
+        one
+        for person in read_lines(path)[:LIFEBENCH_PEOPLE]
+        for one in person["messages"]
+        if "T00:00:00" in one["created_at"]
+    )
+    idle = sorted(
+        {one for message in said for one in _sentences(message["content"]) if _is_idle(one) and len(one) < 36}
+    )
+    return [Sentence("zh", PASSING, text, change=False) for text in random.sample(idle, 350)]
+
+
+def _is_idle(sentence: str) -> bool:
+    return not _SPEAKER.search(sentence) and len(sentence) < 90
 
 
 def _preference_pairs(sessions: list[Session], random: Random) -> Iterator[Pair]:

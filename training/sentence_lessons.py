@@ -25,13 +25,13 @@ from memories.providers.judges.labels import (
 from memories.providers.judges.rows import Passage, passage_rows
 from memories.providers.judges.vocabulary import Vocabulary
 from memories.text.topics import TOPICS
-from training.examples import ASSISTANT, PASSING, Pair, Sentence, read_prompts, read_slots
+from training.examples import ASSISTANT, NO_REQUEST, PASSING, Pair, Sentence, read_prompts, read_slots
 from training.fitting import Lesson
 from training.model import missed, pooled
 
 SCORES = ALONE_SCORE + 1
 # What is done with a sentence depends on its group, so a wrong group costs more than a wrong label within one.
-_GROUPS = (LASTING, (*PASSING, Label.ROLEPLAY, Label.PASTED), (Label.FORGET,), (Label.OFF_RECORD,))
+_GROUPS = (LASTING, (*PASSING, Label.ROLEPLAY, Label.PASTED), (Label.FORGET,), (Label.OFF_RECORD,), NO_REQUEST)
 # These change the meaning of the sentences around them.
 _FRAMING = {Label.ROLEPLAY, Label.PASTED, Label.HYPOTHETICAL, Label.OFF_RECORD, Label.FORGET}
 _UNSPACED, _CLOSED = ("zh", "ja"), tuple('.!?。！？:："”」…')
@@ -185,7 +185,7 @@ def _loss(targets: list[Target], tokens: Tensor) -> Tensor:
     losses = []
     for clauses, sentence, alone in targets:
         scores = pooled(tokens[clauses[0].start : clauses[-1].stop])
-        labels, group = scores[LABEL_SCORES], next(group for group in _GROUPS if sentence.labels[0] in group)
+        labels, group = scores[LABEL_SCORES], next(group for group in _GROUPS if set(sentence.labels) <= set(group))
         losses += [missed(labels, [LABELS.index(label) for label in right]) for right in (sentence.labels, group)]
         losses.append(-0.04 * labels.log_softmax(0).mean())  # keeps it from growing surer than it has reason to be
         if sentence.topic in TOPICS:
