@@ -7,13 +7,11 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum
-from django.utils import timezone
 
 from memories.conversations.summary.entries import as_sections, current_entries, message_ids_of
 from memories.conversations.summary.places import resting_on
 from memories.conversations.summary.storage import stored_entries
 from memories.models import Memory, Message, Session, Subject
-from memories.models.memory import current
 from memories.store.access import Caller
 from memories.text.token_count import count_tokens
 from memories.visibility.rule import hidden_spans
@@ -72,7 +70,7 @@ def visible_users(caller: Caller) -> QuerySet[Subject]:
 
 
 def user_overviews(caller: Caller, users: Sequence[Subject]) -> list[UserOverview]:
-    memories = _tally(Memory.objects.filter(caller.owned(), current(timezone.now()), owner__in=users))
+    memories = _tally(Memory.objects.current().filter(caller.owned(), owner__in=users))
     sessions = _tally(Session.objects.filter(caller.owned(), owner__in=users))
     overviews = []
     for user in users:

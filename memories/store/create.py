@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from audit.log import Log, audited
 from memories.models import Memory, Message, Review, Source, Status, Subject, Version, WriteEvent
-from memories.models.memory import current
 from memories.store import index
 from memories.store.access import Caller, check_sharing, lock_memory, owned_memories
 from memories.store.drafts import Draft, Prepared, Span, prepare
@@ -90,7 +89,7 @@ class _Batch:
 
         self.alike: dict[str, list[Memory]] = defaultdict(list)
         prints = {fingerprint(draft.content) for draft in drafts}
-        for memory in memories.filter(current(timezone.now()), fingerprint__in=prints).order_by("created_at"):
+        for memory in memories.current().filter(fingerprint__in=prints).order_by("created_at"):
             self.alike[memory.fingerprint].append(memory)
 
         digests = {_event_digest(draft.event_id) for draft in drafts if draft.event_id}

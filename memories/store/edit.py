@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from audit.log import audited
 from memories.models import AccessScope, Memory, Review, Status, Subject, Version
-from memories.models.memory import current
 from memories.models.subject import EVERYONE
 from memories.store import index
 from memories.store.access import Caller, check_sharing, get_owned_memory, lock_memories, lock_memory
@@ -122,7 +121,7 @@ def check_rights(caller: Caller, memory: Memory) -> None:
 
 def check_unique(memory: Memory) -> None:
     same = {name: getattr(memory, name) for name in ("owner", "audience", "namespace", "key", "speaker", "fingerprint")}
-    if Memory.objects.filter(current(timezone.now()), **same).exclude(id=memory.id).exists():
+    if Memory.objects.current().filter(**same).exclude(id=memory.id).exists():
         raise Conflict("content: this would repeat an active memory of the same owner.", "duplicate")
 
 

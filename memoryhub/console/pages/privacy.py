@@ -22,8 +22,8 @@ from memoryhub.console.links import public_url
 from memoryhub.console.lookups import get_person
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.pages.secret import show_secret
-from memoryhub.console.paging import paginate
 from memoryhub.console.vocabulary import RECEIPT_LIMITS
+from memoryhub.paging import paginate
 from tenants.errors import NotFound
 from tenants.models import Role
 
