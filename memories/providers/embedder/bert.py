@@ -1,5 +1,6 @@
 """Builds an int8 ONNX graph from a BERT model's safetensors weights, so that torch is never needed."""
 
+import json
 import logging
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,12 @@ from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors import safe_open
 
-from memories.providers.embedder.manifest import HEAD_FILE
+from memories.providers.embedder.manifest import HEAD_FILE, WORDS_FILE
 
 MODEL_TYPES = ("bert", "xlm-roberta", "roberta")
 FUSED = "com.microsoft"  # onnxruntime's own operators
 WORDS = "embeddings.word_embeddings.weight"
 ROWS_AT_ONCE = 8192
-GRAPH_NAME = "bert"
 
 
 def can_build(config: dict[str, Any]) -> bool:
@@ -45,6 +45,18 @@ def build_graph(weights: Path, config: dict[str, Any], target: Path) -> None:
         use_external_data_format=True,  # mapped, so words that never occur take no memory
         extra_options={"DefaultTensorType": TensorProto.FLOAT},
     )
+    _record_word_table(target)
+
+
+def _record_word_table(graph_file: Path) -> None:
+    """Write down where among the weights `WordTable` finds the table that `input_ids` index."""
+    graph = onnx.load(graph_file, load_external_data=False).graph
+    indexed = {node.input[0] for node in graph.node if node.op_type == "Gather" and node.input[1] == "input_ids"}
+    for table in graph.initializer:
+        place = {entry.key: entry.value for entry in table.external_data}
+        if table.name in indexed and table.data_type == TensorProto.INT8 and place:
+            found = {"name": table.name, "shape": list(table.dims), "file": place["location"]}
+            graph_file.with_name(WORDS_FILE).write_text(json.dumps(found | {"offset": int(place.get("offset", 0))}))
 
 
 class _Builder:
@@ -63,7 +75,7 @@ class _Builder:
         inputs = [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])]
         shape: list[int | str] = [1, "tokens", self.config["hidden_size"]]
         outputs = [helper.make_tensor_value_info("last_hidden_state", TensorProto.FLOAT, shape)]
-        graph = helper.make_graph(self.nodes, GRAPH_NAME, inputs, outputs, self.constants)
+        graph = helper.make_graph(self.nodes, "bert", inputs, outputs, self.constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=8)
 

@@ -1,11 +1,7 @@
 """An embedder that runs an ONNX model in this process. It needs no Django."""
 
-import logging
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +11,11 @@ from memories.providers.child import run_module
 from memories.providers.cores import usable_cores
 from memories.providers.embedder.base import Embedder, EmbedderUnavailable, unit_rows
 from memories.providers.embedder.graph import Graph
-from memories.providers.embedder.manifest import STAGED_FILE, STAGED_INPUT, Manifest, is_prepared, prepared_dir
+from memories.providers.embedder.manifest import Manifest, is_prepared, prepared_dir
 from memories.providers.embedder.tokenizer import load_tokenizer
 from memories.providers.embedder.words import WordTable
 
-logger = logging.getLogger(__name__)
-
 THREADS = min(usable_cores(), 4)
-# How many texts go through the layers together. Fewer gain too little, and more no longer fit the processor's cache.
-FEWEST_TOGETHER, MOST_TOGETHER = 3, 8
 PROBE = "A probe of some length, to try the model with."
 
 Inputs = dict[str, NDArray[np.int64]]
@@ -32,7 +24,7 @@ Inputs = dict[str, NDArray[np.int64]]
 def ensure_prepared(model: str, cache: Path) -> Path:
     """The folder of a model that is ready to load. Only the first call for a model needs the network."""
     folder = prepared_dir(model, cache)
-    if not is_prepared(model, cache) or (not (folder / STAGED_FILE).exists() and os.access(folder, os.W_OK)):
+    if not is_prepared(model, cache):
         cause = run_module("memories.providers.embedder.prepare", model, str(cache))
         if not is_prepared(model, cache):
             raise EmbedderUnavailable(cause)
@@ -43,7 +35,7 @@ class LocalEmbedder(Embedder):
     """`model` is a name on the Hugging Face Hub, or a folder."""
 
     def __init__(self, model: str, cache: Path) -> None:
-        self._folder = folder = ensure_prepared(model, cache)
+        folder = ensure_prepared(model, cache)
         try:
             self._manifest = Manifest.read(folder)
             self._tokenizer = load_tokenizer(folder)
@@ -61,18 +53,16 @@ class LocalEmbedder(Embedder):
 
     def prepare_queries(self, texts: Sequence[str]) -> Callable[[], NDArray[np.float32]]:
         inputs = [self._read(self._manifest.query_prefix + text) for text in texts]
-        return lambda: unit_rows(self._run_all(inputs))
+        return lambda: unit_rows(np.array([self._run(each) for each in inputs]))
 
     def _vectors(self, texts: Sequence[str], query: bool) -> NDArray[np.float32]:
         prefix = self._manifest.query_prefix if query else self._manifest.document_prefix
         inputs = [self._read(prefix + text) for text in texts]
         if len(texts) <= THREADS:
-            return self._run_all(inputs)
-        # An equal number of groups for each thread, so that they end together.
-        count = THREADS * -(-len(inputs) // (THREADS * MOST_TOGETHER))
-        groups = [inputs[len(inputs) * n // count : len(inputs) * (n + 1) // count] for n in range(count)]
+            return np.array([self._run(each) for each in inputs])
+        # Each text runs alone: in a padded batch, int8 output would shift with the other texts.
         with ThreadPoolExecutor(THREADS) as pool:
-            return np.concatenate(list(pool.map(self._run_all, groups)))
+            return np.array(list(pool.map(self._run, inputs)))
 
     def _read(self, text: str) -> Inputs:
         ids = self._tokenizer.ids(text, self._manifest.max_tokens)
@@ -84,30 +74,8 @@ class LocalEmbedder(Embedder):
         }
         return {name: np.array([known[name]], np.int64) for name in self._graph.inputs}
 
-    @cached_property
-    def _staged(self) -> Graph | None:
-        """It holds a second copy of the layers' weights, so it is loaded only when it is first of use."""
-        path = self._folder / STAGED_FILE
-        with suppress(Exception):  # these libraries' errors share no base class
-            if not (path.exists() and path.stat().st_size):
-                return None
-            staged, probe = Graph(path, self._words), self._read(PROBE)
-            [output] = staged.run({STAGED_INPUT: [probe["input_ids"]]})
-            if np.array_equal(self._pooled(output[0]), self._run(probe)):
-                return staged
-        logger.warning("Texts are embedded one at a time, which is slower. Delete %s to have it made again.", path)
-        return None
-
-    def _run_all(self, inputs: Sequence[Inputs]) -> NDArray[np.float32]:
-        if len(inputs) < FEWEST_TOGETHER or self._staged is None:
-            return np.array([self._run(each) for each in inputs])
-        outputs = self._staged.run({STAGED_INPUT: [each["input_ids"] for each in inputs]})
-        return np.array([self._pooled(output[0]) for output in outputs])
-
     def _run(self, inputs: Inputs) -> NDArray[np.float32]:
-        return self._pooled(self._graph.run(inputs)[0].astype(np.float32, copy=False))
-
-    def _pooled(self, hidden: NDArray[np.float32]) -> NDArray[np.float32]:
+        hidden = self._graph.run(inputs)[0].astype(np.float32, copy=False)
         if hidden.ndim == 1:  # the graph pools by itself
             return hidden
         if self._manifest.pooling == "mean":

@@ -8,8 +8,6 @@ from pathlib import Path
 
 MANIFEST_FILE = "manifest.json"
 HEAD_FILE = "classifier.npz"
-# A graph that only saves time. The file may be missing or empty.
-STAGED_FILE, STAGED_INPUT = "staged.onnx", "texts"
 # Where the word table lies among the weights. The file only saves memory, and may be missing.
 WORDS_FILE = "words.json"
 

@@ -14,8 +14,6 @@ from typing import Any
 from memories.providers.child import run_for_parent
 from memories.providers.embedder.base import DEFAULT_MODEL, EmbedderUnavailable
 from memories.providers.embedder.manifest import (
-    STAGED_FILE,
-    WORDS_FILE,
     Manifest,
     is_prepared,
     local_folder,
@@ -45,8 +43,6 @@ def prepare(model: str, cache: Path) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not is_prepared(model, cache):
             _make(model, target)
-        if not (target / STAGED_FILE).exists():
-            _add_stages(target)
 
 
 def _make(model: str, target: Path) -> None:
@@ -61,17 +57,6 @@ def _make(model: str, target: Path) -> None:
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     shutil.rmtree(downloads, ignore_errors=True)
-
-
-def _add_stages(folder: Path) -> None:
-    from memories.providers.embedder.stages import staged_graph, word_table
-
-    graph, draft = folder / Manifest.read(folder).graph, folder / "draft"
-    if table := word_table(graph):
-        draft.write_text(json.dumps(table))
-        draft.rename(folder / WORDS_FILE)
-    draft.write_bytes(staged_graph(graph))
-    draft.rename(folder / STAGED_FILE)
 
 
 def _weights_file(model: str, files: set[str]) -> str:

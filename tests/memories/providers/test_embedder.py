@@ -13,17 +13,17 @@ from memories.providers.embedder import EmbedderUnavailable, embedder_status, ge
 from memories.providers.embedder.base import DEFAULT_MODEL
 from memories.providers.embedder.chunks import split_to_fit
 from memories.providers.embedder.local import LocalEmbedder
-from memories.providers.embedder.manifest import STAGED_FILE, WORDS_FILE, prepared_dir
+from memories.providers.embedder.manifest import WORDS_FILE, prepared_dir
 
 WORDS = ["[UNK]", "[CLS]", "[SEP]", "tea", "coffee", "rain", "bike"]
 WIDTH, INNER, HEADS = 32, 64, 4
 
 
-def write_tiny_bert(folder, layers=1):
+def write_tiny_bert(folder, layers=1, spare_words=0):
     """A BERT with random weights, the same in each layer, laid out as on the Hugging Face Hub."""
     random = np.random.default_rng(0)
     layer = "encoder.layer.0"
-    tables = {"word": len(WORDS), "position": 16, "token_type": 2}
+    tables = {"word": len(WORDS) + spare_words, "position": 16, "token_type": 2}
     dense = {f"attention.self.{part}": (WIDTH, WIDTH) for part in ("query", "key", "value")}
     dense |= {"attention.output.dense": (WIDTH, WIDTH), "intermediate.dense": (INNER, WIDTH)}
     dense |= {"output.dense": (WIDTH, INNER)}
@@ -101,29 +101,24 @@ def test_the_default_model_matches_meaning_across_languages():
     assert np.array_equal(embedder.embed(["打印机没墨了"])[0], facts[2])
 
 
-def test_texts_embedded_together_get_the_very_vectors_that_they_get_alone(monkeypatch):
+def test_texts_embedded_together_get_the_very_vectors_that_they_get_alone():
     embedder, random = get_embedder(wait=True), np.random.default_rng(1)
     words = ["kiln", "van", "花生", "过敏", "Friday", "900", "?", "Größe", "🐢"]
     texts = [" ".join(random.choice(words, size)) for size in (0, 1, 200, *random.integers(2, 30, 18))]
     alone = np.concatenate([embedder.embed([text]) for text in texts])
     assert np.array_equal(embedder.embed(texts), alone)
 
-    monkeypatch.setattr(embedder._graph, "run", None)  # they do go together
     assert np.array_equal(embedder.prepare_queries(texts[:5])(), alone[:5])
 
 
-def test_a_prepared_model_works_whatever_became_of_its_staged_graph(tmp_path):
-    write_tiny_bert(tmp_path / "model", layers=2)
+def test_a_model_that_is_built_here_has_its_word_table_recorded(tmp_path):
+    write_tiny_bert(tmp_path / "model", layers=2, spare_words=1000)  # a smaller table stays inside the graph
     place, texts = (str(tmp_path / "model"), tmp_path / "cache"), ["tea", "rain bike", "coffee"]
-    before, staged = LocalEmbedder(*place).prepare_queries(texts)(), prepared_dir(*place) / STAGED_FILE
-    made = staged.read_bytes()
-    assert len({file.stat().st_mode for file in staged.parent.iterdir()}) == 1
+    before, folder = LocalEmbedder(*place).embed(texts), prepared_dir(*place)
+    assert len({file.stat().st_mode for file in folder.iterdir()}) == 1
 
-    for content in (b"", b"damaged", made.replace(b"\x03Sum", b"\x03Max"), None):
-        assert content != made
-        staged.unlink() if content is None else staged.write_bytes(content)
-        assert np.array_equal(LocalEmbedder(*place).prepare_queries(texts)(), before)
-    assert staged.read_bytes() == made
+    (folder / WORDS_FILE).unlink()
+    assert np.array_equal(LocalEmbedder(*place).embed(texts), before)
 
 
 def test_the_word_table_gives_the_same_vectors_mapped_by_us_or_by_the_graph(tmp_path, settings):
