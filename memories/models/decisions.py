@@ -6,10 +6,11 @@ from django.utils import timezone
 from audit.inventory import Inventory
 from memories.models.conversation import Message
 from memories.models.memory import Memory
+from memories.models.passage import PassageModel
 
 
-class Decision(models.Model):
-    """What became of `message.text[start:end]`, and why. It holds offsets, never a copy of the text."""
+class Decision(PassageModel):
+    """What became of a passage, and why."""
 
     class Outcome(models.TextChoices):
         ADDED = "added"
@@ -29,8 +30,6 @@ class Decision(models.Model):
         RULES = "rules"
 
     message = models.ForeignKey(Message, models.CASCADE, related_name="decisions")
-    start = models.PositiveIntegerField()
-    end = models.PositiveIntegerField()
     outcome = models.CharField(max_length=16, choices=Outcome)
     reason = models.CharField(max_length=16)
     method = models.CharField(max_length=8, choices=Method)

@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from audit.inventory import Inventory
+from memories.models.passage import PassageModel
 from memories.models.subject import MAX_ID_LENGTH, Subject
 
 
@@ -193,8 +194,8 @@ class Version(models.Model):
         constraints = [models.UniqueConstraint(fields=["memory", "number"], name="one_version_per_number")]
 
 
-class Source(models.Model):
-    """Lineage: a memory came from `message.text[start:end]`, or from the memory `parent`.
+class Source(PassageModel):
+    """Lineage: a memory came from a passage of `message`, or from the memory `parent`.
 
     The row outlives its memory, so that the span stays withheld after the trash has been emptied. A row that
     never had a memory withholds a repeat of what an edit took back.
@@ -205,8 +206,6 @@ class Source(models.Model):
     memory = models.ForeignKey(Memory, models.SET_NULL, null=True, related_name="sources")
     message = models.ForeignKey("memories.Message", models.CASCADE, null=True, related_name="uses")
     parent = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="uses")
-    start = models.PositiveIntegerField(default=0)
-    end = models.PositiveIntegerField(default=0)
     # The version of the memory that this source supports, and whether the memory now says something else.
     version = models.PositiveIntegerField(default=1)
     corrected = models.BooleanField(default=False)

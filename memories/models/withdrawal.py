@@ -9,6 +9,7 @@ from django.utils import timezone
 from audit.inventory import Inventory
 from memories.models.conversation import Message
 from memories.models.memory import Memory
+from memories.models.passage import PassageModel
 from memories.models.subject import Subject
 
 
@@ -52,8 +53,8 @@ class Withdrawal(models.Model):
         ]
 
 
-class HiddenPassage(models.Model):
-    """`message.text[start:end]` reaches no agent and no model. It holds offsets, never a copy of the text."""
+class HiddenPassage(PassageModel):
+    """A passage that reaches no agent and no model."""
 
     class Kind(models.TextChoices):
         SAID = "said"
@@ -71,8 +72,6 @@ class HiddenPassage(models.Model):
     owner = models.ForeignKey(Subject, models.CASCADE, related_name="+")
     withdrawal = models.ForeignKey(Withdrawal, models.SET_NULL, null=True, related_name="passages")
     message = models.ForeignKey(Message, models.CASCADE, related_name="hidden_passages")
-    start = models.PositiveIntegerField()
-    end = models.PositiveIntegerField()
     kind = models.CharField(max_length=16, choices=Kind)
     # Staff found it harmless. The row stays, so that the same withdrawal does not hide it again.
     released = models.BooleanField(default=False)

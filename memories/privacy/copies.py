@@ -10,6 +10,7 @@ from django.db import IntegrityError, transaction
 
 from audit.log import Log
 from memories.models import Memory, Message, Version
+from memories.models.passage import PassageModel
 from memories.privacy.inventory import Table, personal_tables, rows_of, tables
 from memories.privacy.labels import drop_cut_names
 from memories.privacy.spans import Finder, Hit, Shift, rewrite
@@ -143,8 +144,8 @@ def _save_messages(messages: list[Message], copies: dict[Any, dict[str, Copy]], 
 
 def _shift_spans(shifts: dict[UUID, Shift]) -> None:
     for model in tables():
-        if {"message", "start", "end"} <= {field.name for field in model._meta.fields}:
-            rows = list(model._base_manager.filter(message__in=shifts).only("message", "start", "end"))
+        if issubclass(model, PassageModel):
+            rows: list[Any] = list(model._base_manager.filter(message__in=shifts).only("message", "start", "end"))
             for row in rows:
                 row.start, row.end = shifts[row.message_id].span(row.start, row.end)
             model._base_manager.bulk_update(rows, ["start", "end"], batch_size=PAGE)

@@ -11,6 +11,7 @@ from django.db.models import F, Q, QuerySet
 from audit.actor import Actor
 from audit.log import Log, audited
 from memories.models import Memory, Message, Origin, Session, Source
+from memories.models.passage import Passage
 from memories.models.withdrawal import HiddenPassage
 from memories.privacy import ledger
 from memories.privacy.copies import copies_in, rewrite_copies
@@ -27,7 +28,6 @@ from memories.text.key_words import key_words
 from memories.text.sentences import merged, split_clauses
 from memories.text.tokens import normalise
 from memories.visibility.rule import withdrawn
-from memories.visibility.search import Passage
 
 # The echoes of so many of an erased session's memories are looked for in the person's other sessions.
 TRACED_MEMORIES = 50
@@ -95,7 +95,7 @@ def _learned_from(passages: Collection[Passage]) -> set[UUID]:
     return {
         memory_id
         for memory_id, message_id, start, end in stale.values_list("memory", "message", "start", "end")
-        if any(one.message_id == message_id and one.start < end and start < one.end for one in passages)
+        if any(one.message_id == message_id and one.overlaps([(start, end)]) for one in passages)
     }
 
 

@@ -10,13 +10,14 @@ from django.utils import timezone
 from audit.actor import Actor
 from audit.log import Log, audited
 from memories.models import AccessScope, Memory, Message, Origin, Source
+from memories.models.passage import Passage
 from memories.models.withdrawal import HiddenPassage, Withdrawal
 from memories.privacy.copies import Copy
 from memories.privacy.spans import Shift
 from memories.store.subjects import lock_subjects
 from memories.visibility import passages
 from memories.visibility.clues import Clues
-from memories.visibility.search import Found, Passage, Reader, Statement, clues_of, search_stored
+from memories.visibility.search import Found, Reader, Statement, clues_of, search_stored
 from memories.visibility.tracing import add_passages, drop_model_entries
 
 

@@ -11,9 +11,10 @@ from django.utils import timezone
 
 from audit.log import Log, audited
 from memories.models import Memory, Message, Review, Source, Status, Subject, Version, WriteEvent
+from memories.models.passage import UNLOCATED, Passage
 from memories.store import index
 from memories.store.access import Caller, check_sharing, lock_memory, owned_memories
-from memories.store.drafts import Draft, Prepared, Span, prepare
+from memories.store.drafts import Draft, Prepared, prepare
 from memories.store.entities import link_entities
 from memories.store.feedback import reinforce
 from memories.store.fields import fingerprint, must_quarantine
@@ -60,7 +61,7 @@ def create_memories(caller: Caller, items: Sequence[Prepared | Refusal]) -> list
     return outcomes
 
 
-def add_spans(caller: Caller, memory_id: UUID, spans: Sequence[Span]) -> Memory:
+def add_spans(caller: Caller, memory_id: UUID, spans: Sequence[Passage]) -> Memory:
     """Record that these passages say what the memory says. If it is no longer current, they are withheld with it."""
     with audited(caller.actor) as log:
         memory = lock_memory(caller, memory_id)
@@ -205,12 +206,12 @@ class _Batch:
         self.new, self.repeated, self.rows = [], [], defaultdict(list)
 
 
-def _source(memory: Memory, span: Span, content: str, messages: dict[UUID, Message]) -> Source:
+def _source(memory: Memory, span: Passage, content: str, messages: dict[UUID, Message]) -> Source:
     message = messages.get(span.message_id)
     if message is None or message.owner_id != memory.owner_id:
         raise Invalid("source_message_ids: one of them is not a message of this owner.", "unknown_source")
     start, end = span.start, span.end
-    if end is None:
+    if end == UNLOCATED:
         found = message.text.find(content)
         start, end = (0, len(message.text)) if found < 0 else (found, found + len(content))
     return Source(

@@ -8,20 +8,12 @@ from typing import Any
 from uuid import UUID
 
 from memories.models import AccessScope, Origin, Session, Status
+from memories.models.passage import Passage
 from memories.store import index
 from memories.store.fields import audience_of, check_fields, check_name, screen_fields
 from memories.store.secrets import Secret, loaded
 from memories.store.subjects import Name, Ref, matching
 from tenants.errors import Refusal
-
-
-@dataclass(frozen=True)
-class Span:
-    """A passage of one of the owner's messages. With no `end`, the store looks for the memory's content in it."""
-
-    message_id: UUID
-    start: int = 0
-    end: int | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +45,7 @@ class Draft:
     valid_to: datetime | None = None
     expires_at: datetime | None = None
     created_at: datetime | None = None
-    spans: Sequence[Span] = ()
+    spans: Sequence[Passage] = ()
     parents: Sequence[UUID] = ()
     """The memories that this one is derived from."""
     event_id: str = ""

@@ -7,11 +7,12 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from audit.log import Log
 from memories.models import Memory, Message, Origin, Session, Source
+from memories.models.passage import Passage
 from memories.models.withdrawal import HiddenPassage, Withdrawal
 from memories.store import index
 from memories.store.lineage import outdate_derived
 from memories.visibility.rule import HELD, LAPSES, passages_in_force
-from memories.visibility.search import Found, Passage
+from memories.visibility.search import Found
 from tenants.jobs import enqueue
 
 Kind = HiddenPassage.Kind

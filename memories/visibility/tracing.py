@@ -11,12 +11,13 @@ from django.utils import timezone
 from audit.actor import WORKER
 from audit.log import Log, audited
 from memories.models import AccessScope, Message, Session, Source
+from memories.models.passage import Passage
 from memories.models.withdrawal import HiddenPassage, Withdrawal
 from memories.store.subjects import lock_subjects
 from memories.visibility import passages
 from memories.visibility.clues import Clues
 from memories.visibility.rule import LAPSES
-from memories.visibility.search import Found, Passage, Reader, Statement, clues_of, search_stored
+from memories.visibility.search import Found, Reader, Statement, clues_of, search_stored
 from tenants.jobs import enqueue
 
 Cause = Withdrawal.Cause

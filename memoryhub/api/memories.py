@@ -7,11 +7,12 @@ from uuid import UUID
 from rest_framework import serializers
 
 from memories.models import AccessScope, Memory, Status
+from memories.models.passage import Passage
 from memories.models.withdrawal import HiddenPassage
 from memories.privacy.items import Erased, erase_memory
 from memories.store import subjects
 from memories.store.access import Caller, get_owned_memory
-from memories.store.drafts import Draft, Span
+from memories.store.drafts import Draft
 from memories.store.edit import check_version
 from memories.store.fields import MAX_CONTENT, MAX_ENTITIES, MAX_LENGTHS
 from memories.store.lifecycle import check_removal
@@ -156,7 +157,7 @@ def draft_of(caller: Caller, body: Mapping[str, Any]) -> Draft:
     fields = {name: value for name, value in body.items() if value is not None}
     party = caller.party(fields.pop("user_id", None), fields.pop("agent_id", None))
     team = subjects.team(fields.pop("team_id")) if "team_id" in fields else None
-    spans = [Span(message_id) for message_id in dict.fromkeys(fields.pop("source_message_ids", ()))]
+    spans = [Passage(message_id) for message_id in dict.fromkeys(fields.pop("source_message_ids", ()))]
     return Draft(owner=party.owner, agent=party.agent, team=team, spans=spans, **fields)
 
 

@@ -49,7 +49,7 @@ def memory_page(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResp
         return _correct(request, visit, memory)
     sources = memory.sources.filter(message__owner=visit.person).select_related("message")
     quotes = [
-        {"message": source.message, "text": source.message.text[source.start : source.end] or source.message.text}
+        {"message": source.message, "text": source.of(source.message.text) or source.message.text}
         for source in sources.order_by("message__created_at")[:MAX_SOURCES]
         if source.message
     ]

@@ -7,9 +7,10 @@ from memories.conversations.extraction.candidates import Candidate, Reason, Said
 from memories.conversations.extraction.known import Arrival, Known
 from memories.conversations.extraction.reconciliation import Outcome, Step
 from memories.models import Memory, Message, Origin, Source, Status
+from memories.models.passage import Passage
 from memories.store.access import Caller
 from memories.store.create import Written, add_spans, create_memories
-from memories.store.drafts import Draft, Prepared, Span, prepare
+from memories.store.drafts import Draft, Prepared, prepare
 from memories.store.reviews import flag_contradiction
 from memories.store.succession import supersede_memory
 from memories.text.entities import find_names
@@ -27,8 +28,8 @@ class Item:
     candidate: Candidate
 
     @property
-    def span(self) -> Span:
-        return Span(self.message.id, *self.candidate.span)
+    def span(self) -> Passage:
+        return Passage(self.message.id, *self.candidate.span)
 
 
 def carry_out(caller: Caller, planned: Sequence[tuple[Item, Arrival, Step]]) -> None:
@@ -71,7 +72,7 @@ def settle(caller: Caller, step: Step, memory: Memory) -> None:
 def _draft(item: Item, arrival: Arrival, step: Step) -> Draft:
     message, candidate, subject = item.message, item.candidate, step.subject
     # An empty span withholds nothing, but erasing the question then erases the memory that holds its words.
-    asked = [Span(*item.said.asked_at, item.said.asked_at[1])] if candidate.answers and item.said.asked_at else []
+    asked = [Passage(*item.said.asked_at, item.said.asked_at[1])] if candidate.answers and item.said.asked_at else []
     draft = Draft(
         owner=message.owner_id,
         content=subject.content,
@@ -112,9 +113,9 @@ def _inheriting(draft: Draft, old: Memory, step: Step) -> Draft:
     )
 
 
-def _origins(borrowed: Known | None) -> list[Span]:
+def _origins(borrowed: Known | None) -> list[Passage]:
     """Empty spans in the messages whose words were taken over: they withhold nothing, but erasure follows them."""
     if not (borrowed and borrowed.stored):
         return []
     sources = Source.objects.filter(memory=borrowed.stored, message__isnull=False)
-    return [Span(message_id, start, start) for message_id, start in sources.values_list("message_id", "start")]
+    return [Passage(message_id, start, start) for message_id, start in sources.values_list("message_id", "start")]

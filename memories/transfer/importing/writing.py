@@ -14,10 +14,11 @@ from django.utils import timezone
 from memories.conversations.messages import MAX_MESSAGES, NewMessage, add_messages
 from memories.models import Memory, Message, Origin, Status, Subject, WriteEvent
 from memories.models.imports import Import
+from memories.models.passage import Passage
 from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.create import create_memories
-from memories.store.drafts import Draft, Prepared, Span, prepare
+from memories.store.drafts import Draft, Prepared, prepare
 from memories.store.fields import check_name
 from memories.store.lifecycle import delete_memories
 from memories.store.subjects import Name, Ref
@@ -293,5 +294,5 @@ def _with_sources(item: Prepared, record: MemoryRecord) -> Prepared:
         return item
     keys = [_digest(keyed(source_id)) for source_id in record.source_message_ids]
     messages = Message.objects.filter(subjects.matching(item.draft.owner, "owner__"), source_key__in=keys)
-    spans = [Span(message_id) for message_id in messages.values_list("id", flat=True)]
+    spans = [Passage(message_id) for message_id in messages.values_list("id", flat=True)]
     return replace(item, draft=replace(item.draft, spans=spans))

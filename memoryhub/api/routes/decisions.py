@@ -27,7 +27,7 @@ class ShownDecision(serializers.Serializer[Any]):
     memory_id = serializers.UUIDField(allow_null=True)
 
     def get_text(self, decision: Decision) -> str:
-        return self.context["text"][decision.start : decision.end]
+        return decision.of(self.context["text"])
 
 
 class Decisions(ApiView):
