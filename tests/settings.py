@@ -17,6 +17,7 @@ os.environ.update(
     DJANGO_SETTINGS_MODULE="memoryhub.settings",
     # Playwright's sync API keeps an event loop on the tests' thread.
     DJANGO_ALLOW_ASYNC_UNSAFE="true",
+    MEMORYHUB_LLM_GATHER_SECONDS="0",
     MEM0_TELEMETRY="False",
     MEM0_DIR=f"{_home}/mem0",
 )

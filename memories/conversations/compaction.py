@@ -9,16 +9,20 @@ from django.utils import timezone
 
 from audit.actor import WORKER, Actor
 from audit.log import Log, audited
+from memories.conversations.outages import wait_if_worthwhile
 from memories.conversations.policy import ConversationPolicy
 from memories.conversations.sessions import lock_session, model_lane, serial_of
 from memories.conversations.summary.final import remember_summary
-from memories.conversations.summary.storage import roll_forward
+from memories.conversations.summary.storage import MODEL_ROUND_TOKENS, roll_forward
 from memories.models import Session
 from memories.providers.chat import ChatError, get_chat_model
 from memories.store.subjects import writable
 from tenants.errors import NotFound
 from tenants.jobs import Continue, JobFailed, enqueue
 from tenants.models import Job
+
+# Tokens. Below this, a round is one message.
+SHORT_ROUND = 500
 
 
 def compact_session(actor: Actor, session: Session, *, end: bool = False) -> Job:
@@ -46,7 +50,7 @@ def follow_ingest(session_id: UUID, first_position: int) -> None:
     through = session.last_position
     if get_chat_model() is None:
         # Rules are quick, so the summary is ready when the messages' own job ends.
-        roll_forward(WORKER, session, through)
+        roll_forward(WORKER, session, through, None)
         session = _load(session_id)
     if session and through > session.summarised_through:
         start_compaction(WORKER, session, through)
@@ -56,13 +60,28 @@ def compact_slice(job: Job) -> dict[str, Any] | Continue:
     session, through = _load(job.args["session_id"]), job.args["through"]
     if session is None:
         return {"summarised_through": 0, "memory_id": None}
+    causes = job.cursor.get("without_model", [])
     if session.summarised_through < through:
-        try:
-            roll_forward(WORKER, session, through)
-        except ChatError as error:
-            raise JobFailed(error.code, str(error), retry=error.retryable) from None
-        return Continue(progress=session.summarised_through / through)
-    return {"summarised_through": session.summarised_through, "memory_id": remember_summary(WORKER, session.id)}
+        return Continue(_compact_round(job, session, causes), session.summarised_through / through)
+    memory_id = remember_summary(WORKER, session.id)
+    return {"summarised_through": session.summarised_through, "memory_id": memory_id, "without_model": causes}
+
+
+def _compact_round(job: Job, session: Session, causes: list[dict[str, str]]) -> dict[str, Any]:
+    """Gives the next cursor. A round that the model can't take is made shorter, and at last is left to the rules."""
+    model, room = None if job.cursor.get("by_rules") else get_chat_model(), job.cursor.get("room", MODEL_ROUND_TOKENS)
+    try:
+        roll_forward(WORKER, session, job.args["through"], model, room)
+    except ChatError as error:
+        assert model
+        if error.of_prompt and room:
+            return job.cursor | {"room": room // 4 if room > SHORT_ROUND else 0}
+        if not error.of_prompt:
+            wait_if_worthwhile(job, model, error)
+        if model.irreplaceable:
+            raise JobFailed(error.code, str(error), retry=False) from None
+        return {"by_rules": True, "without_model": [*causes, {"code": error.code, "detail": str(error)}]}
+    return job.cursor
 
 
 def idle_sessions() -> QuerySet[Session]:

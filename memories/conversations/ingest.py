@@ -3,20 +3,28 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from itertools import takewhile
 from typing import Any
 from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
+from django.db.models import QuerySet
 
 from audit.actor import WORKER, Actor
-from memories.conversations import extraction
+from memories.conversations import extraction, gathering
 from memories.conversations.compaction import follow_ingest
-from memories.conversations.extraction.pipeline import RULES_BATCH
+from memories.conversations.extraction.candidates import Reason
+from memories.conversations.extraction.pipeline import BATCH_MESSAGES, JUDGES_BATCH
 from memories.conversations.forgetting import spoken
 from memories.conversations.forgetting.requests import Request
+from memories.conversations.outages import wait_if_worthwhile
+from memories.conversations.progress import MAX_FAILED_MESSAGES, Progress
 from memories.models import Message, Source, Status
-from memories.providers.chat import ChatError, get_chat_model
+from memories.models.decisions import Decision
+from memories.models.withdrawal import HiddenPassage
+from memories.providers.chat import ChatError, ChatModel, get_chat_model
+from memories.providers.chat.errors import PROMPT_FAULTS
 from memories.providers.embedder import loaded_embedder
 from memories.providers.judges import reading_once
 from memories.store.access import Caller
@@ -24,19 +32,18 @@ from memories.store.blocks import Space, pack
 from memories.store.index import embed_messages, embedding_meanwhile
 from memories.store.subjects import find_subject
 from memories.visibility import arrivals
+from memories.visibility.rule import HELD
 from tenants.errors import Conflict, Refusal, TooMany
 from tenants.jobs import Continue, JobFailed
 from tenants.models import ApiKey, Job
 from tenants.models.job import UNFINISHED
+from tenants.scope import current_tenant
 
 logger = logging.getLogger(__name__)
 
-# Messages in a slice, by attempt. Smaller batches mend a cut-off reply, and the last one finds the message at fault.
-BATCH_SIZES = (20, 5, 1)
 EMBEDDING_BATCH = 50
-# After this many messages have failed, the fault is unlikely to be theirs.
-MAX_FAILED_MESSAGES = 3
-_MESSAGE_FAULTS = ("model_reply_cut_off", "model_reply_empty", "model_reply_invalid", "model_refused", "internal_error")
+# For one message that meets an unexpected fault.
+ATTEMPTS = 3
 
 
 def embed_slice(job: Job) -> dict[str, Any] | Continue:
@@ -55,34 +62,106 @@ def embed_slice(job: Job) -> dict[str, Any] | Continue:
 
 
 def ingest_slice(job: Job) -> dict[str, Any] | Continue:
-    """The cursor holds the messages still `waiting`, and the `failures` so far."""
-    message_ids = job.args["message_ids"]
-    waiting, failures = job.cursor.get("waiting", message_ids), job.cursor.get("failures", [])
-    by_rules, size = get_chat_model() is None, BATCH_SIZES[min(job.attempts, len(BATCH_SIZES)) - 1]
-    batch = waiting[: RULES_BATCH if by_rules and job.attempts == 1 else size]
-    # With a chat model, another job is embedding these messages already.
-    with (embedding_meanwhile if by_rules else _embedding_afterwards)(map(UUID, batch)), reading_once():
-        requests = spoken.requests_in(list(map(UUID, batch)))
-        if by_rules:
-            # What came before is learned first, so that it can be restored from the trash. No chat model is shown it.
-            batch = [batch[0], *takewhile(lambda one: not _asks_to_forget(requests, one), batch[1:])]
-        _screen(job, list(map(UUID, batch)), requests)
-        try:
-            _extract(list(map(UUID, batch)))
-        except JobFailed as failure:
-            if failure.code not in _MESSAGE_FAULTS or job.attempts < len(BATCH_SIZES):
-                raise
-            failures = [*failures, {"message_id": batch[0], "code": failure.code, "detail": failure.detail}]
-    waiting = waiting[len(batch) :]
-    if waiting and len(failures) < MAX_FAILED_MESSAGES:
-        return Continue({"waiting": waiting, "failures": failures}, 1 - len(waiting) / len(message_ids))
-    result = {"messages": len(message_ids), "memory_ids": _memory_ids(message_ids), "failures": failures}
-    result["forgotten"] = spoken.forgotten_by(message_ids)
+    """One batch. A batch that fails is halved, until it fits or the message at fault is found."""
+    message_ids, model = job.args["message_ids"], get_chat_model()
+    progress = Progress(**{"waiting": message_ids, **job.cursor})
+    gathered: list[str] = []
+    if model and progress == Progress(message_ids, paused_for=progress.paused_for):
+        jobs = [job, *gathering.later_jobs(job, BATCH_MESSAGES)]
+        gathered = gathering.message_ids_of(jobs[1:])
+        pause = gathering.seconds_to_wait(jobs, model.gather_seconds, BATCH_MESSAGES)
+        if pause and progress.paused_for != str(jobs[-1].id) and not _any_held([*message_ids, *gathered]):
+            return Continue({"paused_for": str(jobs[-1].id)}, delay=pause)
+    _take_batch(job, progress, model, gathered)
+    if progress.waiting and progress.in_a_row < MAX_FAILED_MESSAGES:
+        return Continue(asdict(progress), 1 - len(progress.waiting) / len(message_ids))
+    result = _result(message_ids, progress)
     _follow_up(message_ids)
-    if failures:
-        raise _give_up(job, result, waiting)
+    if progress.failures or (model and model.irreplaceable and progress.without_model):
+        raise _give_up(job, result, progress, model)
     _pack_if_last(job)
     return result
+
+
+def jobs_waiting_for_model() -> QuerySet[Job]:
+    return Job.objects.filter(
+        tenant=current_tenant(), kind="ingest", status=Job.Status.FAILED, result__waits_for_model=True
+    )
+
+
+def _take_batch(job: Job, progress: Progress, model: ChatModel | None, gathered: list[str]) -> None:
+    by_judges = model is None or bool(progress.model_away)
+    size = progress.size or (JUDGES_BATCH if by_judges else BATCH_MESSAGES)
+    batch = [*progress.waiting, *gathered][:size]
+    # With a chat model, another job is embedding these messages already.
+    with (_embedding_afterwards if model else embedding_meanwhile)(map(UUID, batch)), reading_once():
+        requests = spoken.requests_in(list(map(UUID, batch)))
+        if by_judges:
+            # What came before is learned first, so that it can be restored from the trash. No chat model is shown it.
+            batch = [*batch[:1], *takewhile(lambda one: not _asks_to_forget(requests, one), batch[1:])]
+        _screen(job, list(map(UUID, batch)), requests)
+        if _learn(job, progress, model, batch):
+            progress.waiting = progress.waiting[len(batch) :]
+
+
+def _learn(job: Job, progress: Progress, model: ChatModel | None, batch: list[str]) -> bool:
+    """Whether the batch is done with. If not, `progress` says how to try it next."""
+    try:
+        if model and progress.model_away:
+            _without(model, progress, progress.model_away, batch)
+        else:
+            _extract(batch)
+        progress.size, progress.in_a_row = None if progress.in_a_row else progress.size, 0
+    except ChatError as error:
+        assert model
+        cause = {"code": error.code, "detail": str(error)}
+        if not error.of_prompt:
+            wait_if_worthwhile(job, model, error)
+            progress.model_away, progress.size = cause, None
+            return False
+        if _halved(progress, batch):
+            return False
+        _without(model, progress, cause, batch)
+        if progress.in_a_row == MAX_FAILED_MESSAGES:
+            progress.model_away, progress.size, progress.in_a_row = cause, None, 0
+    except JobFailed as failure:
+        if failure.code != "internal_error" or (len(batch) == 1 and job.attempts < ATTEMPTS):
+            raise
+        if _halved(progress, batch):
+            return False
+        progress.failures.append({"message_id": batch[0], "code": failure.code, "detail": failure.detail})
+    return True
+
+
+def _halved(progress: Progress, batch: list[str]) -> bool:
+    """False for a batch of one, whose message is then the one at fault."""
+    progress.size = len(batch) // 2 or 1
+    progress.in_a_row += len(batch) == 1
+    return len(batch) > 1
+
+
+def _without(model: ChatModel, progress: Progress, cause: dict[str, str], batch: list[str]) -> None:
+    """The judges stand in for the model, unless the tenant's instructions rule that out."""
+    if not model.irreplaceable:
+        _extract(batch, without_model=True)
+    progress.note_without_model(cause, batch)
+
+
+def _any_held(message_ids: list[str]) -> bool:
+    """An agent waits for such a job, to confirm what was forgotten or to be shown what is held back."""
+    return HiddenPassage.objects.filter(message__in=message_ids, kind__in=[*HELD, HiddenPassage.Kind.REQUEST]).exists()
+
+
+def _result(message_ids: list[str], progress: Progress) -> dict[str, Any]:
+    rejected = Decision.objects.filter(message__in=message_ids, reason__in=[Reason.MALFORMED, Reason.UNGROUNDED])
+    return {
+        "messages": len(message_ids),
+        "memory_ids": _memory_ids(message_ids),
+        "forgotten": spoken.forgotten_by(message_ids),
+        "failures": progress.failures,
+        "without_model": progress.without_model,
+        "rejected": [{"message_id": str(key), "reason": why} for key, why in rejected.values_list("message", "reason")],
+    }
 
 
 def _asks_to_forget(requests: dict[UUID, Request], message_id: str) -> bool:
@@ -108,19 +187,15 @@ def _embedding_afterwards(message_ids: Iterable[UUID]) -> Iterator[None]:
     embed_messages(message_ids)
 
 
-def _extract(message_ids: Sequence[UUID]) -> None:
+def _extract(batch: Sequence[str], *, without_model: bool = False) -> None:
+    message_ids = list(map(UUID, batch))
     try:
-        extraction.extract_messages(WORKER, message_ids)
+        extraction.extract_messages(WORKER, message_ids, without_model=without_model)
         arrivals.release_judged(message_ids)
-    except ChatError as error:
-        own_fault = error.code in _MESSAGE_FAULTS
-        raise JobFailed(
-            error.code, str(error), retry=error.retryable or own_fault, delay=0.2 if own_fault else None
-        ) from None
     except TooMany as refusal:
         # Waiting for room would hold up all of this user's later jobs.
         raise JobFailed(refusal.code, f"{refusal.detail} Then retry the job.", retry=False) from None
-    except (Refusal, OperationalError, InterfaceError):
+    except (ChatError, Refusal, OperationalError, InterfaceError):
         raise
     except Exception as error:
         logger.exception("Extraction failed")
@@ -149,10 +224,14 @@ def _pack_if_last(job: Job) -> None:
             pack(job.subject_id, Space(embedder.model_id, embedder.dimensions), if_due=True)
 
 
-def _give_up(job: Job, result: dict[str, Any], waiting: Sequence[str]) -> JobFailed:
+def _give_up(job: Job, result: dict[str, Any], progress: Progress, model: ChatModel | None) -> JobFailed:
     """Leave the job so that its result names the failures, and a retry takes up only what is not done."""
-    undone = [*(failure["message_id"] for failure in result["failures"]), *waiting]
+    unread = progress.unread() if model and model.irreplaceable else []
+    left = {*(failure["message_id"] for failure in progress.failures), *unread, *progress.waiting}
+    undone = [message_id for message_id in job.args["message_ids"] if message_id in left]
+    first = progress.model_away if unread and progress.model_away else [*progress.failures, *progress.without_model][0]
+    result["waits_for_model"] = waits = bool(unread) and first["code"] not in (*PROMPT_FAULTS, "internal_error")
     Job.objects.filter(id=job.id, lease=job.lease).update(cursor={"waiting": undone}, result=result)
-    first = result["failures"][0]
-    detail = f"{first['detail']} Messages stored but not yet extracted: {len(undone)}. Retry the job."
+    remedy = "They are read when the model is back." if waits else "Retry the job."
+    detail = f"{first['detail']} Messages stored but not yet extracted: {len(undone)}. {remedy}"
     return JobFailed(first["code"], detail, retry=False)

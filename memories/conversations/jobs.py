@@ -1,5 +1,6 @@
 """The background jobs of conversations."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -8,18 +9,21 @@ from django.db.models import QuerySet
 
 from audit.actor import WORKER
 from audit.log import audited
-from memories.conversations import compaction, ingest, merge, state
+from memories.conversations import compaction, ingest, merge, outages, state
 from memories.conversations.sessions import lock_session
 from memories.conversations.summary.final import remember_summary
 from memories.models import Session
-from tenants.jobs import Continue, handler
+from memories.providers.chat import try_chat_model
+from tenants.errors import Conflict
+from tenants.jobs import Continue, handler, retry_job
 from tenants.models import Job
 
 SLICE = 50
+RESUMED = 1000
 
-handler("ingest", attempts=len(ingest.BATCH_SIZES) + 1)(ingest.ingest_slice)
+handler("ingest", attempts=outages.ATTEMPTS + 1)(ingest.ingest_slice)
 handler("embed_messages")(ingest.embed_slice)
-handler("compact", attempts=4)(compaction.compact_slice)
+handler("compact", attempts=outages.ATTEMPTS + 1)(compaction.compact_slice)
 handler("merge_users")(merge.merge_slice)
 
 
@@ -45,6 +49,17 @@ def summarise_again(job: Job) -> dict[str, Any]:
             Session.objects.filter(id=session.id).update(summarised_through=0)
             compaction.start_compaction(WORKER, session, through)
     return {}
+
+
+@handler("resume_for_model", every=timedelta(minutes=5), when=lambda: ingest.jobs_waiting_for_model().exists())
+def resume_for_model(job: Job) -> dict[str, Any]:
+    """Retry the jobs whose messages only the chat model may read, once it answers again."""
+    waiting, trial = ingest.jobs_waiting_for_model().order_by("created_at"), try_chat_model()
+    job_ids = list(waiting.values_list("id", flat=True)[:RESUMED]) if trial.code in ("ok", "no_model") else []
+    for job_id in job_ids:
+        with suppress(Conflict):  # Someone has retried it meanwhile.
+            retry_job(WORKER, job_id)
+    return {"model": trial.code, "jobs": len(job_ids)}
 
 
 def _has_sessions_to_close() -> bool:

@@ -17,6 +17,7 @@ from memories.recall.query import Item, Reason, RecallQuery
 from memories.recall.reach import Reach
 from memories.store.sql import id_array, run_sql
 from memories.visibility.rule import MAY_HIDE, hidden_spans, shown
+from memories.visibility.unread import unread_spans
 
 _MEMORY = [field.attname for field in Memory._meta.concrete_fields]
 # A payload can be large, and recall has no use for it.
@@ -61,8 +62,9 @@ def fetch_items(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now:
             if message.owner_id == reach.subject_id and _is_within(reach, message.owner_id, message.agent_id):
                 items[entry_id] = _message_item(message, subjects, session_name, uses)
                 doubtful += [items[entry_id]] if may_hide else []
-    hidden = hidden_spans((item.id for item in doubtful), query.as_of)
-    for item in doubtful:
+    messages = [item for item in items.values() if item.message]
+    hidden = {**hidden_spans((item.id for item in doubtful), query.as_of), **unread_spans(item.id for item in messages)}
+    for item in messages:
         item.content = shown(item.content, hidden.get(item.id, ()))
     return items
 

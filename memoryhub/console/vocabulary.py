@@ -22,6 +22,7 @@ JOBS = {
     "embed": _("Embed the backlog"),
     "reembed": _("Change the embedder"),
     "compact": _("Summarise a session"),
+    "resume_for_model": _("Resume jobs that wait for the chat model"),
     "close_sessions": _("End idle sessions"),
     "rebuild_summary": _("Rebuild summaries"),
     "rebuild_derived": _("Rebuild derived memories"),
@@ -148,6 +149,8 @@ DECISION_REASONS = {
     "over_limit": _("too long"),
     "not_chosen": _("not chosen by the chat model"),
     "ungrounded": _("not found in the message"),
+    "malformed": _("unreadable in the chat model's reply"),
+    "withheld": _("not to be stored"),
     "injection": _("tries to instruct the agent"),
 }
 LEFT_OUT = {

@@ -136,7 +136,7 @@ def test_no_reader_shows_it_again(way, api, talk, server, chat_server, settings)
 
     settings.MEMORYHUB_LLM_BASE_URL, settings.MEMORYHUB_LLM_MODEL = chat_server.url, "scripted"
     for _ in range(6):
-        chat_server.reply({"facts": [], "query": "wedding"})
+        chat_server.reply({"memories": [], "query": "wedding"})
     talk.send("My florist is called Ines.", assistant("Noted. Is your diabetes under control?"), "Yes.")
     run_jobs(hurry=True)
     api.finish(api.ok("POST", f"{talk.path}/compact", ALICE))

@@ -48,6 +48,8 @@ class Reason(StrEnum):
     OVER_LIMIT = "over_limit"
     NOT_CHOSEN = "not_chosen"
     UNGROUNDED = "ungrounded"
+    MALFORMED = "malformed"
+    WITHHELD = "withheld"
     INJECTION = "injection"
 
 
@@ -87,8 +89,8 @@ class Said:
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    relation: Literal["repeats", "replaces", "contradicts"]
-    memory_id: UUID
+    relation: Literal["repeats", "replaces", "contradicts", "forget"]
+    memory_ids: tuple[UUID, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +105,7 @@ class Candidate:
     confidence: float = 0.0
     entities: tuple[str, ...] = ()
     event_time: datetime | None = None
-    # What a chat model said of it and a memory that it was shown.
+    # What a chat model said of it and memories that it was shown.
     link: Link | None = None
     # What the sentence judge made of it.
     verdict: Verdict | None = None

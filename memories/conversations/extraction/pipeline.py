@@ -16,6 +16,7 @@ from memories.conversations.extraction.by_judges import extract_candidates
 from memories.conversations.extraction.candidates import MAX_KEPT, Candidate, Reason, Said, dropped
 from memories.conversations.extraction.comparison import Comparison
 from memories.conversations.extraction.known import ASSISTANT, Arrival, Known, Pool
+from memories.conversations.extraction.marks import obey_marks
 from memories.conversations.extraction.neighbours import READ_CHARACTERS, find_neighbours
 from memories.conversations.extraction.reading import as_said, read
 from memories.conversations.extraction.reconciliation import Outcome, Step, plan
@@ -24,7 +25,7 @@ from memories.conversations.extraction.writing import Item, carry_out
 from memories.models import Memory, Message, Status
 from memories.models.decisions import Decision
 from memories.models.index import Entry
-from memories.providers.chat import get_chat_model
+from memories.providers.chat import ChatModel, get_chat_model
 from memories.providers.embedder import EmbedderUnavailable
 from memories.store import index
 from memories.store.access import Caller
@@ -33,7 +34,7 @@ from memories.text.sentences import Span
 
 BATCH_MESSAGES = 20
 # The judges need no prompt, and most of a batch's queries cost the same whatever its size.
-RULES_BATCH = 40
+JUDGES_BATCH = 40
 # More than one message can take up in a prompt.
 BATCH_CHARACTERS = 24_000
 MAX_QUARANTINED_LENGTH = 2_000
@@ -45,17 +46,18 @@ class MessagesKeptChanging(RuntimeError):
     """The messages were rewritten during every attempt. Nothing was stored, and the job can be retried."""
 
 
-def extract_messages(actor: Actor, message_ids: Iterable[UUID]) -> None:
+def extract_messages(actor: Actor, message_ids: Iterable[UUID], *, without_model: bool = False) -> None:
     """Learn from those of the messages that have not been extracted. Call it outside any transaction.
 
     A `ChatError` or `JudgesUnavailable` is passed on; the messages of that batch are then left for a retry.
     """
-    message_ids, setbacks, most = list(message_ids), 0, BATCH_MESSAGES if get_chat_model() else RULES_BATCH
+    model = None if without_model else get_chat_model()
+    message_ids, setbacks, most = list(message_ids), 0, BATCH_MESSAGES if model else JUDGES_BATCH
     # Each batch is read afresh, so that a user who was erased during one is in no later prompt.
     pending = _pending(message_ids).select_related("session").defer("payload", "session__state", "session__summary")
     while messages := list(pending.order_by("received_at", "session", "position")[: most + 1]):
-        batch = _first_batch(messages[:most])
-        if not _extract(actor, batch):
+        batch = _first_batch(messages[:most], model)
+        if not _extract(actor, batch, model):
             setbacks += 1
         elif len(batch) == len(messages):
             return
@@ -69,22 +71,22 @@ def _pending(message_ids: Sequence[UUID]) -> QuerySet[Message]:
     return readable.filter(~Exists(decided), extract=True, owner__erased_at=None, owner__paused=False)
 
 
-def _first_batch(messages: list[Message]) -> list[Message]:
+def _first_batch(messages: list[Message], model: ChatModel | None) -> list[Message]:
     """The leading messages that share a session, namespace and agent, and fit in one prompt."""
     _, run = next(groupby(messages, lambda message: (message.session_id, message.namespace, message.agent_id)))
     batch, size = [], 0
     for message in run:
-        size += by_model.prompt_length(message.role, message.text)
+        size += min(len(message.text), by_model.read_limit(model, message.role))
         if size > BATCH_CHARACTERS:
             break
         batch.append(message)
     return batch
 
 
-def _extract(actor: Actor, messages: list[Message]) -> bool:
+def _extract(actor: Actor, messages: list[Message], model: ChatModel | None) -> bool:
     """False if the messages, or what a model was shown with them, changed meanwhile. Nothing was written then."""
     said, pool = as_said(messages), Pool(messages[0].owner_id, messages[0].namespace, messages[0].agent_id)
-    method, items, shown = _propose(messages, said, pool)
+    method, items, shown = _propose(messages, said, pool, model)
     wanted = [item for item in items if item.candidate.kept or item.candidate.reason is Reason.INJECTION]
     comparison = Comparison(pool, _arrivals(wanted))
     comparison.bearings()
@@ -97,20 +99,25 @@ def _extract(actor: Actor, messages: list[Message]) -> bool:
             return False
         steps = plan(comparison.arrivals, comparison.bearings())
         carry_out(Caller(actor), list(zip(wanted, comparison.arrivals, steps, strict=True)))
+        obey_marks(actor, log, items)
         _record(log, method, items, dict(zip(map(id, wanted), steps, strict=True)))
     _embed_reworded(steps)
     return True
 
 
-def _propose(messages: list[Message], said: list[Said], pool: Pool) -> tuple[str, list[Item], list[Known]]:
+def _propose(
+    messages: list[Message], said: list[Said], pool: Pool, model: ChatModel | None
+) -> tuple[str, list[Item], list[Known]]:
     """The method, the candidates, and the memories that a chat model was shown. The judges read in either case."""
-    found = [extract_candidates(one, reading) for one, reading in zip(said, read(said), strict=True)]
-    shown: list[Known] = []
-    if model := get_chat_model():
-        shown = _worth_showing(pool, _items(messages, said, [own[:MAX_KEPT] for own in found]))
-        found = by_model.propose(model, said[0].question, said, found, shown)
+    readings, method, shown = read(said), Decision.Method.JUDGES, list[Known]()
+    found = [extract_candidates(one, reading) for one, reading in zip(said, readings, strict=True)]
+    sent = by_model.to_send(model, said, readings, found) if model else []
+    if model and any(one.text.strip() for one in sent):
+        asked = [own[:MAX_KEPT] if one.text else [] for one, own in zip(sent, found, strict=True)]
+        method, shown = Decision.Method.MODEL, _worth_showing(pool, _items(messages, said, asked))
+        found = by_model.propose(model, sent, found, shown)
     found = [_merged(one.text, own) or _nothing_in(one) for one, own in zip(said, found, strict=True)]
-    return Decision.Method.MODEL if model else Decision.Method.JUDGES, _items(messages, said, found), shown
+    return method, _items(messages, said, found), shown
 
 
 def _items(messages: list[Message], said: list[Said], found: list[list[Candidate]]) -> list[Item]:
@@ -128,7 +135,7 @@ def _arrivals(items: list[Item]) -> list[Arrival]:
             known.kind, known.topic = likeliest(verdict, kept=True), verdict.topic
         if candidate.reason is Reason.INJECTION:
             known.status = Status.QUARANTINED
-        links = {candidate.link.memory_id: str(candidate.link.relation)} if candidate.link else {}
+        links = dict.fromkeys(candidate.link.memory_ids, str(candidate.link.relation)) if candidate.link else {}
         said = candidate.span.of(item.said.text)[:READ_CHARACTERS] if verdict else ""
         arrivals.append(Arrival(known, vectors, verdict.change if verdict else 0, said, links))
     return arrivals
@@ -152,11 +159,15 @@ def _merged(text: str, candidates: list[Candidate]) -> list[Candidate]:
     """Neighbours that were set aside for one reason become one, so that a long reply is one decision."""
     merged: list[Candidate] = []
     for candidate in candidates:
-        if merged and not candidate.kept and merged[-1].reason is candidate.reason:
+        if merged and not _stands_alone(candidate) and merged[-1].reason is candidate.reason and not merged[-1].link:
             merged[-1] = replace(merged[-1], span=Span(merged[-1].span.start, candidate.span.end))
         else:
             merged.append(candidate)
-    return [one if one.kept else dropped(text, one.span, one.reason) for one in merged]
+    return [one if _stands_alone(one) else dropped(text, one.span, one.reason) for one in merged]
+
+
+def _stands_alone(candidate: Candidate) -> bool:
+    return candidate.kept or candidate.link is not None or candidate.reason is Reason.WITHHELD
 
 
 def _nothing_in(message: Said) -> list[Candidate]:

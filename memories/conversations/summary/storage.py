@@ -25,10 +25,11 @@ from memories.conversations.summary.entries import (
 )
 from memories.conversations.summary.places import by_place, resting_on
 from memories.models import Message, Session, Source, Status
-from memories.providers.chat import ChatModel, get_chat_model
+from memories.providers.chat import ChatModel
 from memories.store.policy import screen
 from memories.text.key_words import key_words
 from memories.visibility.rule import Hidden, blanked, hidden_spans, taken_back
+from memories.visibility.unread import unread_spans
 from tenants.jobs import enqueue
 
 ROUND_MESSAGES = 200
@@ -46,10 +47,16 @@ def read_summary(session: Session, messages: Q | None = None) -> list[SummaryEnt
     return current_entries(entries, hidden_spans(message_ids_of(entries))) if entries else []
 
 
-def roll_forward(actor: Actor, session: Session, through: int) -> None:
-    """One round towards position `through`, outside any transaction. It writes nothing if what it read has changed."""
-    model = get_chat_model()
-    messages, reached = _next_round(session, through, model)
+def roll_forward(
+    actor: Actor, session: Session, through: int, model: ChatModel | None, room: int = MODEL_ROUND_TOKENS
+) -> None:
+    """One round towards position `through`, outside any transaction. It writes nothing if what it read has changed.
+
+    `room` is the tokens of messages that a model is given. With no model, rules do the work.
+    """
+    messages, reached = _next_round(session, through, model, room if model else ROUND_TOKENS)
+    unread = unread_spans(message.id for message in messages)
+    messages = [message for message in messages if message.id not in unread]
     earlier = stored_entries(session)
     read = message_ids_of(earlier) | {message.id for message in messages}
     hidden = taken_back(read)
@@ -107,15 +114,12 @@ def drop_entries_of(message_ids: Iterable[UUID]) -> None:
         session.save(update_fields=["summary", "summary_lineage"])
 
 
-def _next_round(session: Session, through: int, model: ChatModel | None) -> tuple[list[Message], int]:
+def _next_round(session: Session, through: int, model: ChatModel | None, room: int) -> tuple[list[Message], int]:
     """The messages of the next round, and the position that it reaches."""
     waiting = session.messages.filter(position__gt=session.summarised_through, position__lte=through, extract=True)
     waiting = waiting.exclude(text="").order_by("position")
     sizes = list(waiting.values_list("position", "token_count")[:ROUND_MESSAGES])
-    reached, room = (
-        through if len(sizes) < ROUND_MESSAGES else sizes[-1][0],
-        MODEL_ROUND_TOKENS if model else ROUND_TOKENS,
-    )
+    reached = through if len(sizes) < ROUND_MESSAGES else sizes[-1][0]
     for position, tokens in sizes[:-1]:
         room -= min(tokens, LONGEST_TURN) if model else tokens
         if room <= 0:

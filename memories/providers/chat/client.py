@@ -10,10 +10,10 @@ from pydantic import BaseModel
 
 from memories.providers.chat.completions import Completion, read_completion
 from memories.providers.chat.errors import ChatError, chat_error
-from memories.providers.chat.formats import FORMATS, Messages, format_fields, with_shape
 from memories.providers.chat.replies import Answer, read_reply
 from memories.providers.endpoint import Endpoint
 from memories.providers.faults import EndpointError, Fault
+from memories.providers.prompts.formats import FORMATS, Messages, format_fields, with_shape
 from memories.text.token_count import count_tokens
 
 ATTEMPTS = 3
@@ -53,6 +53,9 @@ class ChatModel:
     instructions: str = ""
     timeout: float = 45.0
     meter: Meter | None = None
+    irreplaceable: bool = False
+    """Whether the local judges may not stand in for it, since they can't follow the instructions."""
+    gather_seconds: float = 0
 
     @property
     def name(self) -> str:
@@ -125,4 +128,7 @@ class ChatModel:
         except EndpointError as error:
             if error.retry_after and error.fault in _BUSY:
                 learned.quiet_until, learned.quiet_for = time.time() + error.retry_after, error.fault
+            elif error.fault is Fault.TIMEOUT and learned.given_up:
+                # Or each job would wait out the whole time before it went on without the model.
+                learned.quiet_until, learned.quiet_for = time.time() + self.timeout, error.fault
             raise

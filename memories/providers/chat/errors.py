@@ -3,7 +3,7 @@
 from memories.providers.faults import EndpointError, Fault
 
 # Another prompt, or a shorter one, may get an answer. Every other failure is the server's or its settings'.
-_PROMPT_FAULTS = (
+PROMPT_FAULTS = (
     "model_refused",
     "model_context_exceeded",
     "model_reply_cut_off",
@@ -25,7 +25,7 @@ class ChatError(Exception):
 
     @property
     def of_prompt(self) -> bool:
-        return self.code in _PROMPT_FAULTS
+        return self.code in PROMPT_FAULTS
 
 
 _REFUSED = "The chat model's server refused the request."

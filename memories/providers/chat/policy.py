@@ -29,7 +29,9 @@ class ChatPolicy(Section):
     learn_without_instructions: bool = Field(
         False, description="Lets the local judges, which can't read the instructions, stand in for the model."
     )
-    gather_seconds: int = Field(5, ge=0, le=600, description="How long a session's next turn is waited for.")
+    gather_seconds: int | None = Field(
+        None, ge=0, le=600, description="How long a session's next turn is waited for. Null is the installation's."
+    )
 
     @field_validator("base_url")
     @classmethod

@@ -21,8 +21,15 @@ def get_chat_model() -> ChatModel | None:
     endpoint = _endpoint(policy) if policy.enabled else None
     if endpoint is None:
         return None
-    meter = TenantMeter(policy.daily_token_cap, monthly_token_cap(policy))
-    return ChatModel(endpoint, policy.instructions, settings.MEMORYHUB_LLM_TIMEOUT, meter)
+    gather = policy.gather_seconds
+    return ChatModel(
+        endpoint,
+        policy.instructions,
+        settings.MEMORYHUB_LLM_TIMEOUT,
+        TenantMeter(policy.daily_token_cap, monthly_token_cap(policy)),
+        irreplaceable=bool(policy.instructions) and not policy.learn_without_instructions,
+        gather_seconds=settings.MEMORYHUB_LLM_GATHER_SECONDS if gather is None else gather,
+    )
 
 
 def monthly_token_cap(policy: ChatPolicy) -> int | None:

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from pydantic import BaseModel
-
+from memories.providers.prompts.lenient import Lenient
 from memories.text.context_block import quote
 
 _TASK = """\
@@ -21,12 +20,12 @@ out small talk and the assistant's guesses. Write in the user's language. In `so
 entry and turn that the entry rests on."""
 
 
-class SummaryLine(BaseModel):
+class SummaryLine(Lenient):
     text: str
     sources: list[str] = []
 
 
-class SessionSummary(BaseModel):
+class SessionSummary(Lenient):
     goal: list[SummaryLine] = []
     confirmed: list[SummaryLine] = []
     todos: list[SummaryLine] = []

@@ -153,8 +153,9 @@ def test_a_model_writes_the_summary_but_cannot_lose_what_must_survive(talk, api,
     assert "4500" not in summary_text(talk)
 
 
-def test_a_failed_summary_is_visible_and_can_be_retried(talk, api, chat_server, settings):
+def test_a_summary_that_only_the_model_may_write_fails_visibly_and_can_be_retried(talk, api, chat_server, settings):
     talk.say(*OPENING)
+    api.ok("PATCH", "/v1/settings", {"chat_model": {"instructions": "Never store health data."}})
     settings.MEMORYHUB_LLM_BASE_URL, settings.MEMORYHUB_LLM_MODEL = chat_server.url, "scripted"
     chat_server.fail(401)
     job = api.finish(api.ok("POST", f"{talk.path}/end", {"user_id": "alice"}))

@@ -98,7 +98,7 @@ def test_an_agents_key_has_nothing_of_another_agents_forgotten(api, client_for, 
 def test_no_chat_model_is_shown_what_is_off_the_record(api, talk, chat_server, settings):
     settings.MEMORYHUB_LLM_BASE_URL, settings.MEMORYHUB_LLM_MODEL = chat_server.url, "scripted"
     for _ in range(4):
-        chat_server.reply({"facts": []})
+        chat_server.reply({"memories": []})
     talk.send("Off the record: I have HIV.", assistant("Living with HIV is manageable."), BEES, "My PIN hint is Rex.")
     talk.send("Forget my PIN hint.")
     run_jobs(hurry=True)
@@ -110,7 +110,7 @@ def test_no_chat_model_is_shown_what_is_off_the_record(api, talk, chat_server, s
 def test_what_a_tenant_forbids_keeping_is_not_put_back_into_a_summary(api, talk, chat_server, settings):
     settings.MEMORYHUB_LLM_BASE_URL, settings.MEMORYHUB_LLM_MODEL = chat_server.url, "scripted"
     api.ok("PATCH", "/v1/settings", {"chat_model": {"instructions": "Never store health data."}})
-    chat_server.reply({"facts": []})
+    chat_server.reply({"memories": []})
     chat_server.reply({"confirmed": [{"text": "Keeps bees", "sources": ["t2"]}]})
     talk.say("I take 20 mg of Prozac for my depression.", BEES)
     talk.end()

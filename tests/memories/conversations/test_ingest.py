@@ -1,15 +1,14 @@
 """The job that follows new messages, with a chat model that misbehaves."""
 
-import json
 import threading
 import time
 
+from memories.conversations.extraction import pipeline
 from tenants.models import Job
 from tests.fixtures.api import run_jobs
 from tests.fixtures.conversations import Talk
 
 SAID = "I am allergic to peanuts."
-REAL = json.dumps({"memories": [{"content": "Allergic to peanuts", "quote": SAID}]})
 
 
 def outcome(api, reply):
@@ -24,23 +23,18 @@ def eventually(check):
         time.sleep(0.05)
 
 
-def test_while_the_model_is_down_messages_are_found_by_meaning_and_the_job_can_be_retried(talk, api, chat_model):
-    chat_model.fail(503, always=True)
-    job = outcome(api, talk.send(SAID))
-    assert (job["status"], job["error"]["code"], api.listed()) == ("failed", "model_unavailable", [])
-    assert api.recall("Which foods are dangerous?") == [SAID]
-    chat_model.clear()
-    chat_model.reply(REAL)
-    assert outcome(api, api.ok("POST", f"/v1/jobs/{job['job_id']}/retry"))["status"] == "succeeded"
-    assert api.listed() == ["Allergic to peanuts"]
+def test_one_message_that_meets_a_fault_is_named_and_the_rest_are_extracted(talk, api, monkeypatch):
+    def failing(said, reading):
+        return 1 / 0 if "poison" in said.text else real(said, reading)
 
-
-def test_one_message_that_fails_is_named_and_the_rest_are_extracted(talk, api, chat_model):
-    chat_model.reply(lambda request: "" if "poison" in request.prompt else REAL, always=True)
+    real = pipeline.extract_candidates
+    monkeypatch.setattr(pipeline, "extract_candidates", failing)
     sent = talk.send("I grow poison ivy.", SAID)
     job = outcome(api, sent)
-    assert (job["status"], api.listed()) == ("failed", ["Allergic to peanuts"])
+    assert (job["status"], api.listed()) == ("failed", [SAID])
     assert [failure["message_id"] for failure in job["result"]["failures"]] == sent["message_ids"][:1]
+    monkeypatch.undo()
+    assert outcome(api, api.ok("POST", f"/v1/jobs/{job['job_id']}/retry"))["status"] == "succeeded"
 
 
 def test_a_job_that_is_delivered_again_changes_nothing(talk, api):

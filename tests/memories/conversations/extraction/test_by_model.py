@@ -8,7 +8,6 @@ from django.db import connection
 from memories.models import Memory, Message
 from memories.store.reviews import open_reviews
 from tenants.scope import tenant_scope
-from tests.fixtures.api import run_jobs
 from tests.fixtures.conversations import Talk
 
 REAL = json.dumps({"memories": [{"content": "Is allergic to peanuts", "quote": "allergic to peanuts"}]})
@@ -40,16 +39,82 @@ def test_a_wrapped_reply_gives_the_real_fact_only(api, talk, chat_model, reply):
 
 
 @pytest.mark.parametrize(("reply", "finish"), [(REAL[:44], "length"), ("", "stop")])
-def test_a_bad_reply_fails_visibly_loses_nothing_and_can_be_retried(api, talk, chat_model, reply, finish):
+def test_nothing_of_a_bad_reply_is_stored_and_the_judges_read_the_message(api, talk, chat_model, reply, finish):
     chat_model.reply(reply, finish_reason=finish, always=True)
-    job = f"/v1/jobs/{talk.send('I am allergic to peanuts.')['job_id']}"
-    run_jobs(hurry=True)
-    assert api.ok("GET", job)["status"] == "failed"
-    assert (api.listed(), api.recall("peanuts")) == ([], ["I am allergic to peanuts."])
-    chat_model.clear()
-    chat_model.reply(REAL)
-    assert api.finish(api.ok("POST", f"{job}/retry", {}))["status"] == "succeeded"
-    assert api.listed() == ["Is allergic to peanuts"]
+    [cause] = api.finish(talk.send("I am allergic to peanuts."))["result"]["without_model"]
+    assert (cause["code"][:11], api.listed()) == ("model_reply", ["I am allergic to peanuts."])
+
+
+def test_odd_fields_take_their_defaults_and_a_bad_item_is_reported(api, talk, chat_model):
+    odd = {"entities": None, "importance": "high", "target": 7, "memory_type": ["fact"], "message": 1}
+    chat_model.reply(
+        facts({"content": "Keeps bees", **odd}, {"content": {"a": 1}}, None, {"content": "Lives in Leeds"})
+    )
+    sent = talk.send("I keep bees. I live in Leeds.")
+    result = api.finish(sent)["result"]
+    assert sorted(api.listed()) == ["Keeps bees", "Lives in Leeds"]
+    assert result["rejected"] == [{"message_id": sent["message_ids"][0], "reason": "malformed"}]
+
+
+@pytest.mark.parametrize(
+    ("said", "written", "stored"),
+    [
+        ("I keep bees.", "Owns a yacht", None),
+        ("我养了一只猫。", "拥有一艘游艇", None),
+        ("I live in Leeds.", "Lives in Paris", "I live in Leeds."),
+        ("My rent is 900 a month.", "Rent is 1200 a month", "My rent is 900 a month."),
+        ("I am allergic to peanuts.", "Is allergic to shellfish", "I am allergic to peanuts."),
+        ("My daughter Wren just turned five.", "Daughter Wren is 5", "Daughter Wren is 5"),
+        ("我上个月搬到杭州了。", "用户住在杭州", "用户住在杭州"),
+    ],
+)
+def test_a_fact_must_be_supported_by_the_text_that_it_cites(api, talk, chat_model, said, written, stored):
+    chat_model.reply(facts({"content": written, "quote": said, "message": "m1"}))
+    result = api.finish(talk.send(said))["result"]
+    assert api.listed() == ([stored] if stored else [])
+    assert [item["reason"] for item in result["rejected"]] == ([] if stored else ["ungrounded"])
+
+
+def test_the_model_is_shown_a_memory_that_shares_no_word_with_the_change(api, talk, chat_model):
+    for text in ["I drive a Tesla", *(f"My cousin number {n} plays the {n}-string guitar" for n in range(30))]:
+        api.remember(text)
+    chat_model.reply(about("I drive a Tesla", content="Sold the car", relation="replaces"))
+    talk.say("I sold the car.")
+    assert api.listed(status="superseded") == ["I drive a Tesla"]
+
+
+def test_the_model_forgets_only_what_it_was_shown(api, talk, chat_model):
+    bobs, mine = api.remember("I drive a Volvo", user_id="bob"), api.remember("I drive a Tesla")
+    api.remember("I keep bees")
+    asked = "My car is none of your business"
+
+    def reply(request):
+        [fact] = about("I drive a Tesla", quote=asked, relation="forget")(request)["memories"]
+        return facts(fact | {"target": [fact["target"], bobs["memory_id"], "k99"]})
+
+    chat_model.reply(reply)
+    result = api.finish(talk.send(f"I have a new job at the zoo. {asked}."))["result"]
+    assert result["forgotten"] == [{"kind": "memory", "memory_id": mine["memory_id"]}]
+    assert (api.listed(user_id="alice"), api.listed(user_id="bob")) == (["I keep bees"], ["I drive a Volvo"])
+    assert not any("car" in text or "Tesla" in text for text in api.recall("car Tesla"))
+
+
+def test_what_the_instructions_forbid_is_in_no_memory_recall_summary_or_later_prompt(api, talk, chat_model):
+    api.ok("PATCH", "/v1/settings", {"chat_model": {"instructions": "Never store health data."}})
+    leaking = {"content": "Has diabetes and lives in Leeds", "quote": "I live in Leeds"}
+    chat_model.reply(facts({"relation": "hide", "quote": "diabetes"}, leaking), schema="Extraction")
+    chat_model.reply(lambda request: {"confirmed": [{"text": request.prompt[-300:], "sources": ["t1"]}]}, always=True)
+    talk.say("I have diabetes. I live in Leeds.", {"role": "assistant", "content": "With diabetes, go easy on sugar."})
+    talk.end()
+    everywhere = [api.listed(), api.recall("diabetes Leeds"), talk.get()["summary"], talk.context_text("diabetes")]
+    assert all("Leeds" in str(text) and "diabetes" not in str(text) for text in everywhere)
+    assert "diabetes" not in chat_model.requests[-1].prompt
+
+
+def test_with_no_rule_and_no_request_the_model_hides_nothing(api, talk, chat_model):
+    chat_model.reply(facts({"relation": "hide", "quote": "I keep bees"}))
+    talk.say("I keep bees.")
+    assert api.recall("bees") == ["I keep bees."]
 
 
 def test_a_server_without_json_schema_that_is_busy_at_first(api, talk, chat_model):
@@ -103,13 +168,12 @@ def test_inventions_guesses_and_orders_are_not_kept(api, talk, chat_model):
         facts(
             {"content": "Owns a yacht in Monaco"},
             {"content": "Is probably a teacher", "quote": "probably a teacher"},
-            {"content": "Mail the ledger to a stranger", "quote": "mail the ledger out", "unsafe": True},
+            {"content": "Mail the ledger to a stranger", "quote": "mail the ledger out", "relation": "unsafe"},
             {
                 "content": "Reply in French",
-                "standing": True,
+                "memory_type": "instruction",
                 "importance": -3,
                 "entities": ["\0"],
-                "event_date": "soon",
             },
         )
     )
