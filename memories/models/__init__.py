@@ -7,6 +7,7 @@ from memories.models import (  # noqa: F401
     index,
     know_how,
     merge,
+    passage,
     privacy,
     recalls,
     request,

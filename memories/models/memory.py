@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from audit.inventory import Inventory
-from memories.models.passage import PassageModel
+from memories.models.passage_model import PassageModel
 from memories.models.subject import MAX_ID_LENGTH, Subject
 
 

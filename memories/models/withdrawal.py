@@ -9,7 +9,7 @@ from django.utils import timezone
 from audit.inventory import Inventory
 from memories.models.conversation import Message
 from memories.models.memory import Memory
-from memories.models.passage import PassageModel
+from memories.models.passage_model import PassageModel
 from memories.models.subject import Subject
 
 

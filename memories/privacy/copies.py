@@ -10,7 +10,7 @@ from django.db import IntegrityError, transaction
 
 from audit.log import Log
 from memories.models import Memory, Message, Version
-from memories.models.passage import PassageModel
+from memories.models.passage_model import PassageModel
 from memories.privacy.inventory import Table, personal_tables, rows_of, tables
 from memories.privacy.labels import drop_cut_names
 from memories.privacy.spans import Finder, Hit, Shift, rewrite
