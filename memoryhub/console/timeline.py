@@ -21,7 +21,7 @@ def standing_at(memories: QuerySet[Memory], moment: datetime) -> QuerySet[Memory
     def then(value: Combinable) -> Coalesce:
         # A time that is not set never comes. As a null it would be taken for a missing version.
         found = [each.values(value=Coalesce(value, Value("infinity"), output_field=TextField()))[:1] for each in chosen]
-        return Coalesce(*map(Subquery, found))
+        return Coalesce(*(Subquery(each) for each in found))
 
     return (
         memories.exclude(valid_to__lte=moment)

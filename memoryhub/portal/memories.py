@@ -56,7 +56,7 @@ def memory_page(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResp
     earlier = memory.versions.exclude(content=memory.content).order_by("-number").values_list("content", flat=True)
     context = {"memory": memory, "quotes": quotes, "earlier": list(dict.fromkeys(earlier[:MAX_SOURCES]))}
     refused = sealed.take(f"{visit.token}:{memory.id}") or {}
-    return show(request, visit, "memory", deleted_on=_deleted_on(memory), **context, **refused)
+    return show(request, visit, "memory", 200, deleted_on=_deleted_on(memory), **context, **refused)
 
 
 def _correct(request: HttpRequest, visit: Visit, memory: Memory) -> HttpResponse:

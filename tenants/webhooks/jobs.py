@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from django.db import connection
 from django.db.models import DateTimeField, Exists, OuterRef, Q, QuerySet
@@ -59,7 +60,7 @@ def deliver_webhook(job: Job) -> Continue | None:
     return None
 
 
-def _undelivered(webhook_id: str, tried_since: datetime) -> QuerySet[Delivery]:
+def _undelivered(webhook_id: UUID, tried_since: datetime) -> QuerySet[Delivery]:
     tried = Delivery.objects.alias(last=Cast(KT("attempts__-1__at"), DateTimeField()))
     return tried.filter(webhook=webhook_id, last__gte=tried_since).exclude(status=Delivery.Status.DELIVERED)
 

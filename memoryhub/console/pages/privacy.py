@@ -131,7 +131,8 @@ def portal_link(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
 @freshly_signed_in
 def erase(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
     person = get_person(subject_id)
-    form = ErasureForm(posted(request), initial=held_erasures().filter(subject=person).values("reference").first())
+    asked = held_erasures().filter(subject=person).first()
+    form = ErasureForm(posted(request), initial={"reference": asked.reference if asked else ""})
     if form.is_valid():
         with refusals_on(form):
             erase_person(request.actor, person, form.cleaned_data["reference"])

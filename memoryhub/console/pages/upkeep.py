@@ -77,7 +77,7 @@ def history(request: ConsoleRequest) -> HttpResponse:
     first_few = StepMemory.objects.select_related("memory").order_by("id")[:SHOWN]
     steps = all_steps().select_related("result").prefetch_related(Prefetch("memories", first_few, to_attr="first_few"))
     found = paginate(request, steps.filter(kind=kind) if kind in STEPS else steps, "-created_at")
-    record_listing(request, [row.memory for step in found.rows for row in step.first_few])
+    record_listing(request, [row.memory for step in found.rows for row in step.first_few])  # type: ignore[attr-defined]
     sizes = dict(StepMemory.objects.filter(step__in=found.rows).values_list("step").annotate(Count("id")))
     recent = all_steps().filter(created_at__gt=timezone.now() - RECENT, undone_at=None)
     counts = dict(recent.values_list("kind").annotate(Count("memories")))
