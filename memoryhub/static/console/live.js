@@ -24,7 +24,8 @@
   };
 
   const swap = (html, address) => {
-    if (address !== location.href || regions().some(inUse)) {
+    // A filter's reply would be drawn into the region that this replaces, and so be lost.
+    if (address !== location.href || regions().some(inUse) || document.querySelector(".htmx-request")) {
       stale = true;
       return;
     }
