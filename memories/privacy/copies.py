@@ -143,12 +143,12 @@ def _save_messages(messages: list[Message], copies: dict[Any, dict[str, Copy]], 
 
 
 def _shift_spans(shifts: dict[UUID, Shift]) -> None:
-    for model in tables():
-        if issubclass(model, PassageModel):
-            rows: list[Any] = list(model._base_manager.filter(message__in=shifts).only("message", "start", "end"))
-            for row in rows:
-                row.start, row.end = shifts[row.message_id].span(row.start, row.end)
-            model._base_manager.bulk_update(rows, ["start", "end"], batch_size=PAGE)
+    model: Any
+    for model in [table for table in tables() if issubclass(table, PassageModel)]:
+        rows = list(model.objects.filter(message__in=shifts).only("message", "start", "end"))
+        for row in rows:
+            row.start, row.end = shifts[row.message_id].span(row.start, row.end)
+        model.objects.bulk_update(rows, ["start", "end"], batch_size=PAGE)
 
 
 def _save_other(row: Any, fields: list[str]) -> None:

@@ -55,7 +55,8 @@ class RouteSchema(AutoSchema):
         return [OpenApiParameter(name, str, OpenApiParameter.HEADER) for name in headers]
 
     def get_operation(self, path: str, path_regex: str, path_prefix: str, method: str, registry: Any) -> Any:
-        self.view.action = method.lower()  # or a GET with no id in its path would be documented as an array
+        # Without an action, a GET with no id in its path would be documented as an array.
+        self.view.action = method.lower()  # type: ignore[attr-defined]
         operation: Any = super().get_operation(path, path_regex, path_prefix, method, registry)
         if isinstance(self.get_request_serializer(), type):  # one with no fields would be left out
             empty_object = {"type": "object", "additionalProperties": False}
