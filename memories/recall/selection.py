@@ -118,7 +118,8 @@ def _fold(candidates: list[Item]) -> tuple[list[Item], list[Item]]:
     kept: dict[UUID, Item] = {}
     folded = []
     for item in candidates:
-        if _is_summary(item) and (same := by_text[normalise(item.content)]) is not item:
+        same = by_text.get(normalise(item.content), item) if item.kind == "memory" else item
+        if same is not item and (_is_summary(item) or _told_to_another_agent(item, same)):
             folded.append(item)
             kept.setdefault(same.id, replace(same, score=item.score))
             continue
@@ -132,6 +133,13 @@ def _fold(candidates: list[Item]) -> tuple[list[Item], list[Item]]:
             if item.id not in staying.source_message_ids:
                 kept[memory.id] = replace(staying, source_message_ids=[*staying.source_message_ids, item.id])
     return list(kept.values()), folded
+
+
+def _told_to_another_agent(item: Item, same: Item) -> bool:
+    one, other = item.memory, same.memory
+    if not (one and other and one.origin == other.origin == Origin.EXTRACTED and one.agent_id != other.agent_id):
+        return False
+    return (one.owner_id, one.namespace, one.speaker) == (other.owner_id, other.namespace, other.speaker)
 
 
 def _is_summary(item: Item) -> bool:

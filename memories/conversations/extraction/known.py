@@ -32,6 +32,7 @@ class Known:
     kind: str = ""
     topic: str = ""
     stored: Memory | None = None
+    agent_id: UUID | None = None
     # What it said before a person edited it.
     former: list[str] = field(default_factory=list)
 
@@ -92,6 +93,7 @@ def as_known(memories: Collection[Memory]) -> dict[UUID, Known]:
             memory.kind,
             memory.topic,
             memory,
+            memory.agent_id,
         )
         for memory in memories
     }

@@ -62,6 +62,8 @@ def _plan_one(arrival: Arrival, bearings: Bearings) -> Step:
         for bearing in (Bearing.SAME, Bearing.REPLACES, Bearing.UNCLEAR)
     )
     successor = next((one for one in replacing if one.stated_at > at), None)
+    # Each agent that is told gets a memory of its own, or a list of that agent's memories would lack the fact.
+    same = [one for one in same if new.agent_id in (None, one.agent_id)]
     repeated = next((one for one in same if _holds_for(one, at, successor)), None)
     ends, doubted = _pointed_at([one for one in replacing if one.held_at(at)], arrival)
     step = Step(Outcome.ADDED, repeated or new, at, creates=not repeated, ends=ends)

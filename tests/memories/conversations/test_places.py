@@ -97,6 +97,29 @@ def test_a_mixed_summary_that_was_stored_earlier_is_rebuilt(api, talk, in_acme):
     assert "thrillers" in held(api, memory_type="summary") and "insulin" not in held(api, namespace="cinema")
 
 
+def test_a_fact_told_to_two_agents_is_found_under_each(api):
+    def found(route, agent, **asked):
+        reply = api.ok(
+            "POST", f"/mem0/v3/memories/{route}", {"filters": {"user_id": "alice", "agent_id": agent}, **asked}
+        )
+        return [memory["memory"] for memory in reply["results"]]
+
+    fact = "I am allergic to sesame."
+    for agent in ("chef", "doctor", "doctor"):
+        add(api, fact, agent_id=agent)
+    assert found("", "chef") == found("", "doctor") == found("search/", "doctor", query="allergies") == [fact]
+    assert api.recall("allergies") == [fact]
+    api.ok("DELETE", "/mem0/v1/memories/", params={"user_id": "alice", "agent_id": "chef"})
+    assert (found("", "chef"), found("", "doctor")) == ([], [fact])
+
+
+def test_a_change_of_mind_ends_every_agents_copy(api):
+    for agent in ("chef", "doctor"):
+        add(api, "I live in Leeds.", agent_id=agent)
+    add(api, "I have moved to Porto.", agent_id="chef")
+    assert api.listed() == ["I have moved to Porto."]
+
+
 def test_keys_of_two_agents_can_both_add_for_a_user_with_no_run(client_for, acme):
     for agent in ("usher", "doctor"):
         add(client := client_for(acme, ["read", "write"], agent_id=agent), f"Hello, {agent}.")
