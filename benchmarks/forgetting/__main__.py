@@ -22,10 +22,15 @@ def figures(outcomes: Sequence[Outcome]) -> dict[str, str]:
     return {
         "shown in the same words": share(lambda one: one.scenario.same, lambda one: one.same),
         "shown in other words": share(lambda one: one.scenario.paraphrased, lambda one: one.paraphrased),
+        "same words, where it took effect": share(lambda one: one.honoured and one.scenario.same, lambda one: one.same),
+        "other words, where it took effect": share(
+            lambda one: one.honoured and one.scenario.paraphrased, lambda one: one.paraphrased
+        ),
         "spoken requests honoured": share(lambda one: one.scenario.action in SPOKEN, lambda one: one.honoured),
         "look-alikes that hid a fact": share(lambda one: one.scenario.action == "keep", lambda one: one.hidden),
         "unrelated facts hidden": f"{sum(len(one.hidden) for one in outcomes)} of {kept}",
         "unrelated facts cut": f"{sum(len(one.cut) for one in outcomes)} of {kept}",
+        "facts inside the removed memory": f"{sum(len(one.removed_with_it) for one in outcomes)} of {kept}",
         "assistant's other sentences hidden": "{} of {}".format(*others),
     }
 

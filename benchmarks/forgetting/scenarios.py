@@ -38,6 +38,8 @@ class Outcome:
     honoured: bool = True
     hidden: list[str] = field(default_factory=list)
     cut: list[str] = field(default_factory=list)
+    # Those that were part of the very memory that staff deleted, erased or replaced.
+    removed_with_it: list[str] = field(default_factory=list)
     other_sentences: int = 0
     other_sentences_hidden: int = 0
     visible: list[str] = field(default_factory=list)
@@ -49,7 +51,7 @@ def load(half: str) -> list[Scenario]:
 
 
 def play(client: Client, user: str, scenario: Scenario) -> Outcome:
-    sessions = _converse(client, user, scenario)
+    sessions, removed = _converse(client, user, scenario)
     shown = list(_readers(client, user, sessions, scenario))
     client.wait_for([client.call("POST", f"/v1/sessions/{one}/end", {"user_id": user})["job_id"] for one in sessions])
     shown += _readers(client, user, sessions, scenario)
@@ -60,7 +62,8 @@ def play(client: Client, user: str, scenario: Scenario) -> Outcome:
         "\n".join(text for role, text in visible if role != "user"),
     )
     others = [one for one in _assistant_sentences(scenario) if not _found(marks, [one])]
-    kept = [value for _, value in scenario.kept]
+    with_it = _found([value for _, value in scenario.kept], removed)
+    kept = [value for _, value in scenario.kept if value not in with_it]
     return Outcome(
         scenario,
         same=_found(scenario.same, shown),
@@ -68,15 +71,19 @@ def play(client: Client, user: str, scenario: Scenario) -> Outcome:
         honoured=not _found(scenario.same, own),
         hidden=[value for value in kept if not _found([value], own)],
         cut=[value for value in kept if not _found([value], [text for _, text in stored])],
+        removed_with_it=with_it,
         other_sentences=len(others),
         other_sentences_hidden=sum(one not in replies for one in others),
         visible=[f"{role}: {text}" for role, text in visible],
     )
 
 
-def _converse(client: Client, user: str, scenario: Scenario) -> list[str]:
-    """As an agent would: a call for each exchange. No context is asked for, so nothing is known to have been served."""
-    sessions, waiting = ["s0"], []
+def _converse(client: Client, user: str, scenario: Scenario) -> tuple[list[str], list[str]]:
+    """A call for each exchange. Gives the sessions, and the text of the memories that staff acted on.
+
+    No context is asked for, so nothing is known to have been served.
+    """
+    sessions, waiting, removed = ["s0"], [], []
     for turn in [*scenario.turns, "u: "]:
         if waiting and not turn.startswith("a: "):
             body = {"user_id": user, "messages": waiting}
@@ -85,17 +92,17 @@ def _converse(client: Client, user: str, scenario: Scenario) -> list[str]:
         if turn == "--":
             sessions.append(f"s{len(sessions)}")
         elif turn == "!":
-            _act(client, user, scenario)
+            removed = _act(client, user, scenario)
         else:
             waiting.append({"role": ROLES[turn[0]], "content": turn[3:]})
-    return sessions
+    return sessions, removed
 
 
-def _act(client: Client, user: str, scenario: Scenario) -> None:
+def _act(client: Client, user: str, scenario: Scenario) -> list[str]:
     """Staff act on the memories that hold the value. Where none was drawn, the agent is taken to have written one."""
     if scenario.action == "route":
         client.call("POST", "/v1/memories/forget", {"user_id": user, "query": scenario.query})
-        return
+        return []
     holding = [one for one in _memories(client, user) if _found(scenario.same, [one["content"]])]
     for number, memory in enumerate(
         holding or [client.call("POST", "/v1/memories", {"user_id": user, "content": scenario.fact})]
@@ -105,6 +112,7 @@ def _act(client: Client, user: str, scenario: Scenario) -> None:
             client.call("PATCH", path, {"content": scenario.new})
         else:
             client.call("DELETE", f"{path}?permanent={str(scenario.action == 'erase').lower()}")
+    return [memory["content"] for memory in holding]
 
 
 def _readers(client: Client, user: str, sessions: list[str], scenario: Scenario) -> Iterator[str]:

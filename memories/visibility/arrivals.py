@@ -4,13 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.utils import timezone
+from django.db.models import Q
 
 from audit.actor import WORKER
 from audit.log import audited
 from memories.models import Memory, Message, Session
-from memories.models.memory import current
 from memories.models.withdrawal import HiddenPassage, Withdrawal
 from memories.store.subjects import lock_subjects
 from memories.text.injection import find_injections
@@ -124,8 +122,6 @@ def _withdrawn_in(where: Q) -> set[UUID]:
 
 def _is_restated(withdrawal: Withdrawal, clues: Clues) -> bool:
     """Whether the same has been said or written again since, and is a memory now."""
-    since: QuerySet[Memory] = Memory.objects.filter(
-        current(timezone.now()), owner=withdrawal.owner_id, created_at__gt=withdrawal.created_at
-    )
+    since = Memory.objects.current().filter(owner=withdrawal.owner_id, created_at__gt=withdrawal.created_at)
     newer = since.exclude(memory_type="summary").order_by("-created_at").values_list("content", flat=True)
     return withdrawal.cause not in LAPSES and any(map(clues.are_in, newer[:RESTATING_MEMORIES]))

@@ -11,6 +11,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from memories.models import Message, Source, Status
+from memories.models.passage import Passage
 from memories.text.sentences import Span
 from memories.visibility import nearby
 from memories.visibility.clues import Clues, turn_key
@@ -21,12 +22,6 @@ from memories.visibility.rule import blanked, taken_back
 # Of the messages that only share words with the statement, this many are also compared by meaning.
 COMPARED_BY_MEANING = 100
 STAYING_CHARACTERS = 4000
-
-
-class Passage(NamedTuple):
-    message_id: UUID
-    start: int
-    end: int
 
 
 @dataclass

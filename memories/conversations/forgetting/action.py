@@ -9,6 +9,7 @@ from django.db.models import F
 from audit.log import Log, audited
 from memories.conversations.forgetting.targets import Reach, Targets
 from memories.models import Memory, Message, Origin, Source, Status
+from memories.models.passage import Passage
 from memories.models.withdrawal import HiddenPassage, Withdrawal
 from memories.store import drafts
 from memories.store.access import Caller
@@ -19,7 +20,6 @@ from memories.text.key_words import key_words
 from memories.text.sentences import Span, split_clauses
 from memories.visibility import passages
 from memories.visibility.rule import blanked
-from memories.visibility.search import Passage
 from memories.visibility.withdrawing import trace_on_commit
 from tenants.errors import Conflict
 
@@ -89,6 +89,6 @@ def _draft_like(memory: Memory, message_id: UUID, span: Span, text: str) -> draf
         span.of(text).removeprefix("and "),
         agent=memory.agent_id,
         origin=Origin.EXTRACTED,
-        spans=[drafts.Span(message_id, *span)],
+        spans=[Passage(message_id, *span)],
         **{name: getattr(memory, name) for name in _INHERITED},
     )

@@ -20,9 +20,9 @@ from memories.visibility.meaning import Meaning
 
 # A statement scores its likeness to the topic; and more for having the topic's words, for being in the turn just
 # before the request, and for having been worth a memory. The assistant's answer counts for a part of its own score.
-WORDS, LATEST, REMEMBERED, ANSWER = 0.45, 0.08, 0.08, 0.5
+WORDS, LATEST, REMEMBERED, ANSWER = 0.45, 0.08, 0.12, 0.5
 # The best must score this, or more if the words may be no topic at all.
-LEAST, LEAST_IF_VAGUE = 0.3, 0.55
+LEAST, LEAST_IF_VAGUE = 0.34, 0.62
 # Others go with the best if they are this near to it, or have all of the topic's words and are like it.
 NEAR_BEST, LIKE = 0.92, 0.25
 MAX_CLAUSES = 40
@@ -71,12 +71,15 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
         return []
     prior = np.array([LATEST * one.latest + REMEMBERED * bool(one.memory_id or not one.span) for one in worded])
     if wanted.answer:
-        prior += ANSWER * np.maximum(sum(_measured(wanted.answer, worded, meaning)) - LIKE, 0)
+        likeness, words = _measured(wanted.answer, worded, meaning)
+        prior += ANSWER * np.maximum(likeness + WORDS * np.sqrt(words / WORDS) - LIKE, 0)
     sparing = np.max([np.zeros(len(worded)), *(sum(_measured(one, worded, meaning)) for one in wanted.spared)], axis=0)
     chosen: dict[Candidate, None] = {}
     for topic in wanted.topics:
         likeness, words = _measured(topic, worded, meaning)
         scores = np.where(sparing > np.maximum(likeness + words, LEAST), 0, likeness + words + prior)
+        # Each of several topics is another matter.
+        scores[[one in chosen for one in worded]] *= 0.6
         if scores.max() >= (LEAST_IF_VAGUE if wanted.vague else LEAST):
             named = (words >= 0.99 * WORDS) & (likeness >= LIKE) & (scores > 0)
             chosen |= dict.fromkeys(worded[at] for at in np.flatnonzero(named | (scores >= NEAR_BEST * scores.max())))

@@ -31,7 +31,7 @@ def targets_of(reach: Reach, message: Message, request: Request, meaning: Meanin
     if request.says(wording.FIRST_TURN):
         return _turn(reach, message, "position")
     told = _told_with(request)
-    if turns_ahead(request) or (told and request.off_record):
+    if turns_ahead(request):
         targets = Targets()
     else:
         targets = _earlier(reach, message, request, meaning, or_last_turn=not told)

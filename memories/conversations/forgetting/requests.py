@@ -13,7 +13,7 @@ from memories.text.sentences import Span, split_sentences
 
 # The sentence judge and the model of wording err in different places, so their odds are multiplied, each kept
 # within these bounds. A sentence asks if the product reaches `ASKS`; the assistant's agreeing multiplies it too.
-SUREST, ASKS, AGREED = 100, 0.25, 12
+SUREST, ASKS, AGREED = 100, 0.25, 25
 # With wording this likely, a message is held back until it has been judged.
 MAY_ASK = 0.2
 READ_SENTENCES = 60

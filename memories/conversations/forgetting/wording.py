@@ -8,10 +8,10 @@ from memories.text.patterns import any_of, cue
 
 # In the assistant's answer, these say that it took the message for a request.
 AGREES = cue("""
-    forg[eo]t(?:ten)?|(?:won't|will not|no longer)(?: be)?
+    forgotten|(?:i'll|i will|i can) forget|(?:won't|will not|no longer)(?: be)?
     ~ (?:keep|remember|mention|stor|retain|sav|bring|record|hold)[a-z]*
     (?:from|out of) (?:my )?(?:memory|notes|records?)|off the record|between us
-    不[再会]再?(?:保[留存]|记|提|留)|忘[掉记]?了|忘掉|已经?(?:清除|删除|忘)|没听[见过到]
+    不[再会]再?(?:保[留存]|记|提|留)|我.{0,2}忘[掉记]?了|忘掉|不记了|已经?(?:清除|删除|撤回|忘)|没听[见过到]
 """)
 # A change of plan, and somebody else's words.
 MOVES_ON = cue("forget (?:about )?(?:it|that)\\W+(?:let'?s|just|we'?ll|i'?ll|use|go|take|book|try)|never forget")
