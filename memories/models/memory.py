@@ -40,12 +40,6 @@ def unexpired(now: datetime) -> Q:
     return Q(expires_at__isnull=True) | Q(expires_at__gt=now)
 
 
-def current(now: datetime) -> Q:
-    """The memories that may be given as true at `now`."""
-    still_valid = Q(valid_to__isnull=True) | Q(valid_to__gt=now)
-    return Q(status=Status.ACTIVE, stale=False) & unexpired(now) & still_valid
-
-
 class MemoryQuerySet(models.QuerySet["Memory"]):
     def current(self, as_of: datetime | None = None) -> Self:
         """Those that may be given as true now, or as having been true at `as_of`."""

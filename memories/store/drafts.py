@@ -15,8 +15,6 @@ from memories.store.secrets import Secret, loaded
 from memories.store.subjects import Name, Ref, matching
 from tenants.errors import Refusal
 
-Span = Passage
-
 
 @dataclass(frozen=True)
 class Draft:

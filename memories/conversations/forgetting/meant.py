@@ -31,10 +31,7 @@ def targets_of(reach: Reach, message: Message, request: Request, meaning: Meanin
     if request.says(wording.FIRST_TURN):
         return _turn(reach, message, "position")
     told = _told_with(request)
-    if turns_ahead(request):
-        targets = Targets()
-    else:
-        targets = _earlier(reach, message, request, meaning, or_last_turn=not told)
+    targets = Targets() if turns_ahead(request) else _earlier(reach, message, request, meaning, or_last_turn=not told)
     if told or (request.off_record and not targets and not turns_ahead(request)):
         targets.add(message, spans_of(told or request.asking))
     return targets
