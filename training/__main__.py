@@ -11,12 +11,13 @@ from safetensors.numpy import load_file, save_file
 
 from memories.providers.embedder import DEFAULT_MODEL
 from memories.providers.embedder.local import LocalEmbedder
-from memories.providers.judges import files, prepare
+from memories.providers.judges import asking, files, prepare
 from memories.providers.judges.deberta import Base, build_graph
 from memories.providers.judges.network import Network
 from memories.providers.judges.vocabulary import Vocabulary
 from memoryhub.runtime.home import cache_dir
 from training import pair_lessons, public, sentence_lessons
+from training.asking import train_asking
 from training.examples import read_messages, read_pairs, read_sentences
 from training.fitting import Lesson, fit
 from training.model import Top
@@ -24,11 +25,12 @@ from training.model import Top
 # The layers that get adapters. Those below are frozen, and those above are cut off.
 LAYERS = {files.SENTENCES: range(3, 6), files.PAIRS: range(5, 10)}
 SCORES = {files.SENTENCES: sentence_lessons.SCORES, files.PAIRS: pair_lessons.SCORES}
+ASKING = "asking"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="memoryhub train", description=__doc__)
-    parser.add_argument("--judge", choices=list(LAYERS), help="train only this one")
+    parser.add_argument("--judge", choices=[*LAYERS, ASKING], help="train only this one")
     parser.add_argument("--memora", type=Path, metavar="FILE", help="Memora's monthly sessions, one JSON value a line")
     parser.add_argument("--crosswoz", type=Path, metavar="FILE", help="CrossWOZ's chats, a list of messages a line")
     parser.add_argument("--persona-chat", type=Path, metavar="FILE", help="Synthetic-Persona-Chat, a chat a line")
@@ -39,6 +41,12 @@ def main() -> None:
     parser.add_argument("--into", type=Path, default=files.WEIGHTS, metavar="FOLDER", help="instead of the package")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    if options.judge in (None, ASKING):
+        random = Random(options.seed)
+        ordinary = public.ordinary_sentences(options.memora, options.lifebench, random)
+        train_asking(options.into / asking.FILE.name, random, ordinary)
+    if options.judge == ASKING:
+        return
     with tempfile.TemporaryDirectory() as folder:
         source = options.base or prepare.download(Path(folder))
         prepare.write_vocabulary(source, Path(folder))

@@ -22,8 +22,7 @@ def train_asking(target: Path, random: Random, ordinary: Iterable[str] = ()) -> 
     """`ordinary` are more sentences that ask for neither."""
     lines = (DATA / "asking.tsv").read_text(encoding="utf-8").splitlines()
     labelled = [line.split("\t") for line in lines if not line.startswith("#")]
-    examples = [(CLASSES[label], text) for label, text in labelled]
-    examples += ((CLASSES.get(one.labels[0], 0), one.text) for one in read_sentences())
+    examples = [(CLASSES.get(one.labels[0], 0), one.text) for one in read_sentences()]
     plain = [*dict.fromkeys(text for pair in read_pairs() for text in (pair.old, pair.new)), *ordinary]
     examples += ((0, text) for text in plain)
     # What is asked about must not matter, so each hard example also comes beside an unrelated statement.

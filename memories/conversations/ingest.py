@@ -149,15 +149,17 @@ def _without(model: ChatModel, progress: Progress, cause: dict[str, str], batch:
 
 def _any_held(message_ids: list[str]) -> bool:
     """An agent waits for such a job, to confirm what was forgotten or to be shown what is held back."""
-    return HiddenPassage.objects.filter(message__in=message_ids, kind__in=[*HELD, HiddenPassage.Kind.REQUEST]).exists()
+    held = HiddenPassage.objects.filter(kind__in=[*HELD, HiddenPassage.Kind.REQUEST])
+    return held.filter(message__in=list(map(UUID, message_ids))).exists()
 
 
 def _result(message_ids: list[str], progress: Progress) -> dict[str, Any]:
-    rejected = Decision.objects.filter(message__in=message_ids, reason__in=[Reason.MALFORMED, Reason.UNGROUNDED])
+    ids = list(map(UUID, message_ids))
+    rejected = Decision.objects.filter(message__in=ids, reason__in=[Reason.MALFORMED, Reason.UNGROUNDED])
     return {
         "messages": len(message_ids),
         "memory_ids": _memory_ids(message_ids),
-        "forgotten": spoken.forgotten_by(message_ids),
+        "forgotten": spoken.forgotten_by(ids),
         "failures": progress.failures,
         "without_model": progress.without_model,
         "rejected": [{"message_id": str(key), "reason": why} for key, why in rejected.values_list("message", "reason")],

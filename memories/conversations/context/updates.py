@@ -99,7 +99,7 @@ def _later(
         kind=Review.Kind.CONTRADICTION, settled_at=None, other__in=[one.id for one in statements]
     )
     in_review = set(doubted.values_list("other", "memory"))
-    vectors = _vectors([one.id for one in (*statements, *candidates)])
+    vectors = _vectors([*(one.id for one in statements), *(one.id for one in candidates)])
     words = {one.id: key_words(one.content[:READ_CHARACTERS]) for one in candidates}
     found = {}
     for one in statements:

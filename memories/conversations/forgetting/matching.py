@@ -73,7 +73,9 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
     if wanted.answer:
         likeness, words = _measured(wanted.answer, worded, meaning)
         prior += ANSWER * np.maximum(likeness + WORDS * np.sqrt(words / WORDS) - LIKE, 0)
-    sparing = np.max([np.zeros(len(worded)), *(sum(_measured(one, worded, meaning)) for one in wanted.spared)], axis=0)
+    sparing = np.zeros(len(worded))
+    for topic in wanted.spared:
+        sparing = np.maximum(sparing, np.add(*_measured(topic, worded, meaning)))
     chosen: dict[Candidate, None] = {}
     for topic in wanted.topics:
         likeness, words = _measured(topic, worded, meaning)
