@@ -5,6 +5,7 @@ from django.utils import timezone
 from memories.providers.reranker import get_reranker
 from memories.recall.explain import explain_absences
 from memories.recall.log import log_recall
+from memories.recall.passages import with_passages
 from memories.recall.pool import load_pool
 from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K, MAX_TOP_K_AMONG, Recalled, RecallQuery
 from memories.recall.ranking import Embedding, begin_embedding, rank
@@ -43,7 +44,7 @@ def _select(recalled: Recalled, selection: Selection, watch: Stopwatch) -> None:
         selection.rerank(reranker)
         recalled.reranked = True
         watch.lap("rerank")
-    recalled.items = selection.choose(selection.query.top_k)
+    recalled.items = with_passages(selection.choose(selection.query.top_k), selection.query, selection.ranking.meaning)
     recalled.left_out, recalled.by_meaning = selection.left_out, selection.ranking.meaning is not None
     watch.lap("fetch")
 

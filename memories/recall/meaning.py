@@ -32,7 +32,7 @@ class Meaning:
     """
 
     def __init__(self, pool: Pool, embedder: Embedder) -> None:
-        self.pool, self.model, dimensions = pool, embedder.model_id, embedder.dimensions
+        self.pool, self.embedder, self.model, dimensions = pool, embedder, embedder.model_id, embedder.dimensions
         records = np.frombuffer(pool.sketches, "<u8").reshape(-1, 1 + -(-dimensions // 64))
         self._sketch_rows, self._sketches = pool.rows_of(records[:, 0].astype(np.int64)), records[:, 1:]
         self.embedded: Mask = np.zeros(pool.size, bool)
@@ -48,7 +48,7 @@ class Meaning:
         self._mean = total / np.float32(count + CENTRE_PRIOR * max(1 - len(rows) / (4 * SAMPLE), 0) or 1)
 
     def compare(self, query: Floats, topic: Floats) -> None:
-        self._topic, self._centred = topic, (query - self._mean) / self._centred_length(query @ self._mean)
+        self.topic, self._centred = topic, (query - self._mean) / self._centred_length(query @ self._mean)
         self.measure(np.flatnonzero(self.embedded) if self.exact else self._sample)
         if not self.exact:
             self._estimate()
@@ -57,7 +57,7 @@ class Meaning:
         """Replace the estimates for these rows."""
         rows = rows[self.embedded[rows] & ~self._measured[rows]]
         self._measured[rows] = True
-        against = np.stack([self._centred, self._mean, self._topic])
+        against = np.stack([self._centred, self._mean, self.topic])
         if self._chunks:
             entries, products = self._chunks.entries, self._chunks.products(against)
         else:

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from memories.models import Memory, Message
 from memories.store.filters import MemoryFilter
+from memories.text.sentences import Span
 
 MAX_QUERY_LENGTH = 32_000
 MAX_TOP_K = 100
@@ -58,6 +59,13 @@ class Item:
     score: float = 0
     signals: dict[str, float] = field(default_factory=dict)
     """With `explain`, what each signal added to the item's rank."""
+    passage: Span | None = None
+    """Where `content` lies in the message's text, if it is only a part of it."""
+
+    @property
+    def speaker(self) -> str:
+        """Who said it, or what it was drawn from, if the message named them."""
+        return self.message.name if self.message else self.memory.speaker if self.memory else ""
 
 
 class Reason(StrEnum):

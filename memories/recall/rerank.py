@@ -28,5 +28,4 @@ def _passage(reranker: Reranker, query: str, item: Item) -> str:
     asked = set(terms(abridge(query)))
     stretches = split_to_fit(item.content[:MAX_CONTENT], reranker.count_tokens, TEXT_TOKENS - 12) or [item.content]
     text = max(stretches, key=lambda stretch: len(asked.intersection(terms(stretch))))
-    speaker = item.message.name if item.message else item.memory and item.memory.speaker
-    return f"{speaker}: {text}" if speaker else text
+    return f"{item.speaker}: {text}" if item.speaker else text

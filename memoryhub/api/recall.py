@@ -30,11 +30,21 @@ class Retrieve(SharedFields):
     explain = Flag(required=False, help_text="Add each item's signals, what was left out, and timings.")
 
 
+class Passage(serializers.Serializer[Any]):
+    """Where the content lies in a long message, in Unicode code points."""
+
+    start = serializers.IntegerField()
+    end = serializers.IntegerField()
+    message_length = serializers.IntegerField()
+
+
 class RecalledItem(serializers.Serializer[Any]):
     """A memory also has all of a memory's fields."""
 
     kind = serializers.ChoiceField(["memory", "message"])
     content = serializers.CharField(help_text="In a message, `[…]` stands for a fact that no longer holds.")
+    speaker = serializers.CharField(allow_null=True, help_text="Who said it, if the message had a `name`.")
+    passage = Passage(required=False, help_text="Present if `content` is only a part of the message.")
     score = serializers.FloatField()
     created_at = Time()
     source_message_ids = serializers.ListField(child=serializers.UUIDField())
@@ -85,6 +95,7 @@ def show_recalled(query: RecallQuery, recalled: Recalled) -> dict[str, Any]:
 
 def show_item(item: Item, explain: bool = False) -> dict[str, Any]:
     shown: dict[str, Any] = {"kind": item.kind, "score": item.score, "content": item.content}
+    shown["speaker"] = item.speaker or None
     if item.memory:
         shown |= show_memory(item.memory, item.source_message_ids)
     elif message := item.message:
@@ -99,4 +110,6 @@ def show_item(item: Item, explain: bool = False) -> dict[str, Any]:
             "created_at": message.created_at,
             "source_message_ids": item.source_message_ids,
         }
+        if item.passage:
+            shown["passage"] = item.passage._asdict() | {"message_length": len(message.text)}
     return shown | {"signals": item.signals} if explain else shown

@@ -56,6 +56,12 @@ class SummaryEntry:
     names: tuple[Span, ...] = ()
     standing: bool = False
     by_model: bool = False
+    speaker: str = ""
+
+    @property
+    def line(self) -> str:
+        """The text, with who said it."""
+        return f"{self.speaker}: {self.text}" if self.speaker else self.text
 
     @property
     def details(self) -> list[str]:
@@ -75,7 +81,8 @@ def load_entries(texts: Sequence[str], lineage: Sequence[Mapping[str, Any]]) -> 
     return [
         SummaryEntry(
             section=facts["section"],
-            text=text,
+            text=text.rpartition("\n")[2],
+            speaker=text.rpartition("\n")[0],
             origins=tuple(Origin(UUID(message_id), start, end) for message_id, start, end in facts["origins"]),
             importance=facts["importance"],
             names=tuple(Span(*name) for name in facts["names"]),
@@ -99,7 +106,8 @@ def dump_entries(entries: Sequence[SummaryEntry]) -> tuple[list[str], list[dict[
         }
         for entry in entries
     ]
-    return [entry.text for entry in entries], lineage
+    # A speaker's name is text too. It is kept on a line above the entry, which never has a line break of its own.
+    return [f"{entry.speaker}\n{entry.text}" if entry.speaker else entry.text for entry in entries], lineage
 
 
 def message_ids_of(entries: Iterable[SummaryEntry]) -> set[UUID]:
@@ -111,7 +119,7 @@ def roll(earlier: Sequence[SummaryEntry], new: Sequence[SummaryEntry]) -> list[S
     by_text: dict[str, SummaryEntry] = {}
     for entry in (*earlier, *new):
         # The latest saying stands for a repeat: in "Leeds, Porto, Leeds" the first is superseded and the last is not.
-        key = normalise(entry.text)
+        key = normalise(entry.line)
         first = by_text.pop(key, entry)
         by_text[key] = replace(entry, section=first.section)
     entries = list(by_text.values())
@@ -137,7 +145,7 @@ def current_entries(entries: Sequence[SummaryEntry], withheld: Withheld) -> list
 
 def _is_covered(entry: SummaryEntry, cited: set[UUID], wording: str) -> bool:
     if entry.standing:
-        return normalise(entry.text) in wording
+        return normalise(entry.text) in wording and normalise(entry.speaker) in wording
     if entry.section != "goal" and entry.details:
         return all(re.search(rf"(?<!\d){re.escape(detail)}(?!\d)", wording) for detail in entry.details)
     return entry.message_ids <= cited
@@ -145,7 +153,7 @@ def _is_covered(entry: SummaryEntry, cited: set[UUID], wording: str) -> bool:
 
 def as_sections(entries: Sequence[SummaryEntry]) -> dict[str, Any]:
     """The summary as the API shows it: the goal as text, and the other sections as lists."""
-    sections: dict[str, Any] = {name: [entry.text for entry in entries if entry.section == name] for name in SECTIONS}
+    sections: dict[str, Any] = {name: [entry.line for entry in entries if entry.section == name] for name in SECTIONS}
     return sections | {"goal": "\n".join(sections["goal"])}
 
 
@@ -153,7 +161,7 @@ def most_important(entries: Sequence[SummaryEntry], max_tokens: int) -> list[Sum
     """As many of the most important entries as fit, in the summary's own order."""
     chosen = set()
     for entry in by_importance(entries):
-        if (tokens := count_tokens(entry.text) + 1) <= max_tokens:
+        if (tokens := count_tokens(entry.line) + 1) <= max_tokens:
             chosen.add(entry)
             max_tokens -= tokens
     return sorted((entry for entry in entries if entry in chosen), key=lambda entry: SECTIONS.index(entry.section))
