@@ -1,7 +1,6 @@
 """Recall of labelled evidence, and its latency, before and after a run of upkeep."""
 
 import argparse
-from dataclasses import replace
 from typing import Any
 
 from benchmarks.harness.client import Client, Labels, labels_found
@@ -14,9 +13,8 @@ from benchmarks.sets import Person, Question
 def main() -> None:
     parser = argparse.ArgumentParser(prog="memoryhub bench after-upkeep", description=__doc__)
     add_set_arguments(parser)
-    parser.add_argument("--people", type=int, help="use only the first so many of each set")
     options = parser.parse_args()
-    trials = [replace(trial, people=trial.people[: options.people]) for trial in read_trials(options)]
+    trials = read_trials(options)
     figures: dict[str, Any] = {}
     with running_hub(options.keep) as hub:
         for trial in trials:

@@ -1,18 +1,18 @@
-"""Recall of labelled evidence over HTTP with default settings, beside mem0's on the same data."""
+"""Recall of labelled evidence over HTTP with default settings, beside mem0's and plain BM25's on the same data."""
 
 import argparse
 from contextlib import closing
 from statistics import fmean
 from typing import Any
 
+from benchmarks.harness.bm25 import Bm25
 from benchmarks.harness.client import Client, labels_found
 from benchmarks.harness.hub import Hub, running_hub
 from benchmarks.harness.peer import Mem0, require_mem0
 from benchmarks.harness.report import say, show
 from benchmarks.harness.trials import Trial, add_set_arguments, load_trial, read_trials
 from benchmarks.sets import Person, Question
-from benchmarks.sets.everyday import off_topic_questions
-from memories.text.tokens import is_unspaced, terms
+from benchmarks.sets.written import off_topic_questions
 
 
 def main() -> None:
@@ -27,7 +27,7 @@ def main() -> None:
     figures: dict[str, Any] = {}
     with running_hub(options.keep) as hub:
         for trial in trials:
-            figures[trial.name] = {"memoryhub": measure_hub(hub, trial, options.rerank)}
+            figures[trial.name] = {"memoryhub": measure_hub(hub, trial, options.rerank), "bm25": measure_bm25(trial)}
             if not options.alone:
                 figures[trial.name]["mem0"] = measure_mem0(hub, trial)
     show(figures, options.json)
@@ -61,9 +61,14 @@ def quiet_share(client: Client, trial: Trial, least: float) -> float:
     quiet = [
         not client.recall(person.name, question, min_score=least)
         for person in trial.people[:8]
-        for question in off_topic_questions(chinese=any(map(is_unspaced, terms(person.questions[0].text))))
+        for question in off_topic_questions(person, fitting=False)
     ]
     return round(fmean(quiet), 3)
+
+
+def measure_bm25(trial: Trial) -> dict[str, float]:
+    indexes = {person.name: Bm25(trial.items(person)) for person in trial.people}
+    return trial.score(lambda person, question: indexes[person.name].search(question.text, trial.k))
 
 
 def measure_mem0(hub: Hub, trial: Trial) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from benchmarks.harness.hub import running_hub
 from benchmarks.harness.peer import Mem0, require_mem0
 from benchmarks.harness.report import percentile, say, show, timed
 from benchmarks.sets import Person
-from benchmarks.sets.public import read_locomo
+from benchmarks.sets.public import read_histories, read_locomo
 
 # The systems take turns, this many questions at a time, so that a busy spell on the machine falls on all of them.
 TURN = 20
@@ -21,13 +21,16 @@ WARM_UP = 10
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="memoryhub bench speed", description=__doc__)
-    parser.add_argument("--locomo", type=Path, required=True, metavar="FILE", help="locomo10.json, or a part of it")
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("--lifebench", type=Path, metavar="FILE", help="JSON Lines: `messages` and `questions`")
+    source.add_argument("--locomo", type=Path, metavar="FILE", help="locomo10.json, or a part of it")
     parser.add_argument("--conversations", type=int, default=5, help="how many of the file's to load (5)")
     parser.add_argument("--alone", action="store_true", help="leave mem0 out")
     parser.add_argument("--no-spacy", action="store_true", help="run mem0 without spaCy: sooner, and less well")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    people = read_locomo(options.locomo)[: options.conversations]
+    people = read_locomo(options.locomo) if options.locomo else read_histories(options.lifebench, "lifebench")
+    people = people[: options.conversations]
     if not options.alone:
         require_mem0()
     with running_hub() as hub, ExitStack() as stack:

@@ -46,13 +46,13 @@ class Client:
         body = {"user_id": user, "query": query, "top_k": top_k, **more}
         return self.call("POST", "/v1/memories/retrieve", body)["items"]
 
-    def send_turns(self, user: str, turns: Iterable[Turn]) -> tuple[Labels, list[str]]:
+    def send_turns(self, user: str, turns: Iterable[Turn], extract: bool = True) -> tuple[Labels, list[str]]:
         """Send a history, a session to a call. Gives its labels and the jobs to wait for."""
         labels: Labels = {}
         jobs = []
         for session, group in groupby(turns, lambda turn: turn.session):
             said = list(group)
-            body = {"user_id": user, "messages": [_message(turn) for turn in said]}
+            body = {"user_id": user, "messages": [_message(turn) for turn in said], "extract": extract}
             reply = self.call("POST", f"/v1/sessions/{quote(session, safe='')}/messages", body)
             labels |= {message_id: [turn.label] for message_id, turn in zip(reply["message_ids"], said, strict=True)}
             jobs.append(reply["job_id"])

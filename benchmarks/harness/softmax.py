@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
-PENALTY = 2.0
+PENALTY = 1.5
+# How far the two may differ, as a share of the variance of what they have in common.
+OWN = 0.3
 STEPS = 20
 
 
@@ -24,33 +26,26 @@ class Example:
     is_turn: NDArray[np.bool_]
     right: NDArray[np.bool_]
     weight: float
-    fold: int
 
 
-def fit_softmax(
-    examples: Sequence[Example], fixed: Mapping[str, float], turn_only: tuple[str, ...]
-) -> tuple[dict[str, float], dict[str, float]]:
+def fit_softmax(examples: Sequence[Example], fixed: Mapping[str, float]) -> tuple[dict[str, float], dict[str, float]]:
     """The weights for turns and for statements. Those in `fixed` count as given."""
     names = sorted({name for example in examples for name in example.signals} - set(fixed))
-    for_statements = np.array([not name.startswith(turn_only) for name in names])
-    features, offsets, targets = _arrays(examples, names, for_statements, fixed)
+    features, offsets, targets = _arrays(examples, names, fixed)
     alike = np.eye(len(names))
-    penalty = PENALTY * np.linalg.inv(np.block([[1.5 * alike, alike], [alike, 1.5 * alike]]))
+    penalty = PENALTY * np.linalg.inv(np.block([[(1 + OWN) * alike, alike], [alike, (1 + OWN) * alike]]))
     weights = _minimise(features, offsets, targets, penalty).round(3).tolist()
-    statement = zip(names, weights[len(names) :], for_statements, strict=True)
-    return dict(zip(names, weights, strict=False)), {name: weight for name, weight, used in statement if used}
+    return dict(zip(names, weights, strict=False)), dict(zip(names, weights[len(names) :], strict=True))
 
 
-def _arrays(
-    examples: Sequence[Example], names: list[str], for_statements: NDArray[np.bool_], fixed: Mapping[str, float]
-) -> tuple[Floats, Floats, Floats]:
+def _arrays(examples: Sequence[Example], names: list[str], fixed: Mapping[str, float]) -> tuple[Floats, Floats, Floats]:
     shape = len(examples), max(len(example.right) for example in examples)
     features = np.zeros((*shape, 2 * len(names)), np.float32)
     offsets, targets = np.full(shape, -1e4, np.float32), np.zeros(shape, np.float32)
     for index, example in enumerate(examples):
         size, turn = len(example.right), example.is_turn[:, None]
         values = np.stack([example.signals.get(name, np.zeros(size, np.float32)) for name in names], axis=1)
-        features[index, :size] = np.hstack([values * turn, values * ~turn * for_statements])
+        features[index, :size] = np.hstack([values * turn, values * ~turn])
         offsets[index, :size] = sum(weight * example.signals.get(name, 0) for name, weight in fixed.items())
         targets[index, :size] = example.weight * example.right / example.right.sum()
     return features, offsets, targets

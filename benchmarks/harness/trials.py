@@ -4,7 +4,7 @@ import argparse
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -12,10 +12,9 @@ from benchmarks.harness.client import Labels
 from benchmarks.harness.hub import Hub
 from benchmarks.harness.report import say
 from benchmarks.sets import Fact, Person, Question, Turn, recall_at
-from benchmarks.sets.chinese_facts import generate_chinese_facts
-from benchmarks.sets.everyday import generate_everyday
-from benchmarks.sets.public import read_locomo, read_memorybank
+from benchmarks.sets.public import LIFEBENCH_FITTED, read_histories, read_locomo, read_memorybank
 from benchmarks.sets.technical_chats import generate_technical_chats
+from benchmarks.sets.written import read_statements
 
 MEMORYBANK_FILES = ("memorybank_cn.json", "memorybank_probing_questions_cn.jsonl", "memorybank_labels_cn.json")
 
@@ -29,6 +28,7 @@ class Trial:
     turns: bool = True
     facts: bool = False
     k: int = 10
+    extract: bool = True
 
     def items(self, person: Person) -> list[Turn | Fact]:
         return [*(person.turns if self.turns else ()), *(person.facts if self.facts else ())]
@@ -47,7 +47,12 @@ class Trial:
 def add_set_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--locomo", type=Path, metavar="FILE", help="locomo10.json, or a part of it")
     parser.add_argument("--memorybank", type=Path, metavar="FOLDER", help=f"holds {', '.join(MEMORYBANK_FILES)}")
-    parser.add_argument("--seed", type=int, default=2, help="of the generated sets; the weights were fitted on 1")
+    parser.add_argument("--realtalk", type=Path, metavar="FILE", help="JSON Lines: `messages` and `questions`")
+    parser.add_argument("--lifebench", type=Path, metavar="FILE", help="the same; the person fitted on is left out")
+    parser.add_argument("--part", choices=("train", "a", "b"), default="b", help="of the model-written sets")
+    parser.add_argument("--people", type=int, help="use only the first so many of each set")
+    parser.add_argument("--no-extraction", action="store_true", help="send messages with `extract: false`")
+    parser.add_argument("--seed", type=int, default=2, help="of the generated set")
     parser.add_argument("--only", nargs="+", metavar="SET", help="run only these sets")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the loaded data here, for the next run")
     parser.add_argument("--json", action="store_true")
@@ -62,14 +67,22 @@ def read_trials(options: argparse.Namespace) -> list[Trial]:
     if options.memorybank:
         files = [options.memorybank / name for name in MEMORYBANK_FILES]
         trials.append(Trial("memorybank", read_memorybank(*files), k=5))
-    chinese = generate_chinese_facts(options.seed)
-    trials += [Trial("chinese-said", chinese), Trial("chinese-facts", chinese, turns=False, facts=True)]
-    trials.append(Trial("technical-chats", generate_technical_chats(options.seed)))
-    everyday = generate_everyday(options.seed)
+    if options.realtalk:
+        trials.append(Trial("realtalk", read_histories(options.realtalk, "realtalk")))
+    if options.lifebench:
+        people = read_histories(options.lifebench, "lifebench")
+        trials.append(Trial("lifebench", people[:LIFEBENCH_FITTED] + people[LIFEBENCH_FITTED + 1 :]))
+    relatives, everyday = (
+        read_statements("relatives", options.part),
+        read_statements("everyday", options.part, answered=True),
+    )
+    trials += [Trial("relatives-said", relatives), Trial("relatives-facts", relatives, turns=False, facts=True)]
     trials += [Trial("everyday-said", everyday, k=1), Trial("everyday-facts", everyday, turns=False, facts=True, k=1)]
+    trials.append(Trial("technical-chats", generate_technical_chats(options.seed)))
     if unknown := set(options.only or ()) - {trial.name for trial in trials}:
         raise SystemExit(f"No set {min(unknown)!r}. With these files there are: {', '.join(t.name for t in trials)}.")
-    return [trial for trial in trials if not options.only or trial.name in options.only]
+    chosen = [trial for trial in trials if not options.only or trial.name in options.only]
+    return [replace(each, people=each.people[: options.people], extract=not options.no_extraction) for each in chosen]
 
 
 def load_trial(hub: Hub, trial: Trial) -> Labels:
@@ -79,7 +92,7 @@ def load_trial(hub: Hub, trial: Trial) -> Labels:
         say(f"Loading {trial.name}")
         client, labels, jobs = hub.client(trial.name), {}, []
         for person in trial.people:
-            sent, started = client.send_turns(person.name, person.turns if trial.turns else [])
+            sent, started = client.send_turns(person.name, person.turns if trial.turns else [], trial.extract)
             labels |= sent | client.write_facts(person.name, person.facts if trial.facts else [])
             jobs += started
         client.wait_for(jobs)

@@ -1,8 +1,9 @@
-"""Labelled sets for measuring recall: two public ones, read from files, and two that are generated here."""
+"""Labelled sets for measuring recall: public ones, read from files, and model-written and generated ones."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,10 @@ class Turn:
     at: datetime
     name: str = ""
 
+    @property
+    def spoken(self) -> str:
+        return f"{self.name}: {self.text}" if self.name else self.text
+
 
 @dataclass(frozen=True)
 class Fact:
@@ -23,12 +28,21 @@ class Fact:
     text: str
     at: datetime
 
+    @property
+    def spoken(self) -> str:
+        return self.text
+
 
 @dataclass(frozen=True)
 class Question:
     text: str
     evidence: frozenset[str]
     category: str
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Question":
+        """Its `evidence` is positions among the messages."""
+        return cls(record["question"], frozenset(map(str, record["evidence"])), str(record["kind"]))
 
 
 @dataclass
@@ -39,6 +53,7 @@ class Person:
     turns: list[Turn] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+    off_topic: list[str] = field(default_factory=list)
 
 
 def recall_at(k: int, found: Iterable[str], evidence: frozenset[str]) -> float:

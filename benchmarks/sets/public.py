@@ -1,6 +1,7 @@
-"""Readers for LoCoMo (snap-research, CC BY-NC 4.0) and MemoryBank (zhongwanjun, MIT), which are given by path."""
+"""Readers for the public sets, which are given by path. docs/benchmarks.md has their sources and licences."""
 
 import json
+import lzma
 import re
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,12 +10,36 @@ from typing import Any
 from benchmarks.sets import Fact, Person, Question, Turn
 
 LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+# The place of the one person of LifeBench who is fitted on. The others are for measuring.
+LIFEBENCH_FITTED = 1
 _TURN_ID = re.compile(r"D:?(\d+):(\d+)")
 
 
 def read_locomo(path: Path) -> list[Person]:
     """A conversation is one user. The first speaker is given the user's role and the second the assistant's."""
     return [_locomo_person(sample) for sample in json.loads(path.read_text(encoding="utf-8"))]
+
+
+def read_histories(path: Path, name: str) -> list[Person]:
+    """REALTALK or LifeBench, as a line of `messages` and `questions` for each user."""
+    people = []
+    for number, record in enumerate(read_records(path)):
+        turns = [
+            Turn(
+                *(str(position), str(said["session"]), said["role"], said["content"]),
+                *(datetime.fromisoformat(said["created_at"]), said.get("name") or ""),
+            )
+            for position, said in enumerate(record["messages"])
+        ]
+        questions = [Question.from_record(each) for each in record["questions"] if each["evidence"]]
+        people.append(Person(f"{name}-{number}", turns, questions=questions))
+    return people
+
+
+def read_records(path: Path) -> list[Any]:
+    """JSON Lines, which may be compressed with xz."""
+    with (lzma.open if path.suffix == ".xz" else open)(path, "rt", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
 
 
 def read_memorybank(history: Path, questions: Path, labels: Path) -> list[Person]:

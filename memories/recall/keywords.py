@@ -97,9 +97,9 @@ def nearby_coverage(postings: Postings, pool: Pool) -> Floats:
 
 def match_sessions(postings: Postings, pool: Pool) -> Floats:
     """The BM25 of each session, by its number."""
-    lengths = np.bincount(pool.session, pool.length * pool.is_turn).astype(np.float32)
-    in_turn = pool.is_turn[postings.row]
-    cells = np.bincount((postings.term * len(lengths) + pool.session[postings.row])[in_turn], postings.count[in_turn])
+    lengths = np.bincount(pool.session, pool.length * (pool.session > 0)).astype(np.float32)
+    said = pool.session[postings.row] > 0
+    cells = np.bincount((postings.term * len(lengths) + pool.session[postings.row])[said], postings.count[said])
     filled = np.flatnonzero(cells)
     term, session = np.divmod(filled, len(lengths))
     return Postings(postings.weights, term, session, cells[filled].astype(np.float32)).match(lengths).bm25

@@ -37,17 +37,18 @@ class Meaning:
         self._sketch_rows, self._sketches = pool.rows_of(records[:, 0].astype(np.int64)), records[:, 1:]
         self.embedded: Mask = np.zeros(pool.size, bool)
         self.embedded[self._sketch_rows] = True
-        self.exact = len(records) * dimensions <= EXACT_NUMBERS
+        self.exact = pool.chunks is not None or len(records) * dimensions <= EXACT_NUMBERS
         self.topical: Floats = np.zeros(pool.size, np.float32)
         self.similarity: Floats = np.zeros(pool.size, np.float32)
         self._measured: Mask = np.zeros(pool.size, bool)
         rows = np.flatnonzero(self.embedded)
         self._sample = rows[np.arange(SAMPLE) * len(rows) // SAMPLE] if len(rows) > SAMPLE else rows
-        self._chunks = pool.chunks if self.exact else None
+        self._chunks = pool.chunks
         total, count = self._sum_sample(dimensions)
         self._mean = total / np.float32(count + CENTRE_PRIOR * max(1 - len(rows) / (4 * SAMPLE), 0) or 1)
 
-    def compare(self, query: Floats, topic: Floats) -> None:
+    def compare(self, query: Floats, topic: Floats, personal: float) -> None:
+        self.personal = personal
         self.topic, self._centred = topic, (query - self._mean) / self._centred_length(query @ self._mean)
         self.measure(np.flatnonzero(self.embedded) if self.exact else self._sample)
         if not self.exact:

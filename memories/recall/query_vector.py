@@ -10,9 +10,12 @@ import numpy as np
 
 from memories.providers.embedder import Embedder, EmbedderUnavailable
 from memories.providers.embedder.base import unit_rows
+from memories.recall.adapter import adapter_for
 from memories.recall.background import topic_of
-from memories.recall.question import HINT_WEIGHT, abridge
+from memories.recall.question import HINT_WEIGHT, abridge, asking_part
 from memories.store.vectors import Floats
+
+ASKED_WEIGHT = 1.5
 
 _threads = ThreadPoolExecutor(32, "query")
 
@@ -23,6 +26,8 @@ class QueryVector:
     """None if the embedder failed: the recall then goes on by keywords."""
     topic: Floats | None
     milliseconds: float
+    personal: float = 0
+    """See `Adapter.asks_of_a_life`."""
 
 
 def start_embedding(embedder: Embedder, query: str, hint: str = "") -> Future[QueryVector]:
@@ -39,10 +44,15 @@ def start_embedding(embedder: Embedder, query: str, hint: str = "") -> Future[Qu
 
 
 def _prepare(embedder: Embedder, query: str, hint: str) -> Callable[[], QueryVector]:
-    """A query longer than the model reads is taken as the mean of its first and last chunks."""
+    """A query longer than the model reads is taken as the mean of its first and last chunks.
+
+    A question among other talk is embedded alone as well.
+    """
     chunks = embedder.split(abridge(query)) or [query]
     weights = dict.fromkeys(embedder.split(abridge(hint))[-1:], HINT_WEIGHT) if hint.strip() else {}
     weights |= {chunks[0]: 1.0, chunks[-1]: 1.0}
+    if (asked := asking_part(abridge(query))) != abridge(query):
+        weights[embedder.split(asked)[-1]] = ASKED_WEIGHT
     run_model = embedder.prepare_queries(list(weights))
 
     def embed() -> QueryVector:
@@ -50,7 +60,10 @@ def _prepare(embedder: Embedder, query: str, hint: str) -> Callable[[], QueryVec
         try:
             rows = run_model()
             [vector] = rows if len(rows) == 1 else unit_rows(np.array([list(weights.values())], np.float32) @ rows)
-            return QueryVector(vector, topic_of(embedder, vector), (time.perf_counter() - started) * 1000)
+            adapter = adapter_for(embedder.model_id)
+            personal = adapter.asks_of_a_life(vector) if adapter else 0
+            vector = adapter.toward_answers(vector) if adapter else vector
+            return QueryVector(vector, topic_of(embedder, vector), (time.perf_counter() - started) * 1000, personal)
         except EmbedderUnavailable:
             return QueryVector(None, None, (time.perf_counter() - started) * 1000)
 

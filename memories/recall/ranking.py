@@ -105,7 +105,7 @@ def rank(
 
     signals |= by_meaning
     drawn = Drawn(pool, signals)
-    later = drawn.signals() | hop_signals(reach, pool, question, postings, drawn.hidden(total))
+    later = drawn.signals() | hop_signals(reach, pool, question, postings, drawn.hidden(total), signals["meaning"])
     total += weights.total(pool, later)
     watch.lap("hops")
     return Ranking(pool, question, signals | later, drawn.place(total), match, meaning, weights)
@@ -117,9 +117,9 @@ def _shortlist(pool: Pool, total: Floats, meaning: NDArray[Any], top_k: int) -> 
     best, wanted = best_rows(total, count), np.zeros(pool.size + 1, bool)
     leaders = best[: count // 4]
     wanted[best] = wanted[pool.around(leaders)] = wanted[pool.source[best]] = True
-    if pool.is_turn[leaders].any():
+    if pool.session[leaders].any():
         sessions = np.zeros(pool.session.max() + 1, bool)
-        sessions[pool.session[leaders[pool.is_turn[leaders]]]] = True
+        sessions[pool.session[leaders]], sessions[0] = True, False
         wanted[:-1] |= sessions[pool.session] & (meaning > pool.best_in_session(meaning) - NEAR_SESSION_BEST)
     # A memory's own meaning decides whether it or its message goes first.
     return np.flatnonzero(wanted[:-1] | wanted[pool.source] & (pool.source < pool.size))
@@ -135,7 +135,7 @@ def _compare(pool: Pool, embedding: Embedding | None, watch: Stopwatch) -> Meani
     watch.timings["embed"] = embedded.milliseconds
     if embedded.vector is None or embedded.topic is None:
         return None
-    meaning.compare(embedded.vector, embedded.topic)
+    meaning.compare(embedded.vector, embedded.topic, embedded.personal)
     return meaning
 
 

@@ -4,18 +4,29 @@ Ranking always crowns a winner. A score also needs evidence that does not depend
 topic the entry shares with the query, and how many of its terms, against what chance gives in a pool of this size.
 """
 
+import json
+import math
+from pathlib import Path
+
 import numpy as np
 
 from memories.recall.pool import Rows
 from memories.recall.ranking import Ranking
+from memories.recall.signals import named_speakers
 from memories.store.traits import Flag
 from memories.store.vectors import Floats
 
 RELEVANT = 0.3
 """The `min_score` that keeps an off-topic query's results out. `memoryhub bench quality` reports how well."""
 
-# Log odds. Someone who speaks of themselves is more likely to be asking for something remembered.
-TOPIC, COVERAGE, LOG_SIZE, ABOUT_SELF, OFFSET = 12.0, 1.8, -0.22, 0.8, -3.6
+# The log odds that each of `grounds` adds. `memoryhub bench fit` writes the file.
+ODDS_FILE = Path(__file__).with_name("odds.json")
+ODDS: dict[str, float] = json.loads(ODDS_FILE.read_text())
+# The sets that it is fitted on have few long histories, where something always comes close by chance. Past `CROWD`
+# entries the odds fall by this much more for each e-fold, up to a limit.
+LONG_HISTORY, LONG_HISTORY_MOST = 0.8, 1.5
+# A smaller pool than any that they were fitted on is given no better odds.
+SMALLEST_FITTED = 14
 KEYWORDS_ALONE, KEYWORDS_OFFSET = 6.0, -3.4
 # The share of its evidence that a question passes to its answer, and a first result to what it leads to.
 PASSED_ON = 0.7
@@ -29,9 +40,9 @@ FLOOR = 0.7
 def find_evidence(ranking: Ranking, rows: Rows) -> Floats:
     """For rows in order of rank, the chance that each bears on the query."""
     pool = ranking.pool
-    evidence = _direct(ranking, rows)
     previous = np.where(pool.previous[rows] < pool.size, pool.previous[rows], rows)
-    answers = (pool.flags[previous] & int(Flag.ASKS) != 0) * _direct(ranking, previous)
+    evidence, of_previous = np.split(_direct(ranking, np.concatenate([rows, previous])), 2)
+    answers = (pool.flags[previous] & int(Flag.ASKS) != 0) * of_previous
     linked = ranking.signals["bridges"][rows] > 0.1
     if "entities" in ranking.signals:
         linked |= ranking.signals["entities"][rows] > 0.6
@@ -45,7 +56,7 @@ def calibrate(totals: Floats, evidence: Floats, pool_size: int) -> Floats:
     lifted by it: so scores keep to the order of rank among those that reach `RELEVANT`, and among the rest.
     """
     behind = totals - totals[0]
-    crowd = np.clip(np.log(pool_size / FEW) / np.log(CROWD / FEW), 0, 1)
+    crowd = _crowd(pool_size)
     closeness = FLOOR + (1 - FLOOR) * np.exp(behind / WITH_EVIDENCE)
     best_below = _best_from_here(evidence)
     backed = np.maximum(evidence, crowd * np.maximum(best_below, best_below[0] * np.exp(behind / WITHOUT_EVIDENCE)))
@@ -56,16 +67,37 @@ def calibrate(totals: Floats, evidence: Floats, pool_size: int) -> Floats:
     return scores
 
 
+def _crowd(pool_size: int) -> float:
+    return min(max(math.log(pool_size / FEW) / math.log(CROWD / FEW), 0), 1)
+
+
 def _best_from_here(values: Floats) -> Floats:
     return np.maximum.accumulate(values[::-1])[::-1]
 
 
+def grounds(ranking: Ranking, rows: Rows) -> dict[str, Floats | float]:
+    """Why these rows may bear on the query. The last three tell whether it asks for something remembered at all."""
+    meaning = ranking.meaning
+    return {
+        "topic": meaning.topical[rows] if meaning else 0,
+        "coverage": np.sqrt(ranking.match.coverage[rows]),
+        "size": math.log(max(ranking.pool.size, SMALLEST_FITTED)),
+        "about_self": ranking.question.about_self,
+        "names_speaker": bool(named_speakers(ranking.pool, ranking.question)),
+        "personal": meaning.personal if meaning else 0,
+    }
+
+
 def _direct(ranking: Ranking, rows: Rows) -> Floats:
-    coverage = np.sqrt(ranking.match.coverage[rows])
+    found = grounds(ranking, rows)
+    coverage = np.asarray(found["coverage"])
     odds = KEYWORDS_ALONE * coverage + KEYWORDS_OFFSET
     if meaning := ranking.meaning:
-        prior = LOG_SIZE * np.log(ranking.pool.size) + ABOUT_SELF * ranking.question.about_self + OFFSET
-        both = TOPIC * meaning.topical[rows] + COVERAGE * coverage + prior
+        both = ODDS["offset"] + sum(ODDS[name] * value for name, value in found.items())
+        # Among a few entries, that a query is personal would let every one of them in.
+        lift = sum(max(ODDS[name] * float(found[name]), 0) for name in ("names_speaker", "personal"))
+        both -= lift * (1 - _crowd(ranking.pool.size))
+        both -= min(LONG_HISTORY * math.log(max(ranking.pool.size / CROWD, 1)), LONG_HISTORY_MOST)
         # Every term of the query, such as a code or a rare name, is evidence enough where the embedder sees nothing.
         odds = np.where(meaning.embedded[rows], np.maximum(both, (coverage - 0.9) * 10), odds)
     return 1 / (1 + np.exp(-odds.clip(-30, 30)))

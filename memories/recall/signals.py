@@ -1,5 +1,7 @@
 """The signals by which entries are ranked. Each gives every row of the pool a number; docs/recall.md lists them."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,6 +19,10 @@ PRIOR_ITEMS = 8
 USUAL_SIMILARITY_SPREAD = 0.12
 DAYS_BEFORE, DAYS_AFTER = 2, 7
 RECENT_DAYS = 90
+# Among few entries a shared word is mostly chance, since rarity cannot be told: fully so up to the first size.
+FEW, MANY = 30, 100
+# In terms: too little to say anything, and where a text starts to be about several things.
+SHORT, LONG = 2, 40
 
 
 def standardise(values: Floats, usual_spread: float) -> Floats:
@@ -41,47 +47,59 @@ def without_names(postings: Postings, question: Question, names: dict[int, str])
 
 def keyword_signals(pool: Pool, postings: Postings, match: Match) -> Signals:
     keywords = standardise(match.bm25, 1)
-    signals: Signals = {
-        "keywords": keywords,
-        "keywords_against_best": match.bm25 / max(float(match.bm25.max()), 1.0),
-        "keyword_coverage": match.coverage,
-    }
+    against_best = match.bm25 / max(float(match.bm25.max()), 1.0)
+    signals: Signals = {"keywords": keywords, "keywords_against_best": against_best, "keyword_coverage": match.coverage}
+    if few := _fewness(pool):
+        signals["keywords_among_few"] = against_best * few
+    if pool.session.any():
+        by_session = match_sessions(postings, pool)
+        signals["session_keywords"] = _of_sessions(pool, by_session)
     if pool.is_turn.any():
         nearby = nearby_coverage(postings, pool)
         signals |= {
             "nearby_coverage": nearby / max(float(nearby.max()), 0.3),
-            "question_keywords": pool.before(keywords * pool.has(Flag.ASKS)),
-            "session_keywords": standardise(match_sessions(postings, pool), 1)[pool.session],
+            "question_keywords": pool.before(against_best * pool.has(Flag.ASKS)),
         }
     return signals
 
 
 def meaning_signals(pool: Pool, meaning: Floats) -> Signals:
     signals: Signals = {"meaning": meaning}
+    if few := _fewness(pool):
+        signals["meaning_among_few"] = meaning * few
     if pool.session.any():
-        previous = pool.before(meaning)
-        signals |= {"previous_meaning": previous, "next_meaning": pool.after(meaning)}
+        by_session = np.zeros(pool.session.max() + 1, np.float32)
+        by_session[pool.session] = pool.best_in_session(meaning)
+        signals["session_meaning"] = _of_sessions(pool, by_session)
+        signals |= {"previous_meaning": pool.before(meaning), "next_meaning": pool.after(meaning)}
     if pool.is_turn.any():
-        signals |= {
-            "question_meaning": pool.before(meaning * pool.has(Flag.ASKS)),
-            "own_previous_meaning": pool.before(previous),
-            "session_meaning": standardise(pool.best_in_session(meaning) * pool.is_turn, 1),
-        }
+        signals["question_meaning"] = pool.before(meaning * pool.has(Flag.ASKS))
     return signals
+
+
+def _fewness(pool: Pool) -> float:
+    return min(max(math.log(MANY / pool.size) / math.log(MANY / FEW), 0), 1)
+
+
+def _of_sessions(pool: Pool, values: Floats) -> Floats:
+    """For each message, how its session stands out from the others. A memory, in session 0, gets nothing."""
+    standing = np.zeros(len(values), np.float32)
+    standing[1:] = standardise(values[1:] - values[1:].mean(), 1)
+    return standing[pool.session]
 
 
 def wording_signals(pool: Pool, question: Question, names: dict[int, str]) -> Signals:
     """What kind of thing each entry is, and whether that is the kind asked for."""
     signals: Signals = {
-        "length": standardise(np.log1p(pool.length) - np.log1p(pool.length.sum() / pool.size), 0.7),
+        "short": pool.length <= SHORT,
+        "long": np.log(np.clip(pool.length / LONG, 1, 10)),
         "ends_asking": pool.has(Flag.ENDS_ASKING),
-        "answers": pool.before(pool.has(Flag.ENDS_ASKING)),
         "first_person": pool.has(Flag.FIRST_PERSON),
         "names_something": pool.has(Flag.NAMES),
         "tells_time": pool.has(Flag.TIME),
         "states_change": pool.has(Flag.CHANGE),
-        "opens_session": (pool.previous[pool.previous[:-1]] == pool.size) & (pool.session > 0),
         "stands_alone": ~pool.is_turn,
+        "kept": pool.has(Flag.MEMORY),
     }
     if not question.addresses_assistant:
         signals["unnamed_assistant"] = pool.has(Flag.ASSISTANT | Flag.TOOL) & (pool.speaker == 0)

@@ -25,6 +25,10 @@ SET_BY_DESIGN = {
     "unnamed_assistant": -2.2,
     # They have too few chains of named things for this one.
     "entities": 3.0,
+    # The sets of few facts are full of words that mislead, and a fit would have a shared word count against an entry.
+    "keywords_among_few": -1.0,
+    # The others are fitted without extraction. This signal is in the units of the total already.
+    "memory_fits_better": 1.0,
 }
 
 

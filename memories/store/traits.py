@@ -36,6 +36,8 @@ _QUESTION_END = re.compile(r"(?:\?|[吗呢])\W*$")
 _FIRST_PERSON = re.compile(r"(?<![a-z])(?:i|my|me|we|our)(?![a-z])|我")
 _NUMBER = re.compile(r"\d|[二两三四五六七八九十百千万]")
 _NAMES = re.compile(r"(?<![A-Za-z])[a-z]+ [A-Z][a-z]|[\"“《「]")
+_INTRODUCES = re.compile(r"叫|名字|是我|我的.{1,6}是|\b(?:called|named|name is|is my|is our)\b")
+_LONGEST_INTRODUCTION = 80
 _CHANGE = re.compile(
     r"(?<![a-z])(?:now|no longer|any ?more|instead|(?:chang|updat|increas|decreas|reduc|rais|improv|revis|reschedul"
     r"|postpon|upgrad|mov|switch|lower|extend|adjust|dropp|bump)ed)(?![a-z])"
@@ -56,6 +58,7 @@ class Flag(IntFlag):
     SUMMARY = 512
     WHOLE = 1024  # a memory that was drawn from nearly all of its message
     NAMES = 2048
+    INTRODUCES = 4096  # a short text that ties two ways of naming one thing: "my aunt is called Ines"
 
 
 def hash64(text: str) -> int:
@@ -127,6 +130,7 @@ def _text_flags(text: str) -> int:
         Flag.FIRST_PERSON: _FIRST_PERSON.search(plain),
         Flag.NUMBER: _NUMBER.search(plain),
         Flag.NAMES: _NAMES.search(text, 0, _READ),
+        Flag.INTRODUCES: len(text) <= _LONGEST_INTRODUCTION and _INTRODUCES.search(plain),
         Flag.CHANGE: _CHANGE.search(plain),
     }
     return sum(flag for flag, present in found.items() if present)

@@ -97,6 +97,7 @@ def _summary_notes(entries: Sequence[SummaryEntry]) -> list[Note]:
             Section.STANDING if entry.standing else Section.SUMMARY,
             entry.text,
             _SUMMARY_LABELS.get(entry.section, ""),
+            entry.speaker,
             source_ids=frozenset() if entry.by_model else entry.message_ids,
         )
         for entry in by_importance(entries)[:MAX_SUMMARY_NOTES]

@@ -18,7 +18,9 @@ def rewrite_entries(
 ) -> list[SummaryEntry]:
     """The model's new entries, which replace `earlier`. It is never shown withheld text."""
     origins = {f"s{number}": entry.origins for number, entry in enumerate(earlier, 1)}
-    summary = [{"id": label, "section": e.section, "text": e.text} for label, e in zip(origins, earlier, strict=True)]
+    summary = [{"id": label, "section": e.section, "text": e.line} for label, e in zip(origins, earlier, strict=True)]
+    said_by = {f"s{number}": entry.speaker for number, entry in enumerate(earlier, 1)}
+    said_by |= {f"t{number}": said.speaker for number, said in enumerate(messages, 1)}
     turns = []
     for number, said in enumerate(messages, 1):
         origins[f"t{number}"] = shown = _shown_parts(said, withheld)
@@ -32,7 +34,10 @@ def rewrite_entries(
             cited = tuple(dict.fromkeys(origin for label in line.sources for origin in origins.get(label, ())))
             # An entry that cites nothing could never be taken back when its source is corrected.
             if text and cited and not find_injections(text):
-                entries.append(SummaryEntry(section, text, cited, importance=0.7, by_model=True))
+                speakers = {said_by.get(label, "") for label in line.sources}
+                speaker = speakers.pop() if len(speakers) == 1 else ""
+                text = text.removeprefix(f"{speaker}: ")
+                entries.append(SummaryEntry(section, text, cited, importance=0.7, by_model=True, speaker=speaker))
     return entries
 
 

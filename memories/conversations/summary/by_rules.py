@@ -90,4 +90,5 @@ def _entry(said: Said, candidate: Candidate, section: str) -> SummaryEntry:
         importance=candidate.importance or DETAIL_IMPORTANCE,
         names=tuple(Span(start, start + len(name)) for name, start in starts.items() if start >= 0),
         standing=candidate.standing,
+        speaker=said.speaker,
     )

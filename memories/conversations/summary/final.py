@@ -56,7 +56,7 @@ def _covered(session: Session) -> Q:
 
 
 def _content(entries: Sequence[SummaryEntry]) -> str:
-    return "\n".join(_LABELS[bool(HAN.search(entry.text))].get(entry.section, "") + entry.text for entry in entries)
+    return "\n".join(_LABELS[bool(HAN.search(entry.text))].get(entry.section, "") + entry.line for entry in entries)
 
 
 def _parents(entries: Sequence[SummaryEntry]) -> set[UUID]:

@@ -109,7 +109,9 @@ def recall_(caller: Caller, **fields: Any) -> dict[str, Any]:
 
 
 def _shown(item: Item) -> dict[str, Any]:
-    return {"kind": item.kind, f"{item.kind}_id": item.id, "content": item.content, "score": item.score, "at": item.at}
+    shown = {"kind": item.kind, f"{item.kind}_id": item.id, "content": item.content, "score": item.score, "at": item.at}
+    shown |= {"speaker": item.speaker} if item.speaker else {}
+    return shown | {"passage": item.passage._asdict()} if item.passage else shown
 
 
 class GetContext(ForOwner):

@@ -106,3 +106,17 @@ def test_a_relevant_leader_does_not_lift_small_talk(api):
     send(api, ["Hi there", "Hello!", "Let's go with Hotel Avenida then.", "OK.", *CHATTER])
     assert api.recall("Which hotel did we pick?", min_score=RELEVANT) == ["Let's go with Hotel Avenida then."]
     assert api.recall("Explain quicksort", min_score=RELEVANT) == []
+
+
+def test_what_is_said_under_another_name_is_found(api):
+    others = [f"{name}在{city}工作。" for name in ("赵敏", "孙浩", "钱磊", "吴芳") for city in ("北京", "厦门", "武汉")]
+    said = ["我舅妈叫郑雅琴。", *others, "郑雅琴在昆明工作。", *(text.replace("工作", "出差") for text in others)]
+    send(api, [{"role": "user", "content": text} for text in said], extract=False)
+    assert "郑雅琴在昆明工作。" in api.recall("我舅妈在哪个城市工作？")[:2]
+
+
+def test_a_part_of_a_month_narrows_the_date(api):
+    for day in ("03", "15", "27"):
+        send(api, [f"Dinner with table {int(day) * 7}."], session=day, at=f"2025-05-{day}T12:00:00Z", extract=False)
+    assert api.recall("the dinner in late May 2025")[0] == "Dinner with table 189."
+    assert api.recall("the dinner in early May 2025")[0] == "Dinner with table 21."

@@ -4,7 +4,11 @@ import random
 
 import pytest
 
+from memories.conversations.summary.entries import SummaryEntry, as_sections, dump_entries, load_entries, roll
+from memories.models import Message
+from memories.models.withdrawal import HiddenPassage
 from memories.text.excerpts import densest_part, widened
+from tenants.scope import tenant_scope
 from tests.memories.recall.test_messages import retrieve, send
 
 FILLER = "".join(f"Batch {number} was checked and packed on schedule. " for number in range(60))
@@ -31,11 +35,12 @@ def test_a_short_message_is_whole(api):
     assert item["content"] == KEY and "passage" not in item and item["speaker"] is None
 
 
-def test_a_passage_leaves_out_what_is_hidden(api):
+def test_a_passage_leaves_out_what_is_hidden(api, acme):
     text = f"{FILLER}I live in Leeds. {KEY} {FILLER}"
-    send(api, [text])
-    [memory] = [each for each in retrieve(api, "Leeds", include=["memories"])["items"] if "Leeds" in each["content"]]
-    api.ok("DELETE", f"/v1/memories/{memory['memory_id']}?user_id=alice")
+    [message_id] = send(api, [text], extract=False)
+    with tenant_scope(acme):
+        message, start = Message.objects.get(id=message_id), text.index("I live")
+        HiddenPassage.objects.create(owner=message.owner, message=message, kind="said", start=start, end=start + 16)
     item = hit(api, "spare key")
     assert "Leeds" not in item["content"] and "[…]" in item["content"] and KEY in item["content"]
     assert KEY in text[item["passage"]["start"] : item["passage"]["end"]]
@@ -58,3 +63,21 @@ def test_any_text_gives_a_passage_within_bounds():
         start, end = widened(text, core, 100)
         assert 0 <= start <= end <= len(text) and end - start <= 100
         assert not share or start <= core.start < core.end <= end
+
+
+def test_profile_and_context_keep_speakers_apart(api):
+    said = [("Anna", "I live in Graz."), ("Marc", "I live in Lyon."), ("Marc", "Always answer in French.")]
+    send(api, [{"role": "user", "name": name, "content": text} for name, text in said])
+    topics = api.ok("GET", "/v1/profile?user_id=alice")["topics"]
+    known = {
+        (memory["speaker"], memory["content"].rstrip(".") + ".") for topic in topics for memory in topic["memories"]
+    }
+    assert known == set(said)
+    context = api.ok("POST", "/v1/context", {"user_id": "alice", "query": "Hello"})
+    assert "Marc: Always answer in French" in context["messages"][0]["content"]
+
+
+def test_summary_entries_of_two_speakers_stay_two():
+    entries = [SummaryEntry("confirmed", "I agree.", (), speaker=name) for name in ("Anna", "Marc", "")]
+    stored = load_entries(*dump_entries(roll([], entries)))
+    assert as_sections(stored)["confirmed"] == ["Anna: I agree.", "Marc: I agree.", "I agree."]

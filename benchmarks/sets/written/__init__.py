@@ -1,0 +1,92 @@
+"""Model-written, model-labelled sets.
+
+`relatives` and `everyday` were written without sight of the code. Of each, `train` is fitted on, `a` is for reading
+misses, and `b` is only for measuring. `friends.txt` and `topics.txt` are only for fitting.
+"""
+
+import json
+import random
+import re
+from collections import defaultdict
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from benchmarks.sets import Fact, Person, Question, Turn
+from memories.text.patterns import HAN
+
+FOLDER = Path(__file__).parent
+START = datetime(2025, 3, 1, 9, tzinfo=UTC)
+REPLIES = {
+    True: ("Got it.", "Thanks for telling me.", "Noted! Anything else?"),
+    False: ("好的。", "明白了，还有别的吗？"),
+}
+
+
+def read_statements(name: str, part: str, *, answered: bool = False) -> list[Person]:
+    """Each statement is both a turn and a fact. With `answered`, an assistant replies to each with small talk."""
+    people = []
+    for number, line in enumerate(_lines(f"{name}_{part}.jsonl")):
+        record, rng = json.loads(line), random.Random(number)
+        person = Person(f"{name}-{part}-{number}", off_topic=record["off_topic"])
+        for position, text in enumerate(record["messages"]):
+            label, at = str(position), START + timedelta(minutes=position)
+            person.facts.append(Fact((label,), text, at))
+            person.turns.append(Turn(label, "chat", "user", text, at))
+            if answered:
+                person.turns.append(
+                    Turn(f"reply-{label}", "chat", "assistant", rng.choice(REPLIES[text.isascii()]), at)
+                )
+        person.questions = [Question.from_record(each) for each in record["questions"]]
+        people.append(person)
+    return people
+
+
+def read_friends() -> list[Person]:
+    """Two named people's chats, with questions in the third person."""
+    people: list[Person] = []
+    for line in _lines("friends.txt"):
+        mark, _, rest = line.partition(" ")
+        text, *listed = re.split(r" \[|\]", rest)
+        tags = " ".join(listed).split()
+        if mark == "=":
+            names, labelled = {f"{name[0]}:": name for name in text.split()}, defaultdict(set)
+            people.append(Person(text))
+        elif mark == "@":
+            day = datetime.fromisoformat(text).replace(hour=12, tzinfo=UTC)
+        elif mark == "?":
+            people[-1].questions.append(Question(text, frozenset().union(*map(labelled.get, tags)), "friends"))
+        else:
+            label = str(len(people[-1].turns))
+            people[-1].turns.append(Turn(label, f"{day:%F}", "user", text, day, names[mark]))
+            for tag in tags:
+                labelled[tag].add(label)
+    return people
+
+
+def with_facts(talker: Person, other: Person) -> Person:
+    """One person's turns beside another's facts, with the questions about both."""
+    facts = [replace(fact, labels=tuple(f"fact-{label}" for label in fact.labels)) for fact in other.facts]
+    asked = [replace(each, evidence=frozenset(f"fact-{label}" for label in each.evidence)) for each in other.questions]
+    return Person(talker.name, talker.turns, facts, [*talker.questions[::3], *asked])
+
+
+def read_topics() -> list[list[list[str]]]:
+    """For each topic, its questions and the statements that answer them."""
+    return [[half.split(" | ") for half in line.split(" => ")] for line in _lines("topics.txt")]
+
+
+def general_questions(*, fitting: bool) -> list[str]:
+    return _lines("general.txt")[not fitting :: 2]
+
+
+def off_topic_questions(person: Person, *, fitting: bool) -> list[str]:
+    """Those written for this person, or else general ones in their language."""
+    chinese = bool(HAN.search(person.questions[0].text))
+    return person.off_topic or [
+        each for each in general_questions(fitting=fitting) if bool(HAN.search(each)) == chinese
+    ]
+
+
+def _lines(name: str) -> list[str]:
+    return [line for line in (FOLDER / name).read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
