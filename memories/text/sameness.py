@@ -16,12 +16,18 @@ _NUMBER = re.compile(
     rf"|\b(?:{'|'.join(ENGLISH_NUMBERS)})\b|[$€£¥%+#<>]"
 )
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
+_STRESS = re.compile(r"(?<=\bI )(?:really|truly|absolutely) |(?<=我)(?:真的|非常|特别|很)")
 _CLOSING = " .。!！"
 
 
 def same_wording(first: str, second: str) -> bool:
     """Whether two texts differ only in white space, a closing stop, or the case of ordinary words."""
     return normalise(first).rstrip(_CLOSING) == normalise(second).rstrip(_CLOSING) and _codes(first) == _codes(second)
+
+
+def unstressed(text: str) -> str:
+    """Without mere emphasis, which a model takes for a sign of news: "I really like jazz"."""
+    return _STRESS.sub("", text)
 
 
 def same_figures(first: str, second: str) -> bool:

@@ -15,7 +15,7 @@ from memories.conversations.extraction.candidates import (
     dropped,
 )
 from memories.conversations.extraction.reading import readable
-from memories.conversations.extraction.statements import Statement, split_statements
+from memories.conversations.extraction.statements import Statement, likeliest, split_statements
 from memories.conversations.extraction.timing import dated
 from memories.conversations.extraction.wording import with_question, worded
 from memories.providers.judges import Label, Reading
@@ -25,11 +25,16 @@ from memories.text.sentences import Span, split_sentences
 from memories.text.token_count import count_tokens
 
 _REASONS = {Label.TASK: Reason.TODO, Label.MOOD: Reason.TRANSIENT, Label.PASTED: Reason.QUOTED}
+# What else a message may hold and still be shown whole to the pair judge.
+_HARMLESS = (Reason.QUESTION, Reason.REQUEST, Reason.SMALL_TALK, Reason.TRANSIENT, Reason.IMPERSONAL)
+LONGEST_CONTEXT = 200
 SURE = 0.8
 # An answer that is less likely than this to stand alone keeps its question.
 LEANS = 0.5
 # An answer of no more tokens than this needs its question, whatever the judge thinks.
 BARE = 3
+# So few words seldom make the judge sure.
+KEEP_BARE = 0.4
 
 
 def extract_candidates(said: Said, reading: Reading) -> list[Candidate]:
@@ -46,20 +51,30 @@ def extract_candidates(said: Said, reading: Reading) -> list[Candidate]:
             candidates.append(dropped(text, one.span, Reason.INJECTION) if injections and one.standing else one)
         if len(said.text) > MAX_CHARACTERS:
             candidates.append(dropped(said.text, Span(MAX_CHARACTERS, len(said.text)), Reason.OVER_LIMIT))
-    return sorted(candidates, key=lambda candidate: candidate.span)
+    return sorted(_in_context(candidates, said.text), key=lambda candidate: candidate.span)
+
+
+def _in_context(candidates: list[Candidate], text: str) -> list[Candidate]:
+    others = [one for one in candidates if one.reason not in _HARMLESS]
+    if len(others) != 1 or not others[0].kept or others[0].answers or len(text) > LONGEST_CONTEXT or "\n" in text:
+        return candidates
+    return [replace(one, context=text) if one.kept else one for one in candidates]
 
 
 def _from_user(said: Said, text: str, reading: Reading) -> Iterator[Candidate]:
     starts, may_answer = [sentence.start for sentence in split_sentences(text)], bool(said.question)
     for statement in split_statements(text, reading):
+        is_bare = may_answer and count_tokens(statement.span.of(text)) <= BARE
+        if is_bare and not statement.kept and statement.verdict.lasting >= KEEP_BARE:
+            statement = replace(statement, label=likeliest(statement.verdict, kept=True))
         span, reason = statement.span, _REASONS.get(statement.label) or Reason(statement.label)
         if not statement.kept:
             yield replace(dropped(text, span, reason), verdict=statement.verdict)
             may_answer &= statement.label is Label.SMALL_TALK
             continue
         opening = max(start for start in starts if start <= span.start)
-        content = worded(text[span.start + statement.order : span.end], text[opening : span.start])
-        answers = may_answer and (statement.verdict.alone < LEANS or count_tokens(content) <= BARE)
+        content = worded(text[span.start + statement.lead_in : span.end].lstrip(), text[opening : span.start])
+        answers = is_bare or (may_answer and statement.verdict.alone < LEANS)
         candidate = kept(with_question(said.question, content) if answers else content, span, reason, said)
         yield _as_judged(replace(candidate, answers=answers), statement)
         may_answer = False

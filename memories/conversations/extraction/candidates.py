@@ -111,6 +111,8 @@ class Candidate:
     verdict: Verdict | None = None
     # Whether `content` begins with the question that it answers.
     answers: bool = False
+    # The whole message, if this is all that it states. A change is often plain only from the words around it.
+    context: str = ""
 
     @property
     def kept(self) -> bool:

@@ -14,11 +14,11 @@ from memories.conversations.extraction.statements import split_statements
 from memories.conversations.extraction.timing import undated
 from memories.models import Status
 from memories.providers.judges import Label, Passage, Relation, is_same, judge_pairs, read_passages
-from memories.text.sameness import same_wording
+from memories.text.sameness import same_wording, unstressed
 from memories.text.topics import OTHER
 
 # The pair judge's chances at which a memory is superseded, and at which a person is asked.
-REPLACE, DOUBT = 0.6, 0.4
+REPLACE, DOUBT = 0.72, 0.5
 # To drop an allergy by mistake could do harm.
 REPLACE_HEALTH = 0.85
 # "Make that six" can be about what was said this long ago in the same session, and no longer.
@@ -27,8 +27,13 @@ ONE_STRETCH = timedelta(hours=6)
 # What makes a neighbour worth judging, beside its likeness.
 SAME_TOPIC, JUST_SAID, CHANGE, EVENT = 0.12, 0.1, 0.45, -0.15
 # The more memories there are, the more of them are alike by chance, so the bar rises with their number.
-FEW, LOW_BAR, HIGH_BAR, RISE = 10, 0.2, 0.95, 0.3
-MOST_JUDGED = 4
+FEW, LOW_BAR, HIGH_BAR, RISE = 15, 0.3, 0.6, 0.2
+# It also rises where they crowd: by how far the likeness of the fifth nearest is above that of strangers.
+CROWD, STRANGERS, CROWDING = 5, 0.2, 1.2
+# One as alike as this may be a repeat, and is judged in any crowd.
+TWIN = 0.95
+# How many are judged, while there are up to MANY memories and after.
+MANY, MOST_AMONG_FEW, MOST_AMONG_MANY = 40, 5, 2
 
 Pair = tuple[str, str]
 _LIVING = (Status.ACTIVE, Status.ARCHIVED, Status.SUPERSEDED)
@@ -98,20 +103,31 @@ class Comparison:
 def worth_judging(arrival: Arrival, around: Neighbourhood) -> list[Known]:
     new = arrival.known
     bar = min(LOW_BAR + RISE * math.log(max(around.among / FEW, 1)), HIGH_BAR)
+    if len(around.near) >= CROWD:
+        bar += CROWDING * max(around.near[CROWD - 1].likeness - STRANGERS, 0)
     open_ones = [
         one
         for one in around.near
         if one.known.status in _LIVING
         and (one.known.held_at(new.stated_at) or one.known.stated_at > new.stated_at)
         and not same_wording(one.known.content, new.content)
+        and not _said_together(one.known, arrival)
     ]
-    best = sorted(open_ones, key=lambda one: -_promise(arrival, one))[:MOST_JUDGED]
+    most = MOST_AMONG_FEW if around.among <= MANY else MOST_AMONG_MANY
+    best = sorted(open_ones, key=lambda one: -_promise(arrival, one))[:most]
     # With no vectors, likeness says too little to rule one out.
-    return [one.known for one in best if _promise(arrival, one) >= bar or not arrival.vectors]
+    bar = bar if arrival.vectors else -math.inf
+    return [one.known for one in best if _promise(arrival, one) >= bar or one.likeness >= TWIN]
 
 
 def is_adjacent(one: Known, other: Known) -> bool:
     return bool(one.session_id) and one.session_id == other.session_id and _apart(one, other) < ONE_STRETCH
+
+
+def _said_together(other: Known, arrival: Arrival) -> bool:
+    """The parts of one message hold together, unless the second corrects a figure of the first."""
+    is_one_message = other.message_id is not None and other.message_id == arrival.known.message_id
+    return is_one_message and not corrected(other.content, arrival.said)
 
 
 def _promise(arrival: Arrival, neighbour: Neighbour) -> float:
@@ -131,5 +147,6 @@ def _ordered(new: Known, other: Known) -> tuple[Known, Known]:
 
 
 def _pair(new: Known, other: Known) -> Pair:
-    first, second = (undated(one.content[:READ_CHARACTERS]) for one in _ordered(new, other))
-    return first, second
+    first, second = _ordered(new, other)
+    old, later = undated(first.content[:READ_CHARACTERS]), second.context or undated(second.content[:READ_CHARACTERS])
+    return unstressed(old), unstressed(later)

@@ -35,6 +35,9 @@ class Known:
     agent_id: UUID | None = None
     # What it said before a person edited it.
     former: list[str] = field(default_factory=list)
+    # Only while it is new: the message that it comes from, and that message's text if it states nothing else.
+    message_id: UUID | None = None
+    context: str = ""
 
     def held_at(self, at: datetime) -> bool:
         ended = self.valid_to is not None and self.valid_to <= at

@@ -96,7 +96,7 @@ def _sharing_words(owner_id: UUID, words: list[Counter[int]]) -> list[Counter[in
     shared: list[Counter[int]] = [Counter() for _ in words]
     for scores, own in zip(shared, words, strict=True):
         for entry, held in (holder for term in own for holder in holders.get(term, ())):
-            scores[entry] += (held * len(own)) ** -0.5  # type: ignore[assignment]
+            scores[entry] += (held * len(own)) ** -0.5
     return shared
 
 

@@ -131,6 +131,7 @@ def _arrivals(items: list[Item]) -> list[Arrival]:
         message, candidate, verdict = item.message, item.candidate, item.candidate.verdict
         speaker, at = message.name or (ASSISTANT if message.role == "assistant" else ""), message.created_at
         known = Known(candidate.content, speaker, message.session.external_id, at, at, agent_id=message.agent_id)
+        known.message_id, known.context = message.id, candidate.context
         if verdict:
             known.kind, known.topic = likeliest(verdict, kept=True), verdict.topic
         if candidate.reason is Reason.INJECTION:

@@ -11,13 +11,23 @@ from memories.text.folding import fold
 from memories.text.sentences import Span, split_sentences
 
 # The chances at which a clause is kept, is left off the end of one that is kept, and begins a statement of its own.
-KEEP, IDLE, ALONE, ALONE_ON_A_NEW_TOPIC = 0.68, 0.25, 0.4, 0.2
+KEEP, IDLE, ALONE = 0.68, 0.25, 0.55
+# To miss an allergy costs more than to keep a figure of speech.
+KEEP_HEALTH = 0.4
+# A sentence that is less likely than this to stand alone goes with the one before.
+LEANING = 0.2
 # A sentence that is this likely to be somebody else's words, or make-believe, has no clause worth keeping.
-FRAMED = 0.7
+FRAMED = 0.8
+# A clause that is less surely a fact than this is not made a statement of its own.
+SURE = 0.85
 ASKED = 0.5
 FRAMES = (Label.PASTED, Label.ROLEPLAY, Label.HYPOTHETICAL)
+# These kinds go into every context, so a guess is not enough for them.
+STANDING = {Label.INSTRUCTION: 0.5, Label.IDENTITY: 0.5, Label.HEALTH: 0.2}
+ASIDES = (Label.QUESTION, Label.REQUEST, Label.SMALL_TALK, Label.MOOD, Label.IMPERSONAL)
 REQUESTS = (Label.FORGET, Label.OFF_RECORD)
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_OWN_SUBJECT = re.compile(r" ?(?:and|but) (?:i|my|we|our)\b|我")
 _PRONOUN = re.compile(r"(?:he|she|they|his|her|their)\b|[他她它]")
 # An order to remember, which is obeyed whatever the judge thinks of the matter.
 _REMEMBER = re.compile(
@@ -30,8 +40,10 @@ class Statement:
     span: Span
     label: Label
     verdict: Verdict
-    # The length of the "Remember that" with which it begins, if it does.
-    order: int = 0
+    # Whether it begins with "Remember that".
+    order: bool = False
+    # The length of what it begins with and a memory does without: that order, or "By the way,".
+    lead_in: int = 0
 
     @property
     def kept(self) -> bool:
@@ -52,7 +64,8 @@ def split_statements(text: str, reading: Reading) -> list[Statement]:
 
 
 def likeliest(verdict: Verdict, *, kept: bool) -> Label:
-    return max((label for label in Label if (label in LASTING) == kept), key=verdict.chances.__getitem__)
+    labels = (label for label in Label if (label in LASTING) == kept)
+    return max((one for one in labels if verdict.chances[one] >= STANDING.get(one, 0)), key=verdict.chances.__getitem__)
 
 
 def _in_sentence(text: str, sentence: Span, reading: Reading) -> Iterator[Statement]:
@@ -61,15 +74,18 @@ def _in_sentence(text: str, sentence: Span, reading: Reading) -> Iterator[Statem
     order = _REMEMBER.match(fold(sentence.of(text)))
     if sum(whole.chances[label] for label in REQUESTS) >= ASKED and not order:
         yield Statement(sentence, max(REQUESTS, key=whole.chances.__getitem__), whole)
-    elif sum(whole.chances[label] for label in FRAMES) < FRAMED and any(one.lasting >= KEEP for _, one in clauses):
+    elif sum(whole.chances[label] for label in FRAMES) < FRAMED and any(_is_kept(one) for _, one in clauses):
         for run, kept in _runs(text, clauses):
             span = _trimmed(text, Span(run[0][0].start, run[-1][0].end))
             # An aside in a statement does not decide its kind.
             verdict = max((reading.of(span), *(one for _, one in run)), key=_weight) if kept else reading.of(span)
-            length = order.end() if order and span.start == sentence.start and order.end() < len(span.of(text)) else 0
-            yield Statement(span, likeliest(verdict, kept=kept), replace(verdict, alone=run[0][1].alone), length)
+            opening, first = next((pair for pair in run if not _is_greeting(pair[1])), run[0])
+            ordered = order.end() if order and span.start == sentence.start and order.end() < len(span.of(text)) else 0
+            lead_in = max(ordered, opening.start - span.start)
+            label = likeliest(verdict, kept=kept)
+            yield Statement(span, label, replace(verdict, alone=first.alone), bool(ordered), lead_in)
     elif order and order.end() < len(sentence.of(text)) and not sentence.of(text).endswith(("?", "？")):
-        yield Statement(sentence, likeliest(whole, kept=True), whole, order.end())
+        yield Statement(sentence, likeliest(whole, kept=True), whole, True, order.end())
     else:
         yield Statement(sentence, likeliest(whole, kept=whole.lasting >= KEEP), whole)
 
@@ -78,24 +94,31 @@ Run = list[tuple[Span, Verdict]]
 
 
 def _runs(text: str, clauses: Run) -> Iterator[tuple[Run, bool]]:
-    """Each statement's clauses, and whether it is kept. A greeting before one, or a question after, is set apart."""
+    """Each statement's clauses, and whether it is kept. A question that follows one is set apart."""
     runs: list[Run] = [[]]
     for span, verdict in clauses:
-        if _begins_another(text, runs[-1], verdict):
+        if _begins_another(text, runs[-1], span, verdict):
             runs.append([])
         runs[-1].append((span, verdict))
     for run in runs:
-        first = next(at for at, (_, one) in enumerate(run) if one.lasting > IDLE or one.label is not Label.SMALL_TALK)
-        last = max(at for at, (_, one) in enumerate(run) if one.lasting > IDLE) + 1
-        yield from (part for part in ((run[:first], False), (run[first:last], True), (run[last:], False)) if part[0])
+        last = max(at for at, (_, one) in enumerate(run) if one.lasting > IDLE or one.label not in ASIDES) + 1
+        yield from (part for part in ((run[:last], True), (run[last:], False)) if part[0])
 
 
-def _begins_another(text: str, run: Run, clause: Verdict) -> bool:
-    facts = [(span, one) for span, one in run if one.lasting >= KEEP]
+def _is_greeting(verdict: Verdict) -> bool:
+    return verdict.lasting <= IDLE and verdict.label is Label.SMALL_TALK
+
+
+def _is_kept(verdict: Verdict) -> bool:
+    return verdict.lasting >= (KEEP_HEALTH if verdict.label is Label.HEALTH else KEEP)
+
+
+def _begins_another(text: str, run: Run, span: Span, clause: Verdict) -> bool:
+    facts = any(one.lasting >= KEEP for _, one in run)
     # "My sister" and "I run a bakery" are not two statements.
     if not facts or clause.lasting < KEEP or len(_WORD.findall(text, run[0][0].start, run[-1][0].end)) < 3:
         return False
-    return clause.alone >= (ALONE if clause.topic == facts[-1][1].topic else ALONE_ON_A_NEW_TOPIC)
+    return bool(_OWN_SUBJECT.match(fold(span.of(text)))) or (clause.lasting >= SURE and clause.alone >= ALONE)
 
 
 def _weight(verdict: Verdict) -> float:
@@ -105,7 +128,7 @@ def _weight(verdict: Verdict) -> float:
 
 def _goes_on(text: str, before: Statement, statement: Statement) -> bool:
     """Whether a statement means little without the one before: a fault's fix, or "Her name is Biscuit."."""
-    leans = statement.verdict.alone < ALONE_ON_A_NEW_TOPIC or _PRONOUN.match(fold(statement.span.of(text)))
+    leans = statement.verdict.alone < LEANING or _PRONOUN.match(fold(statement.span.of(text)))
     if not (before.kept and statement.kept and leans) or statement.order:
         return False
     fits = statement.span.end - before.span.start <= MAX_STATEMENT_LENGTH

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from memories.providers.judges.current import judge_pairs
 from memories.providers.judges.labels import Relation
-from memories.text.sameness import same_figures, same_wording
+from memories.text.sameness import same_figures, same_wording, unstressed
 
 SURE = 0.8
 # The judge reads only so much of a statement, and what it has not read may differ.
@@ -13,6 +13,7 @@ LONGEST_JUDGED = 200
 
 def is_same(old: str, new: str, chances: Mapping[Relation, float] | None = None) -> bool:
     """Equal wording is the same. So is what the pair judge is sure of, if its figures and codes agree."""
+    old, new = unstressed(old), unstressed(new)
     return same_wording(old, new) or bool(chances and chances[Relation.SAME] >= SURE and may_be_same(old, new))
 
 
@@ -22,6 +23,7 @@ def may_be_same(old: str, new: str) -> bool:
 
 def are_same(pairs: Sequence[tuple[str, str]]) -> list[bool]:
     """`is_same` for each pair. The judge is asked only where its word would decide."""
+    pairs = [(unstressed(old), unstressed(new)) for old, new in pairs]
     open_pairs = [pair for pair in pairs if may_be_same(*pair) and not same_wording(*pair)]
     chances = dict(zip(open_pairs, judge_pairs(open_pairs), strict=True))
     return [is_same(*pair, chances.get(pair)) for pair in pairs]

@@ -32,7 +32,6 @@ def memory_with(api, part):
     return next(one for one in listed if part in one["content"] and one["memory_type"] != "summary")
 
 
-@pytest.mark.xfail(reason="The first weights miss it")
 def test_a_summary_has_four_sections_and_the_messages_stay(talk, api):
     talk.say(*OPENING, reply("Gladly. " * 80), "ok thanks")
     before = talk.get()
@@ -133,7 +132,6 @@ def test_text_erased_while_the_model_writes_is_not_stored(talk, api, chat_server
     assert "ZEBRA" not in summary_text(talk) + str(api.listed())
 
 
-@pytest.mark.xfail(reason="The first weights miss it")
 def test_a_model_writes_the_summary_but_cannot_lose_what_must_survive(talk, api, chat_server, settings):
     talk.say(*OPENING)
     settings.MEMORYHUB_LLM_BASE_URL, settings.MEMORYHUB_LLM_MODEL = chat_server.url, "scripted"

@@ -20,20 +20,19 @@ def only(api, memory_type):
     return memory
 
 
-@pytest.mark.xfail(reason="The first weights miss it")
 def test_near_duplicates_merge_into_the_fullest_and_can_be_parted_for_good(api):
     tea = ["I like green tea", "I really love green tea!", "User likes green tea"]
     for number, content in enumerate([*tea, "我喜欢喝绿茶", "我很喜欢喝绿茶。"]):
         api.remember(content, importance=0.5 + number / 10)
     assert run_upkeep(api)["merged"] == 3
-    assert sorted(api.listed()) == ["I like green tea", "我喜欢喝绿茶"]
+    assert sorted(api.listed()) == ["I really love green tea!", "我很喜欢喝绿茶。"]
     [step] = [step for step in steps_of(api, kind="merge") if len(step["memory_ids"]) == 2]
     assert reread(api, {"memory_id": step["result_id"]})["importance"] == 0.7
 
     api.ok("POST", f"/v1/upkeep/steps/{step['step_id']}/undo")
     assert "merged" not in run_upkeep(api)
     api.ok("DELETE", f"/v1/memories/{step['result_id']}?permanent=true")
-    assert sorted(api.listed()) == [*tea[1:], "我喜欢喝绿茶"]
+    assert sorted(api.listed()) == [tea[0], tea[2], "我很喜欢喝绿茶。"]
 
 
 def test_exact_duplicates_merge_and_unmerge(api):
@@ -57,7 +56,6 @@ def test_nothing_merges_across_owners_scopes_or_meanings(api):
     assert "merged" not in run_upkeep(api)
 
 
-@pytest.mark.xfail(reason="The first weights miss it")
 def test_a_corrected_fact_does_not_return_through_its_merged_copy(api):
     kept = api.remember("I live in Leeds")
     api.remember("Lives in Leeds.")

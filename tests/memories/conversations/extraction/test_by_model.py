@@ -60,7 +60,7 @@ def test_odd_fields_take_their_defaults_and_a_bad_item_is_reported(api, talk, ch
     ("said", "written", "stored"),
     [
         ("I keep bees.", "Owns a yacht", None),
-        ("我养了一只猫。", "拥有一艘游艇", None),
+        ("我养了一只猫。", "在证券公司上班", None),
         ("I live in Leeds.", "Lives in Paris", "I live in Leeds."),
         ("My rent is 900 a month.", "Rent is 1200 a month", "My rent is 900 a month."),
         ("I am allergic to peanuts.", "Is allergic to shellfish", "I am allergic to peanuts."),

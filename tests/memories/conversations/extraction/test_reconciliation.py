@@ -57,7 +57,6 @@ def test_junk_and_our_own_context_make_no_memory(api, talk):
     assert api.listed() == ["Rides a cargo bike"]
 
 
-@pytest.mark.xfail(reason="The first weights miss it")
 def test_a_repeat_reinforces(api, talk, in_acme):
     api.remember("I like jazz")
     said = talk.say("I really like jazz.", "I love jazz!")
@@ -146,7 +145,11 @@ def test_compatible_facts_and_near_twins_all_stay(api, talk, in_acme):
     assert not open_reviews().exists()
 
 
-@pytest.mark.xfail(reason="The first weights miss it")
+def test_one_part_of_a_message_does_not_supersede_another(api, talk):
+    talk.say("I live in Leeds. I live in Porto.")
+    assert len(api.listed()) == 2
+
+
 def test_an_unsure_verdict_keeps_both_and_asks_for_review(api, talk, in_acme, monkeypatch):
     monkeypatch.setattr(comparison, "REPLACE", 1)  # no verdict is as sure as that
     talk.say("I live in Leeds", "I live in Porto")

@@ -1,7 +1,5 @@
 """Memories that were written directly, set against the others by the judges."""
 
-import pytest
-
 from memories.models import Memory
 from memories.store.reviews import open_reviews
 from tests.fixtures.api import run_jobs
@@ -16,7 +14,6 @@ def test_a_write_supersedes_only_when_it_asks_to(api):
     assert len(api.listed(user_id="bob")) == 2
 
 
-@pytest.mark.xfail(reason="The first weights miss it")
 def test_a_repeat_in_other_words_gives_the_memory_that_was_there(api):
     first = api.remember("I like jazz")
     reply = api.post("/v1/memories", json={"user_id": "alice", "content": "I really like jazz", "reconcile": True})
@@ -49,7 +46,6 @@ def test_a_batch_is_reconciled_by_a_job(api):
     assert api.listed() == ["I switched to Emacs"]
 
 
-@pytest.mark.xfail(reason="The first weights miss it")
 def test_a_merge_leaves_the_later_of_two_homes_and_one_of_two_repeats(api):
     api.remember("I live in Leeds")
     api.remember("I like jazz")
