@@ -23,6 +23,7 @@ from memories.models.subject import MAX_ID_LENGTH
 from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.index import index_messages
+from memories.store.secrets import MAX_PER_SESSION
 from memories.store.succession import supersede
 from memories.text.sameness import same_wording
 from tenants.errors import Conflict, Invalid
@@ -162,6 +163,11 @@ def _join(arriving: Session, staying: Session) -> None:
     if theirs.state:
         staying.state, staying.state_version = theirs.state | ours.state, max(theirs.version, ours.version) + 1
         staying.state_expires_at = ours.expires_at if ours.state else theirs.expires_at
+    if arriving.secrets or staying.secrets:
+        staying.secrets = [*arriving.secrets, *staying.secrets][-MAX_PER_SESSION:]
+        enqueue("mask_repeats", {"session_id": staying.id}, subject_id=staying.owner_id)
+    staying.turns_off_record = max(staying.turns_off_record, arriving.turns_off_record)
+    staying.off_record_after = staying.last_position
     arriving.merged.update(into=staying)
     MergedSession.objects.create(id=arriving.id, into=staying)
     arriving.delete()

@@ -19,13 +19,13 @@ from memories.privacy.exports import withdraw_exports
 from memories.privacy.inventory import delete_rows
 from memories.privacy.labels import pass_to_remaining
 from memories.privacy.lineage import erased_so_far, owners_of, remove_memories, remove_summaries, with_former_ids
-from memories.privacy.remnants import Remnants, are_current, doubtful, hide_remnants, remnants_of
+from memories.privacy.remnants import Remnants, are_current, cut_from_notes, doubtful, hide_remnants, remnants_of
 from memories.privacy.restrictions import lock_unheld
 from memories.privacy.signals import session_erasing
-from memories.privacy.spans import exact_finder
+from memories.privacy.spans import passage_finder
 from memories.store import index
 from memories.text.key_words import key_words
-from memories.text.sentences import merged, split_clauses
+from memories.text.sentences import split_clauses
 from memories.text.tokens import normalise
 from memories.visibility.rule import withdrawn
 
@@ -61,6 +61,7 @@ def erase_memories(actor: Actor, memory_ids: Iterable[UUID]) -> Erased:
         passages = [*(passage for one in remnants for passage in _said(one)), *echoes]
         withdrawals = [hide_remnants(log, one, watch=True, cut=True) for one in remnants]
         removed = remove_memories(log, [*memory_ids, *_learned_from(echoes)]) + cut_passages(log, passages)
+        cut_from_notes(log, remnants)
         withdraw_exports(owners)
         ledger.record("memories", memories=memory_ids, passages=passages, erased=erased_so_far(log))
         return Erased(dict(removed), doubtful(withdrawals))
@@ -120,7 +121,7 @@ def cut_passages(log: Log, passages: Collection[tuple[UUID, int, int]]) -> Count
         spans[message_id].append((start, end))
     sessions = set()
     for message in Message.objects.filter(id__in=spans).only("text", "session_id", "owner_id"):
-        find = exact_finder(message.text[start:end] for start, end in merged(spans[message.id]))
+        find = passage_finder(message.text, spans[message.id])
         stored = Message.objects.filter(id=message.id)
         rewrite_copies(log, list(copies_in(stored, find, ("text", "payload"))), find)
         sessions.add(message.session_id)

@@ -23,7 +23,7 @@ from memories.privacy.purge_schedule import purge_due, purge_if_due
 from memories.privacy.redaction import policy_finder, redact_page, subject_pages
 from memories.privacy.removals import record_removals
 from memories.privacy.retention import remove_due_batch, retention_due
-from memories.privacy.secrets import mask_earlier_repeats
+from memories.privacy.secrets import mask_earlier_repeats, sessions_to_mask
 from memories.privacy.spans import Finder, finder_of
 from memories.privacy.standing import mend_standing
 from tenants.encryption import decrypt
@@ -54,9 +54,11 @@ def redact_everywhere(job: Job) -> Outcome:
     return outcome
 
 
-@handler("mask_repeats", attempts=8)
+@handler("mask_repeats", attempts=8, every=timedelta(hours=1), when=lambda: sessions_to_mask().exists())
 def mask_repeats(job: Job) -> Outcome:
-    mask_earlier_repeats(job.args["session_id"])
+    """As a routine, it takes up what a legal hold had kept it from."""
+    for session_id in [job.args["session_id"]] if job.args else sessions_to_mask():
+        mask_earlier_repeats(session_id)
     return {}
 
 

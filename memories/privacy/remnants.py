@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from uuid import UUID
 
 from django.db.models import F
@@ -9,16 +10,21 @@ from django.utils import timezone
 
 from audit.actor import Actor
 from audit.log import Log, audited
-from memories.models import AccessScope, Memory, Message, Origin, Source
+from memories.models import AccessScope, Memory, Message, Origin, Session, Source
 from memories.models.passage import Passage
 from memories.models.withdrawal import HiddenPassage, Withdrawal
-from memories.privacy.copies import Copy
-from memories.privacy.spans import Shift
+from memories.privacy.copies import Copy, copies_in, rewrite_copies
+from memories.privacy.spans import Cut, Finder, Shift
 from memories.store.subjects import lock_subjects
+from memories.text.key_words import is_code, key_words, spans_of_words
+from memories.text.sentences import merged
 from memories.visibility import passages
 from memories.visibility.clues import Clues
 from memories.visibility.search import Found, Reader, Statement, clues_of, search_stored
 from memories.visibility.tracing import add_passages, drop_model_entries
+
+# A longer value has all of a statement's words by chance.
+LONGEST_NOTE = 500
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,30 @@ def hide_remnants(log: Log, remnants: Remnants, *, watch: bool, cut: bool = Fals
     if cut:
         withdrawal.passages.filter(kind=HiddenPassage.Kind.ECHO).update(kind=HiddenPassage.Kind.DOUBTFUL)
     return withdrawal
+
+
+def cut_from_notes(log: Log, remnants: Sequence[Remnants]) -> None:
+    """In the sessions that said it: cut its words from tool arguments and working state that have its code, or all."""
+    for statement in (one.statement for one in remnants):
+        find = _notes_finder([words for text in statement.texts if (words := key_words(text))])
+        said_in = Message.objects.filter(id__in=[one.message_id for one in statement.said]).values("session")
+        calls = Message.objects.filter(session__in=said_in, role="assistant")
+        in_calls = copies_in(calls, partial(_in_arguments, find), ["payload"])
+        rewrite_copies(log, [*in_calls, *copies_in(Session.objects.filter(id__in=said_in), find, ["state"])], find)
+
+
+def _in_arguments(find: Finder, text: str, label: str) -> Sequence[Cut]:
+    return find(text, "") if label == "arguments" else []
+
+
+def _notes_finder(wordings: Sequence[set[str]]) -> Finder:
+    def find(text: str, label: str) -> list[Cut]:
+        held = key_words(f"{label.replace('_', ' ')} {text}") if len(text) <= LONGEST_NOTE else set()
+        whole = [words for words in wordings if words <= held and not all(map(str.isdecimal, words))]
+        sought = set().union(*whole, (word for words in wordings for word in words & held if is_code(word)))
+        return [Cut(*span) for span in merged(spans_of_words(text, sought.__contains__))]
+
+    return find
 
 
 def hide_paraphrases(actor: Actor, owner_id: UUID, text: str, copies: Sequence[Copy]) -> list[HiddenPassage]:

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from audit.actor import WORKER
 from audit.log import audited
@@ -16,6 +16,11 @@ from memories.privacy.spans import Cut
 from memories.store.secrets import find_repeats, loaded
 from memories.text.personal_data import placeholder
 from memories.visibility.passages import unhide
+
+
+def sessions_to_mask() -> QuerySet[HiddenPassage, UUID]:
+    held_back = HiddenPassage.objects.filter(kind=HiddenPassage.Kind.SECRET, owner__hold=False, owner__erased_at=None)
+    return held_back.values_list("message__session", flat=True).distinct()
 
 
 def mask_earlier_repeats(session_id: UUID) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, pairwise
 from typing import Any
@@ -15,6 +15,7 @@ from memories.text.sentences import merged
 REDACTED = "[redacted]"
 SHORT_WORD = 5
 LONG_CODE = 8
+_EDGE = r"(?:(?<![A-Za-z0-9])|(?![A-Za-z0-9]))"
 _GAP = re.compile(r"[\s\-－]")
 
 
@@ -73,21 +74,23 @@ def _loosely(sought: str) -> str:
     return pattern
 
 
-def exact_finder(passages: Iterable[str]) -> Finder:
-    """Closing punctuation is left, so that the next sentence does not run into the gap."""
-    wanted = {passage.strip().rstrip(".,;!?。，；！？") for passage in passages} - {"", REDACTED}
+def passage_finder(whole: str, spans: Iterable[tuple[int, int]]) -> Finder:
+    """Finds these spans of a message's text; and in the parts that it was sent in, the same words where they are whole.
+
+    Closing punctuation is left, so that the next sentence does not run into the gap.
+    """
+    cuts = []
+    for start, end in merged(spans):
+        passage = whole[start:end].rstrip().rstrip(".,;!?。，；！？")
+        if passage.strip() not in ("", REDACTED):
+            cuts.append(Cut(start + len(passage) - len(passage.lstrip()), start + len(passage)))
+    wanted = sorted({re.escape(whole[cut.start : cut.end]) for cut in cuts}, key=len, reverse=True)
+    pattern = re.compile(f"{_EDGE}(?:{'|'.join(wanted)}){_EDGE}")
 
     def find(text: str, label: str) -> list[Cut]:
-        return [Cut(*span) for span in merged(span for passage in wanted for span in _occurrences(text, passage))]
+        return cuts if text == whole or not cuts else [Cut(*match.span()) for match in pattern.finditer(text)]
 
     return find
-
-
-def _occurrences(text: str, passage: str) -> Iterator[tuple[int, int]]:
-    end = 0
-    while (start := text.find(passage, end)) >= 0:
-        end = start + len(passage)
-        yield start, end
 
 
 def _either_width(character: str) -> str:

@@ -1,9 +1,11 @@
 """The words by which a statement is known again in another sentence."""
 
 import re
+from collections.abc import Callable
 
 from memories.text.folding import fold
 from memories.text.numerals import read_number
+from memories.text.sentences import Span
 from memories.text.tokens import STOP_WORDS, is_unspaced, terms
 
 # These say nothing of what a statement is about.
@@ -19,6 +21,7 @@ _EMPTY = frozenset(
 )
 _SPELLED_OUT = re.compile(r"(?<![\w-])\d(?:[- ]\d){2,}(?![\w-])")
 _CHINESE_NUMBER = re.compile("[零一二两三四五六七八九十百千]{2,}")
+_TOKEN = re.compile(r"(?=([\u3400-\u9fff]{2}))|(?<![a-z0-9])(?=([a-z0-9]+(?:[-_.,][a-z0-9]+)*))")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -29,6 +32,12 @@ def key_words(text: str) -> set[str]:
     words = {term for term in found if len(term) > 1 or term.isdecimal()} - _EMPTY
     words |= {str(number) for run in _CHINESE_NUMBER.findall(plain) if (number := read_number(run))}
     return words or {term for term in found if is_unspaced(term) and len(term) == 1}
+
+
+def spans_of_words(text: str, is_wanted: Callable[[str], bool]) -> list[Span]:
+    """Where the text has a wanted key word, in order. Those of Chinese characters may overlap."""
+    tokens = (Span(*match.span(match.lastindex or 0)) for match in _TOKEN.finditer(fold(text)))
+    return [token for token in tokens if any(map(is_wanted, key_words(token.of(text))))]
 
 
 def is_code(word: str) -> bool:

@@ -124,4 +124,4 @@ def _is_restated(withdrawal: Withdrawal, clues: Clues) -> bool:
     """Whether the same has been said or written again since, and is a memory now."""
     since = Memory.objects.current().filter(owner=withdrawal.owner_id, created_at__gt=withdrawal.created_at)
     newer = since.exclude(memory_type="summary").order_by("-created_at").values_list("content", flat=True)
-    return withdrawal.cause not in LAPSES and any(map(clues.are_in, newer[:RESTATING_MEMORIES]))
+    return withdrawal.cause not in LAPSES and any(map(clues.are_all_in, newer[:RESTATING_MEMORIES]))

@@ -75,6 +75,10 @@ class Clues:
         words = hashed(key_words(text))
         return self.coverage(words) >= share or not words.isdisjoint(self.codes)
 
+    def are_all_in(self, text: str) -> bool:
+        """Whether the text says it again. "What is my gate code?" lacks the code, and does not."""
+        return self.coverage(hashed(key_words(text))) == 1
+
     def likeness(self, rows: Floats, *, later: bool = False) -> float:
         """About the best cosine between one of `rows` and the statement, or what took its place."""
         sketches = self.later_sketches if later else self.sketches

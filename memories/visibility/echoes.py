@@ -11,10 +11,10 @@ from enum import IntEnum
 from functools import cached_property
 
 from memories.text.folding import fold
-from memories.text.key_words import key_words
+from memories.text.key_words import key_words, spans_of_words
 from memories.text.patterns import cue
 from memories.text.sentences import Span, split_clauses, split_sentences
-from memories.visibility.clues import Clues, hashed
+from memories.visibility.clues import Clues, hashed, keyed
 from memories.visibility.meaning import Meaning
 
 READ_CHARACTERS = 200_000
@@ -44,7 +44,6 @@ OUT_OF_DATE_FROM = 0.55
 CUT_FROM, PARTLY_CUT_FROM = 0.3, 0.55
 
 _ADDRESSES = cue("you(?:'re|'ve|'ll|'d|rs?)?|the user|[你您]|用户")
-_TOKEN = re.compile(r"(?=([\u3400-\u9fff]{2}))|(?<![a-z0-9])(?=([a-z0-9]+(?:[-_.,][a-z0-9]+)*))")
 
 
 @dataclass(frozen=True)
@@ -195,8 +194,7 @@ class Matcher:
 
     def _runs(self, clause: Sentence) -> list[Span]:
         """The stretch of the clause from the first of the statement's words to the last."""
-        tokens = [Span(*match.span(match.lastindex or 0)) for match in _TOKEN.finditer(fold(clause.text))]
-        found = [token for token in tokens if hashed(key_words(token.of(clause.text))) & self.clues.words]
+        found = spans_of_words(clause.text, lambda word: keyed(word) in self.clues.words)
         if not found:
             return [Span(0, len(clause.text))]
         return [Span(found[0].start, max(token.end for token in found))]

@@ -7,8 +7,6 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django.utils import timezone
-
 from memories.models import Message
 from memories.models.withdrawal import Withdrawal
 from memories.text import message_shapes
@@ -16,7 +14,7 @@ from memories.text.sentences import Span
 from memories.visibility.clues import Clues
 from memories.visibility.rule import GAP, LAPSES, hidden_spans, shown
 
-LATEST_WITHDRAWALS = 200
+LATEST_WITHDRAWALS = 1000
 READ_CHARACTERS = 20_000
 
 
@@ -29,27 +27,31 @@ class AgentNotes:
     def shown(self, value: Any, label: str = "") -> Any:
         """The JSON value, with a gap for each string or number that repeats what was taken back."""
         if isinstance(value, dict):
-            return {name: self.shown(item, name) for name, item in value.items()}
+            return {name: self.shown(item, name) for name, item in value.items() if not self._says_it(name)}
         if isinstance(value, list):
             return [self.shown(item, label) for item in value]
-        if value is None or isinstance(value, bool) or not self._clues:
+        if value is None or isinstance(value, bool) or self._clues == []:
             return value
         text = f"{label.replace('_', ' ')} {value}"[:READ_CHARACTERS]
-        return GAP if any(clues.are_in(text, share=0.5) for clues in self._clues) else value
+        return GAP if self._clues is None or any(clues.are_in(text, share=0.5) for clues in self._clues) else value
 
     def shown_arguments(self, arguments: str) -> str:
-        if not self._clues:
+        if self._clues == []:
             return arguments
         with suppress(ValueError, RecursionError):
             value = json.loads(arguments)
             return arguments if (visible := self.shown(value)) == value else json.dumps(visible, ensure_ascii=False)
         return arguments if self.shown(arguments) == arguments else "{}"
 
+    def _says_it(self, name: str) -> bool:
+        return any(clues.are_all_in(name.replace("_", " ")) for clues in self._clues or ())
+
     @cached_property
-    def _clues(self) -> list[Clues]:
-        taken_back = Withdrawal.objects.filter(owner=self.owner_id, clues__isnull=False, since__lte=timezone.now())
-        latest = taken_back.exclude(cause__in=LAPSES).order_by("-created_at")[:LATEST_WITHDRAWALS]
-        return [Clues(**packed) for packed in latest.values_list("clues", flat=True) if packed]
+    def _clues(self) -> list[Clues] | None:
+        """None while a withdrawal is untraced, when anything may repeat it."""
+        taken_back = Withdrawal.objects.filter(owner=self.owner_id).exclude(cause__in=LAPSES).order_by("-created_at")
+        rows = list(taken_back.values_list("traced_at", "clues")[:LATEST_WITHDRAWALS])
+        return [Clues(**packed) for _, packed in rows if packed] if all(traced for traced, _ in rows) else None
 
 
 def shown_items(messages: Sequence[Message]) -> list[dict[str, Any]]:

@@ -123,7 +123,7 @@ class Search:
         for message in messages:
             prompt_id = message.prompt_id  # type: ignore[attr-defined]
             prompt, later = prompts.get(prompt_id, ""), message.created_at >= self.statement.ended
-            if later and not self.statement.later and self.matcher.clues.are_in(prompt):
+            if later and not self.statement.later and self.matcher.clues.are_all_in(prompt):
                 continue
             staying = beside if self.statement.lapsed and later else f"{prompt}\n{beside}"
             sentences, tie = self.reader.sentences(message), self._tie(message, prompt_id)

@@ -38,13 +38,15 @@ def trace(withdrawals: Iterable[Withdrawal]) -> None:
     """Call it outside any transaction. One whose messages change meanwhile stays untraced, for the job to take up."""
     reader = Reader()
     for withdrawal in withdrawals:
-        statement = statement_of(withdrawal)
+        began, statement = timezone.now(), statement_of(withdrawal)
         clues = clues_of(statement, reader)
         found = search_stored(statement, clues, reader)
         with audited(WORKER) as log:
             lock_subjects({withdrawal.owner_id, *(message.owner_id for message, _ in found)})
             stored = Withdrawal.objects.filter(id=withdrawal.id, owner=withdrawal.owner_id)
             if not (stored.exists() and passages.still_as_read(found) and statement_of(withdrawal) == statement):
+                continue
+            if Message.objects.filter(owner=withdrawal.owner_id, received_at__gte=began).exists():
                 continue
             stored.update(traced_at=timezone.now(), clues=clues.packed() if clues.statements else withdrawal.clues)
             hide_found(log, withdrawal, statement, clues, found)

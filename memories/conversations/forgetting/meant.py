@@ -1,5 +1,6 @@
 """What a request in a conversation points at: the rest of its message, a topic, an earlier turn, or those to come."""
 
+import re
 from collections.abc import Sequence
 
 from memories.conversations.forgetting import wording
@@ -20,13 +21,22 @@ SUBSTANCE = 6
 
 def turns_ahead(request: Request) -> int:
     """How many of the user's next turns it puts off the record."""
-    if _told_with(request) or not (request.off_record or request.says(wording.AHEAD)):
+    ahead = request.says(wording.AHEAD)
+    if _told_with(request) and not _says_only(request, wording.THROUGHOUT):
         return 0
-    return TURNS_OFF_RECORD if request.says(wording.THROUGHOUT) else int(request.says(wording.AHEAD))
+    throughout = request.says(wording.THROUGHOUT) if ahead else _says_only(request, wording.THROUGHOUT)
+    return TURNS_OFF_RECORD if request.off_record and throughout else int(ahead)
+
+
+def _says_only(request: Request, scope: re.Pattern[str]) -> bool:
+    """Whether it names this scope and no topic. "All my information about the divorce" is not everything."""
+    asks = [clause.text for clause in request.asking if clause.asks or scope.search(clause.text)]
+    alone = not any(clause.lasting and not clause.asks for clause in request.clauses)
+    return alone and request.says(scope) and not wording.topics_of(scope.sub(" ", " ".join(asks)))
 
 
 def targets_of(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
-    if not request.off_record and request.says(wording.EVERYTHING):
+    if not request.off_record and _says_only(request, wording.EVERYTHING):
         return everything(reach)
     if request.says(wording.FIRST_TURN):
         return _turn(reach, message, "position")

@@ -79,10 +79,9 @@ def honour(sender: Caller, message_ids: Collection[UUID], requests: dict[UUID, R
         kind = message.owner.kind == Subject.Kind.USER
         actor = Actor("person", str(message.owner_id)) if kind else sender.actor
         reach = Reach(Caller(actor, bound=sender.bound_agent), message.owner, message)
+        _cover(reach, message)
         if request := requests.get(message.id):
             _carry_out(reach, message, request, meaning)
-        else:
-            _cover(reach, message)
     _hide_answers(sender.actor, message_ids)
 
 

@@ -24,15 +24,16 @@ ASKS_TO_KEEP = cue("""
 """)
 AHEAD = cue("""
     (?:about|going) to (?:say|tell|share)|(?:say|tell you|type) next|next (?:bit|part|thing|messages?|few)|what follows
-    the following|from (?:now|here) on|incognito|接下来|下面|后面|待会|等下|等会|以下|无痕
+    the following|接下来|下面|后面|待会|等下|等会|以下
 """)
 THROUGHOUT = cue("""
     next few|from (?:now|here) on|incognito|this (?:whole |entire )?(?:chat|conversation|session)|anything I say
     (?:这次|这轮|这段|本次|今天)的?(?:对话|聊)|接下来.{0,12}都|无痕
 """)
-RESUMES = cue(
-    "back on(?: the)? record|(?:can|may) (?:remember|save|store|record) (?:this|again)|可以(?:正常|继续)?[记存]|恢复记"
-)
+RESUMES = cue("""
+    back on(?: the)? record|(?:can|may) (?:remember|save|store|record) (?:this|again)
+    (?<!不)可以(?:正常|继续)?记(?:了|录|[:,。]|$)|恢复记
+""")
 EVERYTHING = cue("""
     (?:everything|all|what(?:ever)?|anything)(?: that)? you(?:'ve| have)?(?: [a-z]+)? (?:about|on|of) me
     (?:everything|all) about me
@@ -59,7 +60,8 @@ _ASKING = cue(
     (?:your|ur|my) (?:notes|file|profile|head|end)|on file|pretend|brought up|heard|mention(?:ed)?|shared?|typ(?:ed|ing)
     told|tell|said|say|gave|given|know|ask(?:ed)?|earlier|ago|yesterday|the other day|previous(?:ly)?|messages?|part|bit
     things?|stuff|details?|info(?:rmation)?|anything|everything|anywhere|any ?more|longer|never|ever|whatever
-    stop|rather|about|from|please|pls|plz|kindly|actually|sorry|oops|omg|nvm|hm+|wait|btw|mind|possible
+    stop|rather|about|from|so far|off|whole|entire|all
+    please|pls|plz|kindly|actually|sorry|oops|omg|nvm|hm+|wait|btw|mind|possible
     lets|dont|ur|u|between|stays?|private|user's
     忘[掉记了]?|删[掉了除]?|清[掉除空了]|抹[掉了去]|去掉|移除|作废|撤[回销]|销毁|记忆库?里?|记录里?|记[住得着下]?来?|保[存留密]
     [别不][要用必该再]?(?:再)?[存留提]着?了?|存[进着]?|留[着档]|告诉过?|[说讲提聊]过?的?|没说|没听|之前|以前|刚才|刚刚|上次|上回|前面|上面

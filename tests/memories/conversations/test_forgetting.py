@@ -28,6 +28,8 @@ def everything(api, talk):
         ([BEES, "Please don't store my diagnosis: I have HIV."], "HIV"),
         ([BEES, "我在吃抗抑郁药，别记这个。"], "抑郁"),
         ([BEES, "Keep this between us: I am interviewing at Halvorsen Labs."], "Halvorsen"),
+        (["I am going through a divorce.", BEES, "Delete all my information about the divorce."], "divorce"),
+        (["My old address is 58 Larkspur Court.", "Forget my old address from now on.", BEES], "Larkspur"),
         (["Don't save what I say next.", "We are being bought by Ostrava.", BEES], "Ostrava"),
     ],
 )

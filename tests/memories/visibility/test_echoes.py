@@ -1,5 +1,7 @@
 """Which of the assistant's lines go with a fact, whenever they arrive."""
 
+import re
+
 import pytest
 from django.utils import timezone
 from hypothesis import given
@@ -170,3 +172,25 @@ def test_nothing_inside_a_span_is_shown_and_every_word_outside_is(data):
     outside = "".join(one for at, one in enumerate(text) if not any(start <= at < end for start, end in spans))
     assert shown(text, spans).replace(GAP, "") == blanked(text, spans).replace("\n", "") == outside
     assert len(blanked(text, spans)) == len(text)
+
+
+def test_a_cut_takes_no_part_of_another_word_and_reaches_the_agents_notes(api, talk):
+    call = {"id": "c1", "type": "function", "function": {"name": "note", "arguments": '{"pet": "cat", "gate": "7719"}'}}
+    said = talk.say(
+        "I have a cat.", assistant("You have a cat. Enjoy the vacation."), "My gate code is 7719.", extract=False
+    )
+    talk.say({"role": "assistant", "content": "", "tool_calls": [call]})
+    api.ok("PUT", f"{talk.path}/state", {"user_id": "alice", "state": {"has_cat": True, "code": 7719, "step": 2}})
+    for content, message_id in (("I have a cat.", said[0]), ("My gate code is 7719.", said[2])):
+        memory = api.remember(content, source_message_ids=[message_id])
+        api.ok("DELETE", f"/v1/memories/{memory['memory_id']}?permanent=true")
+    kept = str([talk.get("/messages")["items"], talk.get("/state")["state"]])
+    assert "Enjoy the vacation." in kept and "'step': 2" in kept
+    assert not re.search(r"(?<![\w-])(7719|cat)(?![\w-])", kept) and "has_cat" not in talk.context_text("Hello")
+
+
+def test_asking_for_a_deleted_value_does_not_bring_it_back(api, talk):
+    api.ok("DELETE", f"/v1/memories/{api.remember('My garage gate code is 7719')['memory_id']}")
+    api.remember("My garage gate code is 4482")
+    talk.say("What is my garage gate code?", assistant("It's 7719."))
+    assert "7719" not in visible(talk)
