@@ -37,7 +37,7 @@ class Tie(IntEnum):
 HIDDEN_FROM = {Tie.NONE: 0.38, Tie.KNEW: 0.22, Tie.REPLY: 0.1}
 ADDRESSED = 0.12
 # The same for the user's own words, with a word in common and without.
-USER_HIDDEN_FROM, USER_ALONE_HIDDEN_FROM = 0.5, 0.75
+USER_HIDDEN_FROM, USER_ALONE_HIDDEN_FROM = 0.6, 0.78
 # The same for a statement that has only stopped being true.
 OUT_OF_DATE_FROM = 0.55
 # How like it a clause must be for its words to be cut, when it has all of the statement's, and when only some.
@@ -105,6 +105,8 @@ class Matcher:
                 whole = self.clues.coverage(clause.words) == 1
                 if clause.words.intersection(self.clues.codes) or (shared and whole and _reaches(likeness, CUT_FROM)):
                     yield Echo(span, [_moved(run, span.start) for run in self._runs(clause)])
+                elif clause.numbers - self.clues.words:
+                    continue  # its own figure makes it another fact: my locker's code, and not my gate's
                 elif (likeness or 0) >= (USER_HIDDEN_FROM if shared else USER_ALONE_HIDDEN_FROM):
                     yield Echo(span)
 

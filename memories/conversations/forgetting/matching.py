@@ -12,7 +12,7 @@ import numpy as np
 
 from memories.store.vectors import Floats
 from memories.text.folding import fold
-from memories.text.key_words import key_words
+from memories.text.key_words import is_code, key_words
 from memories.text.patterns import cue
 from memories.text.sentences import Span, split_clauses, split_sentences
 from memories.text.tokens import terms
@@ -85,6 +85,7 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
         if scores.max() >= (LEAST_IF_VAGUE if wanted.vague else LEAST):
             named = (words >= 0.99 * WORDS) & (likeness >= LIKE) & (scores > 0)
             chosen |= dict.fromkeys(worded[at] for at in np.flatnonzero(named | (scores >= NEAR_BEST * scores.max())))
+    chosen |= dict.fromkeys(one for one in worded if any(_repeats(one, other) for other in chosen))
     kept = {one for one, score in zip(worded, sparing, strict=True) if score >= max(LEAST, sparing.max())}
     return [*chosen, *_belonging(chosen, [one for one in candidates if one not in kept])]
 
@@ -99,6 +100,11 @@ def _measured(topic: str, candidates: Sequence[Candidate], meaning: Meaning) -> 
     shares /= sum(weights.values()) or 1
     rows = meaning.of([topic, *(one.text for one in candidates)])
     return LIKE * (shares >= 0.5) if rows is None else rows[1:] @ rows[0], WORDS * shares
+
+
+def _repeats(candidate: Candidate, chosen: Candidate) -> bool:
+    said, words = key_words(chosen.text), key_words(candidate.text)
+    return any(map(is_code, said & words)) or (len(said) > 1 and said <= words)
 
 
 def _belonging(chosen: Collection[Candidate], candidates: Sequence[Candidate]) -> list[Candidate]:

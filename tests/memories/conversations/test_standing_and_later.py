@@ -16,7 +16,7 @@ def test_the_profile_opens_a_context_for_any_request_within_its_share(api, talk)
     shown = context(api, "Book a restaurant for Friday")
     assert all(word in shown for word in ("peanuts", "Priya", "in Chinese")) and "jazz" not in shown
     small = context(api, "Do I like jazz?", max_tokens=250)
-    assert "peanuts" in small and "jazz" in small and small.count("medicine") <= 2
+    assert "peanuts" in small and "jazz" in small and small.partition("Recalled:")[0].count("medicine") <= 1
 
 
 def test_the_profile_keeps_to_its_namespace_and_its_agent(api, talk, client_for, acme):
