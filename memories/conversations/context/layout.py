@@ -76,7 +76,9 @@ class Note:
 
     @cached_property
     def line(self) -> str:
-        label = " ".join(filter(None, [self.label, self.speaker]))
+        # In a group, one speaker's instruction does not bind the others.
+        whose = f"only for {self.speaker}" if self.speaker and self.section is Section.STANDING else self.speaker
+        label = " ".join(filter(None, [self.label, whose]))
         return quote_lines(f"{label}: {self.text}" if label else self.text)
 
     @cached_property

@@ -74,7 +74,7 @@ def test_profile_and_context_keep_speakers_apart(api):
     }
     assert known == set(said)
     context = api.ok("POST", "/v1/context", {"user_id": "alice", "query": "Hello"})
-    assert "Marc: Always answer in French" in context["messages"][0]["content"]
+    assert "only for Marc: Always answer in French" in context["messages"][0]["content"]
 
 
 def test_summary_entries_of_two_speakers_stay_two():
