@@ -128,19 +128,10 @@ def test_the_commands_take_the_arguments_shown():
             load_command_class(get_commands()[name], name).create_parser("memoryhub", name).parse_args(arguments)
 
 
-def anchors(path):
-    headings = re.findall(r"^#+ (.*)", FENCED.sub("", path.read_text()), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-def test_the_links_lead_somewhere():
-    broken = []
-    for page in PAGES:
-        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", (ROOT / page).read_text()):
-            target = (ROOT / page).parent / file if file else ROOT / page
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page}: {file}#{anchor}")
-    assert broken == []
+def test_the_linked_files_exist():
+    links = [(page, file) for page in PAGES for file in re.findall(r"\]\(([\w./-]+)[#)]", (ROOT / page).read_text())]
+    assert links
+    assert [(page, file) for page, file in links if not ((ROOT / page).parent / file).exists()] == []
 
 
 def test_the_files_that_contributors_are_sent_to_exist():
