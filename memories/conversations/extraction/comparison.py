@@ -14,13 +14,22 @@ from memories.conversations.extraction.statements import split_statements
 from memories.conversations.extraction.timing import undated
 from memories.models import Status
 from memories.providers.judges import Label, Passage, Relation, is_same, judge_pairs, read_passages
+from memories.text.folding import fold
+from memories.text.patterns import cue
 from memories.text.sameness import same_wording, unstressed
 from memories.text.topics import OTHER
 
 # The pair judge's chances at which a memory is superseded, and at which a person is asked.
-REPLACE, DOUBT = 0.72, 0.5
+REPLACE, DOUBT = 0.75, 0.5
 # To drop an allergy by mistake could do harm.
 REPLACE_HEALTH = 0.85
+# The judge takes "I took up crochet as well" for a change too often, so with these words a person is asked instead.
+_ADDING = cue(r"""
+    also|as well|too(?=[,.!?]|$)|on top of|alongside|in addition|on the side|aussi|auch|también|además
+    (?<!再)也|又|还(?![没是清完了给])|另外|除了
+""")
+# With no sign of a change in the statement, only a plain clash of two values will do.
+QUIET, REPLACE_IF_QUIET = 0.3, 0.9
 # "Make that six" can be about what was said this long ago in the same session, and no longer.
 ONE_STRETCH = timedelta(hours=6)
 
@@ -86,7 +95,8 @@ class Comparison:
         if link in ("replaces", "contradicts"):
             return Bearing.REPLACES if link == "replaces" else Bearing.UNCLEAR
         chance, earlier = chances[Relation.REPLACES] if chances else 0, _ordered(arrival.known, other)[0]
-        if chance < (REPLACE_HEALTH if earlier.kind == Label.HEALTH else REPLACE):
+        is_addition = earlier is other and _ADDING.search(fold(arrival.said or arrival.known.content))
+        if is_addition or chance < _needed(arrival, earlier):
             return Bearing.UNCLEAR if chance >= DOUBT else Bearing.NONE
         keeps_the_rest = earlier is other and corrected(other.content, arrival.said)
         return Bearing.REPLACES if keeps_the_rest or self._replaces_all(earlier, pair[1]) else Bearing.UNCLEAR
@@ -122,6 +132,11 @@ def worth_judging(arrival: Arrival, around: Neighbourhood) -> list[Known]:
 
 def is_adjacent(one: Known, other: Known) -> bool:
     return bool(one.session_id) and one.session_id == other.session_id and _apart(one, other) < ONE_STRETCH
+
+
+def _needed(arrival: Arrival, earlier: Known) -> float:
+    is_quiet = earlier is not arrival.known and arrival.change < QUIET
+    return max(REPLACE, REPLACE_HEALTH * (earlier.kind == Label.HEALTH), REPLACE_IF_QUIET * is_quiet)
 
 
 def _said_together(other: Known, arrival: Arrival) -> bool:

@@ -145,6 +145,11 @@ def test_compatible_facts_and_near_twins_all_stay(api, talk, in_acme):
     assert not open_reviews().exists()
 
 
+def test_what_is_said_to_be_an_addition_supersedes_nothing(api, talk):
+    talk.say("I live in Leeds.", "I also live in Porto.")
+    assert len(api.listed()) == 2
+
+
 def test_one_part_of_a_message_does_not_supersede_another(api, talk):
     talk.say("I live in Leeds. I live in Porto.")
     assert len(api.listed()) == 2
