@@ -13,9 +13,9 @@ from memories.text.sentences import Span, split_sentences
 
 # The sentence judge and the model of wording err in different places, so their odds are multiplied, each kept
 # within these bounds. A sentence asks if the product reaches `ASKS`; the assistant's agreeing multiplies it too.
-SUREST, ASKS, AGREED = 100, 0.25, 25
+SUREST, ASKS, AGREED = 100, 0.4, 30
 # With wording this likely, a message is held back until it has been judged.
-MAY_ASK = 0.2
+MAY_ASK = 0.1
 READ_SENTENCES = 60
 LASTING = 0.6
 
@@ -65,7 +65,8 @@ class Request:
 def may_ask(text: str) -> bool:
     """By its wording alone, so that it can be told as the message arrives."""
     sentences = split_sentences(text[:20_000])[:READ_SENTENCES]
-    return any(1 - judge_asking(sentence.of(text)).neither >= MAY_ASK for sentence in sentences)
+    spoken_of = (plain for sentence in sentences if wording.SPEAKS_OF_IT.search(plain := fold(sentence.of(text))))
+    return any(1 - judge_asking(plain).neither >= MAY_ASK for plain in spoken_of)
 
 
 def read_request(text: str, reading: Reading, answer: str = "") -> Request | None:
@@ -77,7 +78,8 @@ def read_request(text: str, reading: Reading, answer: str = "") -> Request | Non
         read = [Clause(span, sentence, fold(span.of(text)).strip(), one.lasting >= LASTING) for span, one in own]
         unquoted = wording.QUOTED.sub(" ", fold(sentence.of(text)))
         open_to_it = [(clause, one) for clause, (_, one) in zip(read, own, strict=True) if not clause.keeps]
-        if open_to_it and not wording.MOVES_ON.search(unquoted) and _odds(unquoted, open_to_it) >= least:
+        possible = wording.SPEAKS_OF_IT.search(unquoted) and not wording.MOVES_ON.search(unquoted)
+        if possible and open_to_it and _odds(unquoted, open_to_it) >= least:
             chances = {clause: _chances(clause.text, one) for clause, one in open_to_it}
             best = max(map(sum, chances.values()))
             read = [replace(clause, asks=sum(chances.get(clause, ())) >= 0.6 * best) for clause in read]
@@ -89,7 +91,7 @@ def read_request(text: str, reading: Reading, answer: str = "") -> Request | Non
 def _odds(unquoted: str, clauses: Sequence[tuple[Clause, Verdict]]) -> float:
     parts = [clause.text for clause, _ in clauses if clause.text in unquoted]
     wordings = [*parts, wording.ASKS_TO_KEEP.sub(" ", unquoted)] if len(parts) != 1 else parts
-    by_wording = max(1 - judge_asking(one).neither for one in wordings)
+    by_wording = max((1 - judge_asking(one).neither for one in wordings if wording.SPEAKS_OF_IT.search(one)), default=0)
     by_judge = max(one.chances[Label.FORGET] + one.chances[Label.OFF_RECORD] for _, one in clauses)
     return math.prod(min(max(chance / (1 - chance + 1e-9), 1 / SUREST), SUREST) for chance in (by_wording, by_judge))
 

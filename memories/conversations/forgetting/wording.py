@@ -6,6 +6,19 @@ from memories.text.folding import fold
 from memories.text.key_words import key_words
 from memories.text.patterns import any_of, cue
 
+# Nothing is forgotten on the models' word alone: the sentence must also speak of forgetting, removing or keeping.
+SPEAKS_OF_IT = cue("""
+    (?<!\\bi )(?<!always )(?<!often )(?<!keep )forget(?:ting)?|forgotten|(?:delet|eras|remov|wip|purg|nuk)(?:e|ed|ing)
+    scrub|scratch|strike|scrap|drop|clear (?:it|that|my|the|wh[a-z]+|all|every[a-z]+)|discard
+    disregard|reset|undo|un-?(?:learn|know|remember|hear)|get rid|let go
+    gone|pretend|never (?:said|told|heard|mentioned|brought)|take (?:it |that )?(?:out|back)|out of (?:my|your|ur|the)
+    (?:not|never|no|stop|without|[a-z]+n'?t)(?: [a-z']+){0,6}
+    ~ (?:remember|memori[sz]|stor(?:e|ing)|sav|record|retain|log|keep|kept|hold|learn|not(?:e|ing)|writ)[a-z]*
+    (?:your|ur|from|in|to) memory|the record|the books|between (?:us|you|ourselves)|private|confiden[a-z]+|incognito
+    (?:oubli|supprim|effac|vergiss|vergess|lösch|olvid|borr|elimin|reti|speicher|guard)[a-zé]*
+    忘[掉れ]|[你您请把将就].{0,14}忘|忘[了记].{0,14}[吧我]|[删刪抹撤]|清[掉除空了]|消[除掉し]|作废|销毁|去掉|移除|划掉
+    [别別不勿](?!只|仅|是).{0,8}[记記存留]|保密|你知我知|没[说听讲提]|记忆[里中库]|記[憶録]|无痕|烂在
+""")
 # In the assistant's answer, these say that it took the message for a request.
 AGREES = cue("""
     forgotten|(?:i'll|i will|i can) forget|(?:won't|will not|no longer)(?: be)?
