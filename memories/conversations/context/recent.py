@@ -48,7 +48,7 @@ def read_recent(caller: Caller, session: Session, max_tokens: int, filters: Memo
     within, notes = _within(caller, filters or MemoryFilter()), AgentNotes(session.owner_id)
     rows, entries = _latest(session, within, count), resting_on(stored_entries(session), within)
     hidden = hidden_spans({row[0] for row in rows} | message_ids_of(entries))
-    turns = [_turn(*row, hidden, notes) for row in reversed(rows)]
+    turns = [_turn(hidden, notes, *row) for row in reversed(rows)]
     tool_tokens = max(int(max_tokens * TOOL_SHARE), TOOL_FLOOR)
     turns = [turn.trimmed(tool_tokens) if turn.role == "tool" or turn.calls else turn for turn in turns]
     return Recent(turns, [*_state_notes(session, notes), *_summary_notes(current_entries(entries, hidden))])
@@ -73,7 +73,7 @@ def _latest(session: Session, within: Q, count: int) -> list[tuple[UUID, str, st
 
 
 def _turn(
-    message_id: UUID, role: str, name: str, text: str, item: Any, part_types: Any, hidden: Hidden, notes: AgentNotes
+    hidden: Hidden, notes: AgentNotes, message_id: UUID, role: str, name: str, text: str, item: Any, part_types: Any
 ) -> Turn:
     if spans := hidden.get(message_id):
         text = shown(text, spans) or GAP

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from memories.conversations.summary.entries import SECTIONS, Origin, Said, SummaryEntry, Withheld
+from memories.conversations.summary.entries import SECTIONS, Said, SummaryEntry, Withheld
+from memories.models.passage import Passage
 from memories.providers.chat import ChatModel
 from memories.providers.prompts.summary import SessionSummary, summary_prompt
 from memories.text.injection import find_injections
@@ -41,10 +42,10 @@ def rewrite_entries(
     return entries
 
 
-def _shown_parts(said: Said, withheld: Withheld) -> tuple[Origin, ...]:
+def _shown_parts(said: Said, withheld: Withheld) -> tuple[Passage, ...]:
     parts, position = [], 0
     for start, end in [*sorted(withheld.get(said.message_id, ())), (len(said.text), len(said.text))]:
         if start > position:
-            parts.append(Origin(said.message_id, position, start))
+            parts.append(Passage(said.message_id, position, start))
         position = max(position, end)
     return tuple(parts)

@@ -8,7 +8,8 @@ from itertools import chain, islice
 from memories.conversations.extraction import candidates as extracted
 from memories.conversations.extraction.candidates import Candidate, Reason
 from memories.conversations.extraction.decided import decided_candidates
-from memories.conversations.summary.entries import Origin, Said, SummaryEntry
+from memories.conversations.summary.entries import Said, SummaryEntry
+from memories.models.passage import Passage
 from memories.text.entities import find_names
 from memories.text.sentences import Span, split_sentences
 from memories.text.token_count import count_tokens, trim_to_tokens
@@ -86,7 +87,7 @@ def _entry(said: Said, candidate: Candidate, section: str) -> SummaryEntry:
     return SummaryEntry(
         section=section,
         text=text,
-        origins=(Origin(said.message_id, *candidate.span),),
+        origins=(Passage(said.message_id, *candidate.span),),
         importance=candidate.importance or DETAIL_IMPORTANCE,
         names=tuple(Span(start, start + len(name)) for name, start in starts.items() if start >= 0),
         standing=candidate.standing,

@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import UUID
 
+from memories.models.passage import Passage
 from memories.text.sentences import Span
 from memories.text.token_count import count_tokens
 from memories.text.tokens import normalise
@@ -38,20 +39,11 @@ class Said:
     speaker: str = ""
 
 
-class Origin(NamedTuple):
-    message_id: UUID
-    start: int
-    end: int
-
-    def overlaps(self, spans: Withheld) -> bool:
-        return any(start < self.end and self.start < end for start, end in spans.get(self.message_id, ()))
-
-
 @dataclass(frozen=True)
 class SummaryEntry:
     section: str
     text: str
-    origins: tuple[Origin, ...]
+    origins: tuple[Passage, ...]
     importance: float = 0.5
     names: tuple[Span, ...] = ()
     standing: bool = False
@@ -83,7 +75,7 @@ def load_entries(texts: Sequence[str], lineage: Sequence[Mapping[str, Any]]) -> 
             section=facts["section"],
             text=text.rpartition("\n")[2],
             speaker=text.rpartition("\n")[0],
-            origins=tuple(Origin(UUID(message_id), start, end) for message_id, start, end in facts["origins"]),
+            origins=tuple(Passage(UUID(message_id), start, end) for message_id, start, end in facts["origins"]),
             importance=facts["importance"],
             names=tuple(Span(*name) for name in facts["names"]),
             standing=facts["standing"],
@@ -135,7 +127,11 @@ def by_importance(entries: Sequence[SummaryEntry]) -> list[SummaryEntry]:
 
 def current_entries(entries: Sequence[SummaryEntry], withheld: Withheld) -> list[SummaryEntry]:
     """What the summary says now: the model's entries, and those of the rules that the model's do not cover."""
-    current = [entry for entry in entries if not any(origin.overlaps(withheld) for origin in entry.origins)]
+    current = [
+        entry
+        for entry in entries
+        if not any(origin.overlaps(withheld.get(origin.message_id, ())) for origin in entry.origins)
+    ]
     written = [entry for entry in current if entry.by_model]
     if not written:
         return current

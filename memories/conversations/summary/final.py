@@ -65,7 +65,7 @@ def _parents(entries: Sequence[SummaryEntry]) -> set[UUID]:
     return {
         memory_id
         for memory_id, message_id, start, end in sources.values_list("memory_id", "message_id", "start", "end")
-        if any(origin.overlaps({message_id: [(start, end)]}) for origin in origins)
+        if any(origin.message_id == message_id and origin.overlaps([(start, end)]) for origin in origins)
     }
 
 
