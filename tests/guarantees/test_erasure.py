@@ -79,7 +79,7 @@ def plant_through_other_doors(api):
     api.get(link)
     form = {"csrfmiddlewaretoken": api.cookies["csrftoken"]}
     api.post(link, data=form)
-    assert MARK in api.post("/portal/", data={**form, "q": MARK}).text
+    assert MARK in api.post("/portal/", data={**form, "q": MARK}, follow_redirects=True).text
     # Requests that fail must not leave their words in a log.
     assert api.post("/v1/memories", json={"user_id": USER, "content": MARK, MARK: MARK}).status_code == 400
     assert api.get(f"/v1/{MARK}?user_id={USER}").status_code == 404

@@ -60,7 +60,7 @@ def build_context(caller: Caller, request: ContextRequest) -> Context:
     recalled = _recall(caller, request, query, recent.turns, steps, embedding)
     owner_id = session.owner_id if session else recalled.subject_id
     items = [item for item in recalled.items if not _is_redundant(item, query, session)]
-    standing = standing_memories(caller, owner_id, request.filters.namespace if request.filters else None)
+    standing = standing_memories(caller, owner_id, request.filters)
     updated = with_updates(caller, owner_id, items, standing, request.filters)
     notes = [*standing_notes(standing), *recent.notes, *recalled_notes(updated, query)]
     notes += _know_how_notes(caller, request, query, session, owner_id)

@@ -12,6 +12,7 @@ from memories.conversations.context.remembered import memory_label
 from memories.models import Memory, TeamMember
 from memories.models.subject import EVERYONE
 from memories.store.access import Caller
+from memories.store.filters import MemoryFilter
 
 # A preference at least this important is a standing one, as is one that reads as an instruction.
 STANDING_IMPORTANCE = 0.85
@@ -22,10 +23,10 @@ LONGEST_IN_PROFILE = 400
 _ALLERGY = "al+erg|anaphyla|intoleran|过敏|過敏|不耐|アレルギ"
 
 
-def standing_memories(caller: Caller, owner_id: UUID | None, namespace: str | None) -> list[Memory]:
+def standing_memories(caller: Caller, owner_id: UUID | None, filters: MemoryFilter | None) -> list[Memory]:
     """Pinned memories of every audience that the owner is in, and the owner's own instructions and profile.
 
-    With a `namespace`, those of other namespaces are left out. Those with none apply everywhere.
+    Where `filters` name a namespace or its start, those of others are left out. Those with none apply everywhere.
     """
     audiences = [
         EVERYONE,
@@ -42,8 +43,10 @@ def standing_memories(caller: Caller, owner_id: UUID | None, namespace: str | No
     )
     if caller.bound_agent:
         memories = memories.filter(Q(agent=caller.bound_agent) | Q(audience=EVERYONE))
-    if namespace is not None:
-        memories = memories.filter(namespace__in=["", namespace])
+    if filters and filters.namespace is not None:
+        memories = memories.filter(namespace__in=["", filters.namespace])
+    if filters and filters.namespace_prefix:
+        memories = memories.filter(Q(namespace="") | Q(namespace__startswith=filters.namespace_prefix))
     rank = Case(
         When(pinned=True, then=0),
         When(instructs, then=1),

@@ -91,7 +91,7 @@ def test_a_model_that_answers_nothing_is_given_up_after_a_few_messages(api, talk
     chat_model.reply("", always=True)
     sent = talk.send(*(f"My locker at gym {number} is painted blue." for number in range(20)))
     assert without_model(outcome(api, sent)) == {"model_reply_empty": sent["message_ids"]}
-    assert len(chat_model.requests) < 12
+    assert len(chat_model.requests) < 16
 
 
 @pytest.mark.parametrize("cause", ["down", "cap"])

@@ -31,7 +31,7 @@ def test_each_tenant_chooses_for_each_kind(api, other_api):
 def test_a_policy_can_be_applied_to_what_is_stored(api, talk):
     memory = api.remember("Mail me at old@example.com", metadata={"cc": "old@example.com"})
     api.ok("PATCH", f"/v1/memories/{memory['memory_id']}", {"content": "Mail me at new@example.com"})
-    talk.say("My address is old@example.com")
+    talk.say("Did old@example.com bounce?")
     api.ok("PATCH", "/v1/settings", {"personal_data": {"email": "mask"}})
     job = api.finish(api.ok("POST", "/v1/redactions/policy", {}))
     assert job["result"]["counts"]["messages"] == 1

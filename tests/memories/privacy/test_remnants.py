@@ -53,7 +53,7 @@ def test_redaction_takes_the_names_inside_its_text(api, talk, said, sought, name
 def test_redaction_leaves_the_other_names_and_reaches_those_of_an_old_version(api):
     memory = api.remember("Met Anna Plimsoll in Leeds", entities=["Anna Plimsoll", "Leeds", "work"])
     path = f"/v1/memories/{memory['memory_id']}"
-    api.ok("PATCH", path, {"content": "Met someone"})
+    api.ok("PATCH", path, {"content": "Met someone", "entities": memory["entities"]})
     redact(api, "Met Anna Plimsoll")
     assert not tables_with("Plimsoll")
     assert api.ok("GET", path)["entities"] == ["Leeds", "work"]

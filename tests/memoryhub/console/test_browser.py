@@ -43,7 +43,7 @@ def test_a_support_lead_finds_a_wrong_memory_and_puts_it_right(open_console, edi
     tab.get_by_label("What to remember").fill("客户华东区项目预算约100万")
     tab.get_by_label("Reason for the change").fill("客户来电确认")
     tab.get_by_role("button", name="Save").click()
-    expect(tab.locator("#versions ins")).to_have_text("100万")
+    expect(tab.locator("#versions ins").first).to_have_text("100万")
 
     tab.get_by_role("link", name="Try in the playground").click()
     tab.get_by_label("What the person asks").fill("华东区项目的预算是多少？")

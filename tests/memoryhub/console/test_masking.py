@@ -16,7 +16,8 @@ def test_no_page_shows_personal_data_unasked(furnished, owner, api):
     talk.say(f"你好。我的手机号是{PHONE}，有急事打给我。")
     talk.compact()
     memory = api.remember(f"手机号是{PHONE}", EMAIL, entities=[EMAIL], metadata={"phone": PHONE}, summary=EMAIL)
-    api.ok("PATCH", f"/v1/memories/{memory['memory_id']}", {"content": f"新手机号是{PHONE}。", "reason": EMAIL})
+    change = {"content": f"新手机号是{PHONE}。", "reason": EMAIL, "entities": [EMAIL], "summary": EMAIL}
+    api.ok("PATCH", f"/v1/memories/{memory['memory_id']}", change)
     person = owner.person(EMAIL).split("/")[1]
     session = re.search(r"sessions/([\w-]{36})", owner.get(owner.address(f"people/{person}/sessions/")).text)[1]
     entity = api.ok("GET", "/v1/entities", params={"user_id": EMAIL})["items"][0]["entity_id"]

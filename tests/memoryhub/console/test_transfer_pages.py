@@ -59,7 +59,8 @@ def test_only_an_owner_restores_a_tenant(api, other_api, member):
 
 def test_an_owner_adds_a_webhook_and_resends_from_its_log(api, member, receiver):
     owner = member("owner")
-    made = owner.post("/console/acme/settings/webhooks/new/", {"url": receiver.url, "events": "memory.*"}).text
+    form = {"url": receiver.url, "events": "memory.*"}
+    made = owner.post("/console/acme/settings/webhooks/new/", form, follow=True).text
     assert "whsec_" in made
     log = re.search(r"/console/acme/settings/webhooks/[0-9a-f-]{36}/", made)[0]
     api.remember("Likes tea")
