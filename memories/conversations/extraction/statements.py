@@ -23,7 +23,7 @@ SURE = 0.85
 ASKED = 0.5
 FRAMES = (Label.PASTED, Label.ROLEPLAY, Label.HYPOTHETICAL)
 # These kinds go into every context, so a guess is not enough for them.
-STANDING = {Label.INSTRUCTION: 0.5, Label.IDENTITY: 0.5, Label.HEALTH: 0.2}
+STANDING = {Label.INSTRUCTION: 0.45, Label.IDENTITY: 0.5, Label.HEALTH: 0.2}
 ASIDES = (Label.QUESTION, Label.REQUEST, Label.SMALL_TALK, Label.MOOD, Label.IMPERSONAL)
 REQUESTS = (Label.FORGET, Label.OFF_RECORD)
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")

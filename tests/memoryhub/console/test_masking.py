@@ -30,7 +30,7 @@ def test_no_page_shows_personal_data_unasked(furnished, owner, api):
     asked = {"person": person, "query": "手机号", "q": "手机号"}
     for name, url, view in furnished.routes():
         for query in ({}, asked, asked | {"mode": "context"}) if "GET" in view.methods else ():
-            page = owner.get(url, query_params=query)
+            page = owner.get(url, query, follow=True)
             body = page.getvalue().decode()
             assert page.status_code == 200 and PHONE not in body and EMAIL not in body, name
     assert PHONE not in owner.submit(f"people/{person}/redact/", text="手机号")
