@@ -124,7 +124,7 @@ def test_plant_erase_purge_search_then_restore_an_older_backup(installation, cha
         assert tables(installation, MARK) == files_with(MARK, installation.folder) == set()
         prompts = len(chat_server.requests)
         talk = Talk(api, "bob")
-        succeeded(api, talk.send("What is the shed code?"))
+        succeeded(api, talk.send("I keep my bees behind the shed. What is the shed code?"))
         succeeded(api, api.ok("POST", "/v1/memories/archive"))
         assert MARK not in talk.context_text("For the team, for everyone")
         assert chat_server.requests[prompts:] and MARK not in str(chat_server.requests[prompts:])
