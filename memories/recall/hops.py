@@ -12,7 +12,7 @@ from memories.recall.pool import Pool, Rows
 from memories.recall.query import RecallQuery
 from memories.recall.question import Question, abridge
 from memories.recall.reach import Reach
-from memories.recall.signals import Signals
+from memories.recall.signals import Signals, fewness
 from memories.store.related import related_memories
 from memories.store.sql import id_array, run_sql
 from memories.store.traits import Flag, hash64
@@ -161,4 +161,5 @@ def entity_signals(query: RecallQuery, reach: Reach, pool: Pool, question: Quest
     values = np.zeros(pool.size + 1, np.float32)
     values[pool.rows_of(np.array([entry for entry, _ in found], np.int64))] = [related[memory] for _, memory in found]
     np.maximum.at(values, pool.source, values[:-1].copy())
-    return {"entities": values[:-1]}
+    # Meaning weighs more among few entries, and a link must keep pace with it.
+    return {"entities": values[:-1] * (1 + fewness(pool))}

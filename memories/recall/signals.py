@@ -49,7 +49,7 @@ def keyword_signals(pool: Pool, postings: Postings, match: Match) -> Signals:
     keywords = standardise(match.bm25, 1)
     against_best = match.bm25 / max(float(match.bm25.max()), 1.0)
     signals: Signals = {"keywords": keywords, "keywords_against_best": against_best, "keyword_coverage": match.coverage}
-    if few := _fewness(pool):
+    if few := fewness(pool):
         signals["keywords_among_few"] = against_best * few
     if pool.session.any():
         by_session = match_sessions(postings, pool)
@@ -65,7 +65,7 @@ def keyword_signals(pool: Pool, postings: Postings, match: Match) -> Signals:
 
 def meaning_signals(pool: Pool, meaning: Floats) -> Signals:
     signals: Signals = {"meaning": meaning}
-    if few := _fewness(pool):
+    if few := fewness(pool):
         signals["meaning_among_few"] = meaning * few
     if pool.session.any():
         by_session = np.zeros(pool.session.max() + 1, np.float32)
@@ -77,7 +77,7 @@ def meaning_signals(pool: Pool, meaning: Floats) -> Signals:
     return signals
 
 
-def _fewness(pool: Pool) -> float:
+def fewness(pool: Pool) -> float:
     return min(max(math.log(MANY / pool.size) / math.log(MANY / FEW), 0), 1)
 
 
