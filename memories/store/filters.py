@@ -49,6 +49,15 @@ class MemoryFilter:
     metadata: dict[str, Any] | None = None
     min_importance: float | None = None
 
+    def applies_in_namespace(self) -> Q:
+        """Memories or messages of the namespaces asked for. Those with none apply everywhere."""
+        within = Q()
+        if self.namespace is not None:
+            within &= Q(namespace__in=["", self.namespace])
+        if self.namespace_prefix is not None:
+            within &= Q(namespace="") | Q(namespace__startswith=self.namespace_prefix)
+        return within
+
     def condition(self) -> Q:
         values = vars(self) | {"key": self.key and stored_key(self.key)}
         condition = Q(**{lookup: values[name] for name, lookup in LOOKUPS.items() if values[name] is not None})

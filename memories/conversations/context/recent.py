@@ -55,13 +55,9 @@ def read_recent(caller: Caller, session: Session, max_tokens: int, filters: Memo
 
 
 def _within(caller: Caller, filters: MemoryFilter) -> Q:
-    """The messages that this context may draw on. As with standing memories, those of no namespace apply in all."""
+    """The messages that this context may draw on."""
     within = Q(agent=caller.bound_agent) if caller.bound_agent else Q()
-    if filters.namespace is not None:
-        within &= Q(namespace__in=["", filters.namespace])
-    if filters.namespace_prefix is not None:
-        within &= Q(namespace="") | Q(namespace__startswith=filters.namespace_prefix)
-    return within
+    return within & filters.applies_in_namespace()
 
 
 def _latest(session: Session, within: Q, count: int) -> list[tuple[UUID, str, str, str, Any, Any]]:

@@ -43,10 +43,8 @@ def standing_memories(caller: Caller, owner_id: UUID | None, filters: MemoryFilt
     )
     if caller.bound_agent:
         memories = memories.filter(Q(agent=caller.bound_agent) | Q(audience=EVERYONE))
-    if filters and filters.namespace is not None:
-        memories = memories.filter(namespace__in=["", filters.namespace])
-    if filters and filters.namespace_prefix:
-        memories = memories.filter(Q(namespace="") | Q(namespace__startswith=filters.namespace_prefix))
+    if filters:
+        memories = memories.filter(filters.applies_in_namespace())
     rank = Case(
         When(pinned=True, then=0),
         When(instructs, then=1),
