@@ -31,6 +31,7 @@ from tenants.models import Role
 from tenants.scope import current_tenant
 
 REASON = "Repeated after a backup was restored"
+_IN_SHARED_TABLES = ("key.", "member.", "invitation.", "webhook.")
 _replaying = ContextVar("replaying_removals", default=False)
 
 
@@ -56,9 +57,9 @@ def record_removals(events: Sequence[Event], **_: Any) -> None:
         ledger.record_after_commit("withdrawals", removes_text=removes_text, withdrawals=list(map(vars, removals)))
 
 
-def replay_removals(log: Log, details: dict[str, Any]) -> None:
+def replay_removals(log: Log, details: dict[str, Any], shared_tables: bool) -> None:
     for one in (Removal(**fields) for fields in details["withdrawals"]):
-        if _REPEATS[one.action](one):
+        if (shared_tables or not one.action.startswith(_IN_SHARED_TABLES)) and _REPEATS[one.action](one):
             subject_id = UUID(one.subjects[0]) if one.subjects else None
             log.add(one.action, one.object_id, subject_id, replayed=True)
 

@@ -37,12 +37,15 @@ def replay_ledger() -> int:
     return len(entries)
 
 
-def replay_entries(entries: Sequence[ledger.Entry]) -> None:
+def replay_entries(entries: Sequence[ledger.Entry], *, shared_tables: bool = True) -> None:
+    """Without `shared_tables`, only the tenant's own schema has gone back in time."""
     redacted: set[tuple[str, str]] = set()
     for entry in entries:
         with replaying(), audited(COMMAND) as log:
             if entry.kind == "redaction":
                 _redaction(log, entry.details, redacted)
+            elif entry.kind == "withdrawals":
+                replay_removals(log, entry.details, shared_tables)
             else:
                 _REPLAYS[entry.kind](log, entry.details)
             _remaining(log, list(map(UUID, entry.details.get("erased", []))))
@@ -142,5 +145,4 @@ _REPLAYS: dict[str, Callable[[Log, Details], None]] = {
     "message": _message,
     "session": _session,
     "policy": _policy,
-    "withdrawals": replay_removals,
 }
