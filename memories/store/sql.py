@@ -18,11 +18,12 @@ def run_sql(
     # Opening Django's own cursor is what checks the connection, makes one, and sets the search path.
     with connection.cursor(), connection.wrap_database_errors, psycopg.Cursor(raw := connection.connection) as cursor:
         # Django turns preparing off, which also keeps the driver from holding on to statements that have text in them.
-        raw.prepare_threshold = 0 if prepare else None
-        try:
-            cursor.execute(statement, values, binary=True)
-        finally:
-            raw.prepare_threshold = None
+        with connection.guarded():  # type: ignore[attr-defined]
+            raw.prepare_threshold = 0 if prepare else None
+            try:
+                cursor.execute(statement, values, binary=True)
+            finally:
+                raw.prepare_threshold = None
         return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
 

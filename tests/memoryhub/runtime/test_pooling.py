@@ -4,18 +4,23 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psycopg
 import pytest
-from django.db import OperationalError, connection, connections
+from django.db import DatabaseError, OperationalError, connection, connections, transaction
+from django.db.models.expressions import RawSQL
 
 from benchmarks.installation import free_port, wait_until
+from memories.privacy.rewriting import rewrite_table
+from memories.store.sql import run_sql
 from memoryhub.database import pooling
 from memoryhub.database.base import DatabaseWrapper
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.external import check_server
+from tenants.models import Tenant
+from tenants.scope import tenant_scope
 from tests.fixtures.relay import relay_to_database
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
@@ -95,14 +100,78 @@ def test_session_mode_serves_each_tenant_its_own_schema(pooler, acme, globex):
         client.close()
 
 
-def test_a_connection_is_dropped_when_a_running_pooler_starts_to_share_its_session(pooler):
-    url = pooler(idle=3, pool_mode="session", server_round_robin=1, admin_users="memoryhub")
-    client = django_connection(url)
-    client.ensure_connection()
+@contextmanager
+def as_default(client):
+    usual, connections["default"] = connections["default"], client
+    try:
+        yield
+    finally:
+        client.close()
+        connections["default"] = usual
+
+
+def switch_to_transaction_mode(url):
     with psycopg.connect(url, dbname="pgbouncer", autocommit=True) as console:
         console.execute("SET pool_mode = 'transaction'")
-    assert not all(client.is_usable() for _ in range(3))
-    client.close()
+
+
+def schemas():
+    return Tenant.objects.values_list(RawSQL("current_schema()", []), flat=True)
+
+
+def by_django():
+    return schemas()[0]
+
+
+def in_a_transaction():
+    with transaction.atomic():
+        return schemas()[0]
+
+
+def by_named_cursor():
+    return next(schemas().iterator())
+
+
+def by_plain_sql():
+    return run_sql("SELECT current_schema()", prepare=True)[0][0]
+
+
+def by_many():
+    with connection.cursor() as cursor:
+        cursor.executemany("SELECT set_config('test.schema', current_schema(), %s)", [[False]])
+        return cursor.execute("SHOW test.schema").fetchone()[0]
+
+
+WAYS = [by_django, in_a_transaction, by_named_cursor, by_plain_sql, by_many]
+
+
+def test_after_a_live_switch_a_session_that_another_has_had_is_put_back_in_its_schema(pooler, acme, globex):
+    url = pooler(idle=0, pool_mode="session", default_pool_size=1, admin_users="memoryhub")
+    with as_default(django_connection(url)), tenant_scope(acme):
+        assert by_django() == acme.schema_name
+        switch_to_transaction_mode(url)
+        by_django()
+        with psycopg.connect(url, autocommit=True, prepare_threshold=None) as other:
+            for schema in WAYS:
+                other.execute(f"SET search_path = {globex.schema_name}, public")
+                assert schema() == acme.schema_name, schema
+
+
+@pytest.mark.parametrize("schema", WAYS)
+def test_after_a_live_switch_no_statement_runs_in_another_session(pooler, acme, schema):
+    url = pooler(idle=3, pool_mode="session", server_round_robin=1, admin_users="memoryhub")
+    with as_default(django_connection(url)), tenant_scope(acme):
+        assert schema() == acme.schema_name
+        switch_to_transaction_mode(url)
+        with pytest.raises(DatabaseError, match=r"use session mode|cursor .* does not exist"):
+            assert {schema() for _ in range(2)} == {acme.schema_name}
+        assert schema is by_named_cursor or not connection.is_usable()
+
+
+def test_a_write_counts_its_rows_and_a_table_is_rewritten_in_session_mode(pooler, acme):
+    with as_default(django_connection(pooler(pool_mode="session"))):
+        assert Tenant.objects.filter(id=acme.id).update(name=acme.name) == 1
+        assert rewrite_table(f"{acme.schema_name}.memories_memory", 5)
 
 
 def test_a_direct_connection_is_known_as_one(database):
