@@ -2,7 +2,8 @@
 
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
-from django.views import defaults
+from django.shortcuts import redirect
+from django.views import csrf, defaults
 
 from memoryhub.api.problems import problem_response
 from memoryhub.middleware import API_ROOTS
@@ -13,6 +14,13 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     if API_ROOTS.match(request.path_info):
         return problem_response(NotFound("There is nothing at this address. /docs lists the routes."))
     return defaults.page_not_found(request, exception)
+
+
+def form_expired(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """The portal answers no form with a page, since reloading that would ask to send the form again."""
+    if request.path_info.startswith("/portal/"):
+        return redirect("portal:expired")
+    return csrf.csrf_failure(request, reason)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -20,7 +20,7 @@ from audit.actor import Actor
 from memories.models import Subject
 from memories.privacy.portal import tenant_of, visitor
 from memories.store.access import Caller
-from memoryhub.repeats import once
+from memoryhub.repeats import Detour, once
 from tenants.errors import NotFound, Refusal
 from tenants.models import Scope, Tenant
 from tenants.scope import tenant_scope
@@ -84,7 +84,10 @@ def visitor_page(view: View) -> View:
             try:
                 return view(request, visit, **path)
             except Refusal as refusal:
-                return show(request, visit, "notice", status=refusal.status, notice=explain(refusal))
+                cause = "not_found" if isinstance(refusal, NotFound) else refusal.code
+                if request.method == "POST":
+                    return Detour(reverse("portal:notice", query={"for": mark_of(person.id), "cause": cause}))
+                return show(request, visit, "notice", status=refusal.status, notice=explain(cause))
 
     return public_page(run)
 
@@ -95,12 +98,15 @@ def show(request: HttpRequest, visit: Visit, page: str, status: int = 200, **con
 
 
 def closed(request: HttpRequest, status: int = 403, **context: Any) -> HttpResponse:
+    """A form is sent back to its address first, since reloading the reply to it would ask to send it again."""
+    if request.method == "POST":
+        return Detour(request.get_full_path())
     return render(request, "portal/closed.html", context, status=status)
 
 
 def displaced(request: HttpRequest) -> HttpResponse:
     """For a tab of someone who was here before the present visitor."""
-    return redirect(request.get_full_path()) if request.method == "POST" else closed(request, 409, displaced=True)
+    return closed(request, 409, displaced=True)
 
 
 def _ended(request: HttpRequest) -> HttpResponse:
@@ -115,11 +121,11 @@ def set_cookie(request: HttpRequest, response: HttpResponseBase, name: str, valu
     response.set_cookie(name, value, path="/portal/", httponly=True, samesite="Lax", secure=request.is_secure())
 
 
-def explain(refusal: Refusal) -> str:
-    """A refusal in the person's own language. The API's wording is for programmers."""
-    if isinstance(refusal, NotFound):
+def explain(cause: str) -> str:
+    """A refusal's code in the person's own language. The API's wording is for programmers."""
+    if cause == "not_found":
         return _("This is no longer here. It may have been deleted already.")
-    if refusal.code in ("not_a_member", "missing_scope"):
+    if cause in ("not_a_member", "missing_scope"):
         return _("Others rely on this, so you can't change it here. You can still have it forgotten.")
     return {
         "legal_hold": _("For legal reasons your data has to be kept for now, so nothing was erased."),
@@ -128,4 +134,4 @@ def explain(refusal: Refusal) -> str:
         "memory_deleted": _("This was deleted, so it can't be corrected."),
         "personal_data_rejected": _("This includes personal details that can't be stored here. Leave them out."),
         "invalid": _("Write what should be remembered, in at most 32,000 characters."),
-    }.get(refusal.code) or _("That did not work, and nothing was changed. Please try again later.")
+    }.get(cause) or _("That did not work, and nothing was changed. Please try again later.")

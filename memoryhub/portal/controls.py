@@ -56,8 +56,10 @@ def download(request: HttpRequest, visit: Visit) -> HttpResponseBase:
 @visitor_page
 def erase(request: HttpRequest, visit: Visit) -> HttpResponse:
     # The box names the person too, so that nothing but their own page can erase them.
+    if request.method != "POST":
+        return show(request, visit, "erase", unconfirmed="unconfirmed" in request.GET)
     if request.POST.get("sure") != str(visit.person.id):
-        return show(request, visit, "erase", unconfirmed=request.method == "POST")
+        return visit.go_to("erase", unconfirmed="1")
     try:
         erasure = erase_person(visit.actor, visit.person)
     except Conflict:

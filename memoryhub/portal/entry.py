@@ -1,11 +1,21 @@
-"""Coming and going: opening a link, choosing a language and closing the visit."""
+"""Coming and going: opening a link, choosing a language, being refused and closing the visit."""
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from memories.privacy.portal import end_visit, link_works, open_link, opened_from, tenant_of, visitor
-from memoryhub.portal.access import RECEIPT_COOKIE, VISIT_COOKIE, Visit, closed, public_page, set_cookie, visitor_page
+from memoryhub.portal.access import (
+    RECEIPT_COOKIE,
+    VISIT_COOKIE,
+    Visit,
+    closed,
+    explain,
+    public_page,
+    set_cookie,
+    show,
+    visitor_page,
+)
 from memoryhub.repeats import once
 from tenants.models import Tenant
 from tenants.scope import tenant_scope
@@ -60,6 +70,18 @@ def leave(request: HttpRequest, visit: Visit) -> HttpResponse:
     response = redirect("portal:closed")
     response.delete_cookie(VISIT_COOKIE, "/portal/")
     return response
+
+
+@visitor_page
+def notice(request: HttpRequest, visit: Visit) -> HttpResponse:
+    """Where a form that was refused leads."""
+    cause = request.GET.get("cause", "")
+    return show(request, visit, "notice", 404 if cause == "not_found" else 409, notice=explain(cause))
+
+
+@public_page
+def expired(request: HttpRequest) -> HttpResponse:
+    return render(request, "403_csrf.html", status=403)
 
 
 @public_page

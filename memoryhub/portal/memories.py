@@ -72,7 +72,7 @@ def _correct(request: HttpRequest, visit: Visit, memory: Memory) -> HttpResponse
     except NotFound:
         raise
     except Refusal as refusal:
-        sealed.put(f"{visit.token}:{memory.id}", {"draft": draft[:MAX_DRAFT], "problem": explain(refusal)})
+        sealed.put(f"{visit.token}:{memory.id}", {"draft": draft[:MAX_DRAFT], "problem": explain(refusal.code)})
         return visit.go_to("memory", memory.id)
     return visit.go_to("memory", memory.id, done="masked" if edited.masked else "corrected")
 

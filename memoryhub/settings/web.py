@@ -39,6 +39,7 @@ if _public.scheme == "https":
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
+CSRF_FAILURE_VIEW = "memoryhub.error_pages.form_expired"
 MIDDLEWARE = [
     "memoryhub.middleware.request_boundary",
     "memoryhub.metrics.measure",

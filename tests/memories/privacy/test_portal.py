@@ -135,7 +135,8 @@ def lose_reply(client, form):
 
 def test_a_link_survives_scanners_works_once_and_lapses(api, client_for, in_acme):
     url, first, second = link_for(api), client_for(), client_for()
-    assert [second.get(url).status_code, second.head(url).status_code, second.post(url).status_code] == [200, 200, 403]
+    replies = [second.request(method, url, follow_redirects=True) for method in ("GET", "HEAD", "POST")]
+    assert [reply.status_code for reply in replies] == [200, 200, 403]
     assert second.get("/portal/").status_code == 403
     assert submit(first, url).status_code == 200
     assert submit(second, url).status_code == 410
@@ -147,6 +148,29 @@ def test_a_link_survives_scanners_works_once_and_lapses(api, client_for, in_acme
     assert second.get("/portal/", headers={"Cookie": f"memoryhub_portal={unused.split('/')[-2]}"}).status_code == 403
     PortalPass.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     assert (first.get("/portal/").status_code, second.get(unused).status_code) == (403, 410)
+
+
+def test_no_refused_form_is_answered_with_a_page_whose_reload_would_send_it_again(api, client_for, in_acme):
+    def refusal(form):
+        reply = browser.post(**form, follow_redirects=True)
+        assert reply.request.method == "GET" and browser.get(reply.url).status_code == reply.status_code
+        return reply.status_code
+
+    memory, browser, link = api.remember("I keep bees"), client_for(), link_for(api)
+    opening = filled(browser, link)
+    submit(client_for(), link)
+    assert refusal(opening) == 410
+    submit(browser, link_for(api))
+    forget = filled(browser, f"/portal/memories/{memory['memory_id']}/forget/")
+    api.ok("POST", "/v1/users/restrictions", {"user_id": "alice", "hold": True})
+    assert refusal(forget) == 409 and "For legal reasons" in browser.post(**forget, follow_redirects=True).text
+    api.ok("POST", "/v1/users/restrictions", {"user_id": "alice", "hold": False})
+    api.ok("DELETE", f"/v1/memories/{memory['memory_id']}?permanent=true")
+    assert refusal(forget) == 404
+    assert refusal(filled(browser, "/portal/data/erase/")) == 200
+    assert refusal(forget | {"data": {}}) == 403
+    PortalPass.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
+    assert refusal(forget) == 403
 
 
 def test_a_retried_request_gets_the_same_link_though_none_is_stored(api):
