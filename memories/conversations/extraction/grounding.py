@@ -52,8 +52,7 @@ def locate(fact: Fact, sent: Sequence[Said]) -> tuple[int, Span | None]:
 
 def support(content: str, source: Said, span: Span, shown: str, meaning: Meaning) -> Support:
     """`shown` is all that the model read, from which it may take the name that "she" or "it" stands for."""
-    sentences = [one for one in split_sentences(source.text) if one.start < span.end and span.start < one.end]
-    cited = " ".join([source.question, *(one.of(source.text) for one in sentences or [span])])
+    cited = f"{source.question} {sentences_around(source.text, span).of(source.text)}"
     words, rows = _words(content) - _words(source.name), meaning.of([content, span.of(source.text), cited])
     likeness = float((rows[1:] @ rows[0]).max()) if rows is not None else 0
     share = len(words & _words(cited)) / (len(words) or 1)
@@ -68,6 +67,11 @@ def support(content: str, source: Said, span: Span, shown: str, meaning: Meaning
     needed = NAMED_SHARE if names & _words(cited) else FIRM_SHARE
     is_firm = len(borrowed | (words & _words(cited))) >= needed * len(words) or likeness >= FIRM_LIKENESS
     return Support.FIRM if is_firm else Support.LOOSE
+
+
+def sentences_around(text: str, span: Span) -> Span:
+    touched = [span, *(one for one in split_sentences(text) if one.overlaps([span]))]
+    return Span(min(one.start for one in touched), max(one.end for one in touched))
 
 
 def draws_on(content: str, other: str, own: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from uuid import UUID
 
 from memories.conversations.extraction.candidates import Candidate, Link, Reason, Said, dropped
-from memories.conversations.extraction.grounding import Support, draws_on, find_quote, locate, support
+from memories.conversations.extraction.grounding import Support, draws_on, find_quote, locate, sentences_around, support
 from memories.conversations.extraction.known import Known
 from memories.conversations.extraction.timing import dated
 from memories.conversations.extraction.wording import with_question, worded
@@ -13,6 +13,7 @@ from memories.providers.prompts.extraction import Fact
 from memories.store.policy import screen
 from memories.text.entities import find_names
 from memories.text.injection import find_injections
+from memories.text.negation import is_opposite
 from memories.text.sentences import Span, split_clauses
 from memories.visibility.meaning import Meaning
 from memories.visibility.rule import blanked
@@ -75,9 +76,15 @@ class Reply:
         if source.role == "assistant" and fact.memory_type not in ("task", "error"):
             return position, dropped(source.text, span, Reason.ASSISTANT)
         answers = draws_on(content, source.question, source.text)
-        if degree is Support.LOOSE or draws_on(content, hidden, source.text):
+        cited = sentences_around(source.text, span).of(source.text)
+        is_misread = is_opposite(content, cited)
+        if is_misread and fact.relation == "replaces":
+            fact = fact.model_copy(update={"relation": "contradicts"})
+        if is_misread or degree is Support.LOOSE or draws_on(content, hidden, source.text):
             # The speaker's own words are true whatever the model made of them.
             span = find_quote(fact, visible)[1] or span
+            if is_opposite(span.of(source.text), cited):
+                span = _whole_clauses(source.text, span)
             content = worded(span.of(source.text)[:MAX_CONTENT])
             content = with_question(source.question, content) if answers else content
         return position, replace(self._kept(fact, content, span, source), answers=answers)

@@ -75,6 +75,14 @@ def test_a_fact_must_be_supported_by_the_text_that_it_cites(api, talk, chat_mode
     assert [item["reason"] for item in result["rejected"]] == ([] if stored else ["ungrounded"])
 
 
+def test_a_fact_that_drops_a_not_is_stored_as_said_and_ends_nothing(api, talk, chat_model):
+    api.remember("I live in Leeds")
+    misread = {"content": "Moved to Porto", "quote": "moved to Porto", "relation": "replaces"}
+    chat_model.reply(about("I live in Leeds", **misread))
+    talk.say("I have not moved to Porto.")
+    assert sorted(api.listed()) == ["I have not moved to Porto.", "I live in Leeds"]
+
+
 def test_the_model_is_shown_a_memory_that_shares_no_word_with_the_change(api, talk, chat_model):
     for text in ["I drive a Tesla", *(f"My cousin number {n} plays the {n}-string guitar" for n in range(30))]:
         api.remember(text)
