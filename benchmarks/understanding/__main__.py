@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.harness.hub import running_hub
+from benchmarks.harness.model import standing_in
 from benchmarks.harness.report import show
 from benchmarks.understanding import chats, public
-from benchmarks.understanding.replay import Recording, standing_in
+from benchmarks.understanding.replay import Recording
 
 
 def main() -> None:
@@ -31,7 +32,8 @@ def main() -> None:
         recording.prepare(Path(__file__).with_name(f"{options.chats}.jsonl"))
         show({"prompts written": recording.write_prompts()}, options.json)
         return
-    with standing_in(recording) if recording else nullcontext({}) as model, running_hub(**model) as hub:
+    stand_in = standing_in(recording.answer) if recording else nullcontext({})
+    with stand_in as model, running_hub(MEMORYHUB_LLM_GATHER_SECONDS="0", **model) as hub:
         client = hub.client("understanding")
         if options.chats != "none":
             tally = chats.measure(client, Path(__file__).with_name(f"{options.chats}.jsonl"))

@@ -7,13 +7,10 @@ counts only if the pipeline then shows a memory that came from it. A later round
 
 import hashlib
 import json
-import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -67,7 +64,10 @@ class Recording:
                 self._unanswered[_key(data)] = data
                 earlier += [{"id": f"k{n}", "text": one["text"]} for n, one in enumerate(messages, len(earlier) + 1)]
 
-    def answer(self, system: str, user: str) -> Item:
+    def answer(self, body: Item) -> Item:
+        if body["response_format"]["json_schema"]["name"] != "Extraction":
+            return {}
+        system, user = (message["content"] for message in body["messages"])
         data = json.loads(user)
         self.counts.update({"calls": 1, "messages sent": len(data["messages"])})
         is_current = system == (self.folder / "system.txt").read_text(encoding="utf-8")
@@ -154,28 +154,3 @@ def _words(text: str) -> frozenset[str]:
 def _share(text: str, other: str) -> float:
     """Of the text's words, those that the other has."""
     return len(_words(text) & _words(other)) / (len(_words(text)) or 1)
-
-
-@contextmanager
-def standing_in(recording: Recording) -> Iterator[dict[str, str]]:
-    """Serves on loopback, and gives the variables that make it an installation's chat model."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self) -> None:
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            is_extraction = body["response_format"]["json_schema"]["name"] == "Extraction"
-            reply = recording.answer(*(message["content"] for message in body["messages"])) if is_extraction else {}
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": json.dumps(reply)}}]}).encode())
-
-        def log_message(self, *arguments: Any) -> None:
-            """Quiet."""
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            url = f"http://127.0.0.1:{server.server_port}/v1"
-            yield {"MEMORYHUB_LLM_BASE_URL": url, "MEMORYHUB_LLM_MODEL": "replay", "MEMORYHUB_LLM_GATHER_SECONDS": "0"}
-        finally:
-            server.shutdown()
