@@ -18,13 +18,14 @@ from memories.providers.judges.vocabulary import Vocabulary
 from memoryhub.runtime.home import cache_dir
 from training import pair_lessons, public, sentence_lessons
 from training.asking import train_asking
-from training.examples import read_messages, read_pairs, read_sentences
+from training.examples import read_matters, read_messages, read_pairs, read_sentences
 from training.fitting import Lesson, fit
+from training.matters import matter_messages
 from training.model import Top
 
 # The layers that get adapters. Those below are frozen, and those above are cut off.
 LAYERS = {files.SENTENCES: range(3, 6), files.PAIRS: range(5, 10)}
-SCORES = {files.SENTENCES: sentence_lessons.SCORES, files.PAIRS: pair_lessons.SCORES}
+SCORES = {files.SENTENCES: (sentence_lessons.SCORES, 0), files.PAIRS: (pair_lessons.SCORES, len(pair_lessons.MATTERS))}
 ASKING = "asking"
 
 
@@ -36,11 +37,13 @@ def main() -> None:
     parser.add_argument("--persona-chat", type=Path, metavar="FILE", help="Synthetic-Persona-Chat, a chat a line")
     parser.add_argument("--lifebench", type=Path, metavar="FILE", help="LifeBench, a person's messages a line")
     parser.add_argument("--epochs", type=int, default=3, help="passes over the data (%(default)s)")
+    parser.add_argument("--rows", type=int, metavar="N", help="take only so many in an epoch, for a trial")
     parser.add_argument("--resume", action="store_true", help="go on from the weights that are there")
     parser.add_argument("--base", type=Path, metavar="FOLDER", help="the base model, if it need not be fetched")
     parser.add_argument("--into", type=Path, default=files.WEIGHTS, metavar="FOLDER", help="instead of the package")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    options.into.mkdir(parents=True, exist_ok=True)
     if options.judge in (None, ASKING):
         random = Random(options.seed)
         ordinary = public.ordinary_sentences(options.memora, options.lifebench, random)
@@ -58,12 +61,13 @@ def train(judge: str, source: Path, folder: Path, options: argparse.Namespace) -
     torch.manual_seed(options.seed)
     random, vocabulary, layers = Random(options.seed), Vocabulary(folder), LAYERS[judge]
     epochs = (_sentence_epochs if judge == files.SENTENCES else _pair_epochs)(vocabulary, random, options)
+    epochs = [random.sample(rows, min(options.rows or len(rows), len(rows))) for rows in epochs]
     print(f"Training the judge of {judge} on {len(epochs[0])} rows in each of {len(epochs)} epochs", flush=True)
     with safe_open(source / files.BASE_WEIGHTS, "np") as file:
         build_graph(Base(file), layers.start, {}, folder / "trunk.onnx")
-        top = Top(Base(file), layers, SCORES[judge])
+        top = Top(Base(file), layers, *SCORES[judge])
     trunk, target = Network(folder / "trunk.onnx", vocabulary), options.into / files.trained_file(judge).name
-    top.standardise(trunk.run([lesson.ids for lesson in random.sample(epochs[0], 48)]))
+    top.standardise(trunk.run([lesson.ids for lesson in epochs[0][:48]]))
     if options.resume:
         top.resume(load_file(target))
     fit(top, trunk, epochs, random)
@@ -72,7 +76,8 @@ def train(judge: str, source: Path, folder: Path, options: argparse.Namespace) -
 
 
 def _sentence_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[list[Lesson]]:
-    own, messages, pairs, epochs = list(read_sentences()), list(read_messages()), list(read_pairs()), []
+    own, pairs, epochs = list(read_sentences()), list(read_pairs()), []
+    messages = [*read_messages(), *matter_messages(list(read_matters()))]
     sets = (
         (options.memora, public.memora_sentences),
         (options.crosswoz, public.crosswoz_sentences),
@@ -87,8 +92,9 @@ def _sentence_epochs(vocabulary: Vocabulary, random: Random, options: argparse.N
 
 def _pair_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[list[Lesson]]:
     pairs = list(read_pairs()) + (public.memora_pairs(options.memora, random) if options.memora else [])
-    olds = list(dict.fromkeys(pair.old for pair in pairs))
-    vectors = dict(zip(olds, LocalEmbedder(DEFAULT_MODEL, cache_dir()).embed(olds), strict=True))
+    stated = (text for matter in read_matters() for text in [*matter.held, *matter.changed])
+    texts = list(dict.fromkeys([*(pair.old for pair in pairs), *stated]))
+    vectors = dict(zip(texts, LocalEmbedder(DEFAULT_MODEL, cache_dir()).embed(texts), strict=True))
     return [pair_lessons.pair_lessons(pairs, vectors, vocabulary, random) for _ in range(options.epochs)]
 
 

@@ -44,6 +44,26 @@ class Pair:
     relations: tuple[Relation, ...]
     old: str
     new: str
+    # What the new statement and the old one are about, where that is known.
+    matters: tuple[str, str] = ("", "")
+
+
+@dataclass(frozen=True)
+class Matter:
+    """Ways to state something, to end any of those, and to speak of the matter and leave them all true."""
+
+    language: str
+    name: str
+    label: Label
+    topic: str
+    held: list[str]
+    changed: list[str]
+    beside: list[str]
+
+    @property
+    def field(self) -> str:
+        """A change to "work.job" may well end a statement on "work.boss"."""
+        return self.name.partition(".")[0]
 
 
 @dataclass(frozen=True)
@@ -89,6 +109,17 @@ def read_slots() -> Iterator[Slot]:
         held, changed, denied = ([part[2:] for part in parts if part[0] == sign] for sign in "=>!")
         values = [part for part in parts if part[0] not in "=>!"]
         yield Slot(language, Label(label), topic.strip("-"), held, changed, denied, values)
+
+
+def read_matters() -> Iterator[Matter]:
+    """After the language, a name and "label/topic": what holds ("= "), ends it ("> ") or stands beside it ("+ ").
+
+    What follows " | " in a statement is a question that was asked with it.
+    """
+    for language, name, mark, *parts in _lines("matters"):
+        label, _, topic = mark.partition("/")
+        held, changed, beside = ([part[2:] for part in parts if part[0] == sign] for sign in "=>+")
+        yield Matter(language, name, Label(label), topic, held, changed, beside)
 
 
 def read_prompts() -> dict[str, list[str]]:

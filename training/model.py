@@ -10,6 +10,7 @@ from torch.nn import functional
 from memories.providers.judges.deberta import ADAPTED, EPSILON, HEADS, PROJECTIONS, SCALE, Base
 from memories.providers.judges.network import MAX_TOKENS
 from memories.providers.judges.vocabulary import WIDTH
+from training.frozen import Frozen, Product
 
 RANK, DROPOUT = 12, 0.05
 
@@ -17,13 +18,13 @@ RANK, DROPOUT = 12, 0.05
 class Adapted(nn.Module):
     def __init__(self, weight: np.ndarray, bias: np.ndarray) -> None:
         super().__init__()
-        self.weight, self.bias = torch.from_numpy(weight), torch.from_numpy(bias)
+        self.there, self.back, self.bias = Product(weight), Product(weight.T), torch.from_numpy(bias)
         self.down = nn.Parameter(torch.randn(RANK, weight.shape[1]) / weight.shape[1] ** 0.5)
         self.up = nn.Parameter(torch.zeros(weight.shape[0], RANK))
 
     def forward(self, given: Tensor) -> Tensor:
         flat = given.flatten(0, 1)
-        whole = functional.linear(flat, self.weight, self.bias).addmm_(flat @ self.down.T, self.up.T)
+        whole = (Frozen.apply(flat, self.there, self.back) + self.bias).addmm_(flat @ self.down.T, self.up.T)
         return whole.unflatten(0, given.shape[:2])
 
 
@@ -60,12 +61,12 @@ class Layer(nn.Module):
 
 
 class Top(nn.Module):
-    """Gives each token `scores` scores, and one more for how much it counts."""
+    """Gives each token `scores` scores, and one more for how much it counts. `extra` come first, and are not saved."""
 
-    def __init__(self, base: Base, layers: range, scores: int) -> None:
+    def __init__(self, base: Base, layers: range, scores: int, extra: int = 0) -> None:
         super().__init__()
         self.layers = nn.ModuleList(Layer(base, number) for number in layers)
-        self.head = nn.Linear(WIDTH, scores + 1)
+        self.head, self.own = nn.Linear(WIDTH, extra + scores + 1), slice(extra, None)
         nn.init.zeros_(self.head.weight)
         self.centre, self.spread = torch.zeros(WIDTH), torch.ones(WIDTH)
 
@@ -87,8 +88,8 @@ class Top(nn.Module):
 
     @torch.no_grad()
     def trained(self) -> dict[str, np.ndarray]:
-        weight = self.head.weight / self.spread
-        tensors = {"head.weight": weight, "head.bias": self.head.bias - weight @ self.centre}
+        weight = self.head.weight[self.own] / self.spread
+        tensors = {"head.weight": weight, "head.bias": self.head.bias[self.own] - weight @ self.centre}
         for layer in self.layers:
             for part, linear in zip(ADAPTED, layer.linears, strict=True):
                 tensors |= {f"{layer.name}.{part}.{half}": getattr(linear, half).half() for half in ("down", "up")}
@@ -98,7 +99,7 @@ class Top(nn.Module):
     def resume(self, trained: dict[str, np.ndarray]) -> None:
         """Take up weights that were trained before. A layer that had no adapters starts afresh."""
         weight, bias = (torch.from_numpy(trained[f"head.{part}"]) for part in ("weight", "bias"))
-        self.head.load_state_dict({"weight": weight * self.spread, "bias": bias + weight @ self.centre})
+        self.head.weight[self.own], self.head.bias[self.own] = weight * self.spread, bias + weight @ self.centre
         for layer in self.layers:
             for part, linear in zip(ADAPTED, layer.linears, strict=True):
                 if (name := f"{layer.name}.{part}") + ".up" in trained:

@@ -10,12 +10,15 @@ from torch import Tensor
 from memories.providers.judges.labels import RELATIONS, Relation
 from memories.providers.judges.network import Floats
 from memories.providers.judges.rows import pair_row
-from memories.providers.judges.vocabulary import Vocabulary
-from training.examples import BOTH_HOLD, Pair, read_slots
+from memories.providers.judges.vocabulary import BREAK, Vocabulary
+from training.examples import BOTH_HOLD, Pair, read_matters, read_slots
 from training.fitting import Lesson
+from training.matters import matter_pairs
 from training.model import missed, pooled
 
 SCORES = len(RELATIONS)
+# To name each statement's matter as well teaches the judge that a Civic and "my new wheels" are about one thing.
+MATTERS = sorted({matter.name for matter in read_matters()})
 # Two old statements that are less alike than this are taken to be on different matters.
 APART, NEARBY = 0.33, 80
 FILLINGS = 10
@@ -26,12 +29,15 @@ _TAKEN = {Relation.SAME: 0.6, Relation.ADDS: 0.6, Relation.UNRELATED: 0.6}
 def pair_lessons(
     pairs: Sequence[Pair], vectors: Mapping[str, Floats], vocabulary: Vocabulary, random: Random
 ) -> list[Lesson]:
-    """One epoch's. `vectors` are the embedder's, of the old statements."""
+    """One epoch's. `vectors` are the embedder's, of the old statements and of those on each matter."""
     taken = [pair for pair in pairs if random.random() < _TAKEN.get(pair.relations[0], 1)]
-    return [
-        Lesson(pair_row(vocabulary, pair.old, pair.new), partial(_loss, pair.relations))
-        for pair in [*taken, *_crossed(pairs, vectors, random), *_filled(random)]
-    ]
+    made = [*_crossed(pairs, vectors, random), *_filled(random), *matter_pairs(list(read_matters()), vectors, random)]
+    return [pair_lesson(pair, vocabulary) for pair in [*taken, *made]]
+
+
+def pair_lesson(pair: Pair, vocabulary: Vocabulary) -> Lesson:
+    ids = pair_row(vocabulary, pair.old, pair.new)
+    return Lesson(ids, partial(_loss, pair, ids.index(BREAK)))
 
 
 def _crossed(pairs: Sequence[Pair], vectors: Mapping[str, Floats], random: Random) -> Iterator[Pair]:
@@ -70,7 +76,13 @@ def _filled(random: Random) -> Iterator[Pair]:
             yield pair((Relation.SAME,), new=again.format(first))
 
 
-def _loss(relations: tuple[Relation, ...], tokens: Tensor) -> Tensor:
-    scores, group = pooled(tokens), BOTH_HOLD if relations[0] in BOTH_HOLD else relations
+def _loss(pair: Pair, middle: int, tokens: Tensor) -> Tensor:
+    relations, sides = pair.relations, (tokens[1:middle], tokens[middle + 1 : -1])
+    naming = sum(
+        missed(side[:, : len(MATTERS)].mean(0), [MATTERS.index(name)])
+        for side, name in zip(sides, pair.matters, strict=True)
+        if name
+    )
+    scores, group = pooled(tokens[:, len(MATTERS) :]), BOTH_HOLD if relations[0] in BOTH_HOLD else relations
     exact, rough = (missed(scores, [RELATIONS.index(one) for one in right]) for right in (relations, group))
-    return 0.4 * exact + rough - 0.04 * scores.log_softmax(0).mean()
+    return 0.4 * exact + rough + 0.15 * naming - 0.04 * scores.log_softmax(0).mean()

@@ -46,6 +46,12 @@ def build_graph(base: Base, layers: int, trained: Mapping[str, np.ndarray], targ
     onnx.save(_Builder(base, trained).model(layers), target)
 
 
+def in_seven_bits(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Its transpose as whole numbers, and each column's step. Processors without VNNI overflow on eight bits."""
+    steps = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 63
+    return np.rint(weight.T / steps).astype(np.int8), steps
+
+
 class _Builder:
     def __init__(self, base: Base, trained: Mapping[str, np.ndarray]) -> None:
         self.base, self.trained = base, {name: value.astype(np.float32) for name, value in trained.items()}
@@ -109,9 +115,7 @@ class _Builder:
         weight, bias = self.base.pair(name)
         if f"{name}.up" in self.trained:
             weight = weight + self.trained[f"{name}.up"] @ self.trained[f"{name}.down"]
-        # Seven bits, since processors without VNNI overflow on eight.
-        steps = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 63
-        whole = np.rint(weight.T / steps).astype(np.int8)
+        whole, steps = in_seven_bits(weight)
         values, largest = given
         product = self.node(
             "MatMulIntegerToFloat", values, whole, np.float32(1 / 127), steps, np.uint8(128), domain=FUSED
