@@ -1,6 +1,7 @@
 """An embedder behind an OpenAI-compatible endpoint, of any dimension."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,7 @@ QUERY_SECONDS = 5  # a recall is waiting, and can do with keywords
 DOCUMENT_SECONDS = 20
 SMALLEST_WINDOW = 100  # tokens
 SHORTEST_CUT = 20  # tokens
+_PIECE = re.compile(r"[A-Za-z]{1,4}|\S")
 _CAUSES = {
     Fault.UNREACHABLE: "the endpoint did not answer",
     Fault.TIMEOUT: "the endpoint did not answer in time",
@@ -47,6 +49,10 @@ class RemoteEmbedder(Embedder):
         """An estimate: a token for each Chinese character, or for three Latin letters. Code and numbers take more."""
         return math.ceil(len(text.encode()) / 3)
 
+    def _count_densely(self, text: str) -> int:
+        """With a token for each digit and mark, since Ollama would cut a log or a table without saying so."""
+        return max(self.count_tokens(text), len(_PIECE.findall(text)))
+
     def _vectors(self, texts: Sequence[str], query: bool) -> Rows:
         inputs = [self.split(text)[0].strip() or "-" for text in texts]  # endpoints refuse empty and long inputs
         try:
@@ -71,7 +77,7 @@ class RemoteEmbedder(Embedder):
 
     def _in_pieces(self, texts: Sequence[str], query: bool, limit: int | None) -> Rows:
         """A text of more than `limit` tokens gets the mean of its pieces' vectors."""
-        pieces = [split_to_fit(text, self.count_tokens, limit or self.max_tokens) for text in texts]
+        pieces = [split_to_fit(text, self._count_densely, limit or self.max_tokens) for text in texts]
         rows = unit_rows(self._in_batches([piece for own in pieces for piece in own], query))
         return np.add.reduceat(rows, np.cumsum([0, *map(len, pieces[:-1])]))
 
@@ -99,7 +105,7 @@ class RemoteEmbedder(Embedder):
 
     def _less(self, inputs: list[str], query: bool, error: EndpointError) -> Rows:
         if len(inputs) == 1:
-            tokens = self.count_tokens(inputs[0])
+            tokens = self._count_densely(inputs[0])
             if error.fault is Fault.FILTERED or tokens <= SHORTEST_CUT:
                 raise TextRefused(f"the endpoint refuses one text (HTTP {error.status})") from None
             return self._in_pieces(inputs, query, tokens * 2 // 3)

@@ -38,14 +38,15 @@ def holds_all_of(server, text):
 
 @pytest.mark.parametrize("provider", TOO_LONG)
 def test_a_text_over_the_limit_is_embedded_whole_in_pieces(embedding_server, provider):
-    embedding_server.rules = refusing(lambda text: len(text) > 500, *TOO_LONG[provider])
+    embedding_server.rules = refusing(lambda text: len(text) > 400, *TOO_LONG[provider])
     assert holds_all_of(embedding_server, DENSE)
     assert machine.embedder().status == "ok"
 
 
-def test_a_text_that_ollama_would_cut_is_embedded_in_pieces(embedding_server):
-    embedding_server.window = 256
-    assert holds_all_of(embedding_server, "a b " * 200 + "zebra")
+@pytest.mark.parametrize(("window", "text"), [(256, "a b " * 200 + "zebra"), (512, DENSE)], ids=["small", "dense"])
+def test_a_text_that_ollama_would_cut_is_embedded_in_pieces(embedding_server, window, text):
+    embedding_server.window = window
+    assert holds_all_of(embedding_server, text)
 
 
 def test_dashscopes_ten_texts_a_request_are_learned_once(embedding_server):
