@@ -67,7 +67,6 @@ SHAPES: dict[str, Shape] = {
     "mem0.json": ('{"results": [', memory, ",", "]}"),
     "memories.jsonl": ("", memory, "\n", ""),
     "memories.csv": ("user_id,content,date\n", lambda n: f"u{n % 500},{sentence(n)},2024-03-21", "\n", ""),
-    "handbook.md": ("", lambda number: f"## Part {number}\n\n{sentence(number, 200)}", "\n\n", ""),
 }
 
 

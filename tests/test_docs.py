@@ -23,6 +23,7 @@ CALLED = {
     "README.zh-CN.md": '"score"',
     "docs/api.md": '"version":2',
     "docs/conversations.md": '"token_count"',
+    "docs/documents.md": '"job_id"',
     "docs/forgetting.md": '"forgotten"',
     "docs/import-export.md": '"import_id"',
     "docs/personal-data.md": '"job_id"',

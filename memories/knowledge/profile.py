@@ -29,7 +29,7 @@ def build_profile(
     """The user's own memories, pinned and important ones first, less any reported wrong and not yet reviewed."""
     if user is None:
         return []
-    memories = recallable(caller, user).filter(owner=user, valid_from__lte=timezone.now())
+    memories = recallable(caller, user).filter(owner=user, document=None, valid_from__lte=timezone.now())
     memories = memories.exclude(
         id__in=Review.objects.filter(kind=Review.Kind.REPORTED, settled_at=None).values("memory")
     )

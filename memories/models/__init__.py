@@ -2,6 +2,7 @@
 
 from memories.models import (  # noqa: F401
     decisions,
+    document,
     entity,
     imports,
     index,

@@ -80,6 +80,10 @@ class Memory(models.Model):
     # Its chance that the content tells of a change.
     change = models.FloatField(db_default=0, default=0)
     origin = models.CharField(max_length=16, choices=Origin, default=Origin.WRITTEN)
+    # The document that it is a passage of.
+    document = models.ForeignKey(
+        "memories.Document", models.SET_NULL, null=True, related_name="passages", db_index=False
+    )
     speaker = models.CharField(max_length=MAX_ID_LENGTH, blank=True)
     importance = models.FloatField(default=0.5)
     confidence = models.FloatField(default=1.0)
@@ -120,7 +124,7 @@ class Memory(models.Model):
         plain=(
             *("id", "owner", "audience", "agent", "access_scope", "origin", "importance", "confidence", "pinned"),
             *("status", "stale", "superseded_by", "version", "reinforcements", "reinforced_at", "helpful"),
-            *("unhelpful", "wrong", "recalls", "recalled_at", "upkeep_at"),
+            *("unhelpful", "wrong", "recalls", "recalled_at", "upkeep_at", "document"),
             *("expires_at", "created_at", "updated_at", "deleted_at"),
         ),
     )
@@ -152,6 +156,7 @@ class Memory(models.Model):
             models.Index(fields=["expires_at"], condition=Q(expires_at__isnull=False), name="memory_by_expiry"),
             models.Index(fields=["upkeep_at"], condition=Q(upkeep_at__isnull=False), name="memory_by_upkeep"),
             models.Index(fields=["updated_at"], condition=Q(kind=""), name="memory_unlabelled"),
+            models.Index(fields=["document"], condition=Q(document__isnull=False), name="memory_by_document"),
         ]
 
     @property

@@ -10,6 +10,7 @@ from memories.models import Memory, Message, Session, Subject, Version
 from memories.models.privacy import Erasure, Removal
 from memories.privacy import ledger
 from memories.privacy.copies import find_copies, searched_part
+from memories.privacy.documents import remove_document
 from memories.privacy.exports import sweep_export_files
 from memories.privacy.inventory import Table, personal_tables
 from memories.privacy.items import cut_passages, remove_messages, remove_session
@@ -78,6 +79,10 @@ def _session(log: Log, details: Details) -> None:
         remove_session(log, UUID(session_id))
 
 
+def _document(log: Log, details: Details) -> None:
+    remove_document(log, UUID(details["document"]))
+
+
 def _remaining(log: Log, memory_ids: list[UUID]) -> None:
     """The memories that went with a request, and that repeating it did not reach: a merge had linked them since."""
     remove_summaries(log, list(Session.objects.filter(summary_memory__in=memory_ids).values_list("id", flat=True)))
@@ -144,5 +149,6 @@ _REPLAYS: dict[str, Callable[[Log, Details], None]] = {
     "memories": _memories,
     "message": _message,
     "session": _session,
+    "document": _document,
     "policy": _policy,
 }

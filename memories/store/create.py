@@ -29,7 +29,7 @@ from tenants.errors import Conflict, Invalid, Refusal
 COPIED = (
     *("content", "summary", "metadata", "memory_type", "importance", "confidence", "pinned", "access_scope"),
     *("session_id", "namespace", "key", "speaker", "origin", "status", "event_at", "valid_to", "expires_at"),
-    *("kind", "topic", "change"),
+    *("kind", "topic", "change", "document_id"),
 )
 
 
@@ -90,7 +90,7 @@ class _Batch:
 
         self.alike: dict[str, list[Memory]] = defaultdict(list)
         prints = {fingerprint(draft.content) for draft in drafts}
-        for memory in memories.current().filter(fingerprint__in=prints).order_by("created_at"):
+        for memory in memories.current().filter(fingerprint__in=prints, document=None).order_by("created_at"):
             self.alike[memory.fingerprint].append(memory)
 
         digests = {_event_digest(draft.event_id) for draft in drafts if draft.event_id}
@@ -181,7 +181,7 @@ class _Batch:
         self.rows[Version].append(new_version(self.log, memory, "created", item.draft.reason, origin=memory.origin))
         if memory.status == Status.QUARANTINED:
             self.rows[Review].append(Review(kind=Review.Kind.QUARANTINE, memory=memory))
-        if not (memory.expires_at and memory.expires_at <= timezone.now()):
+        if not (memory.document_id or (memory.expires_at and memory.expires_at <= timezone.now())):
             self.alike[memory.fingerprint].append(memory)
 
     def _forget(self, superseded: list[Memory]) -> None:

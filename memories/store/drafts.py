@@ -48,6 +48,7 @@ class Draft:
     spans: Sequence[Passage] = ()
     parents: Sequence[UUID] = ()
     """The memories that this one is derived from."""
+    document_id: UUID | None = None
     event_id: str = ""
     dedupe: bool = True
     reason: str = ""

@@ -121,7 +121,7 @@ def check_rights(caller: Caller, memory: Memory) -> None:
 
 def check_unique(memory: Memory) -> None:
     same = {name: getattr(memory, name) for name in ("owner", "audience", "namespace", "key", "speaker", "fingerprint")}
-    if Memory.objects.current().filter(**same).exclude(id=memory.id).exists():
+    if Memory.objects.current().filter(**same, document=memory.document_id).exclude(id=memory.id).exists():
         raise Conflict("content: this would repeat an active memory of the same owner.", "duplicate")
 
 

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db import transaction
 
 from memories.models import Memory
+from memories.models.document import PASSAGE_KIND
 from tenants.jobs import enqueue
 
 
@@ -22,10 +23,14 @@ def label_memories(labels: Sequence[Labels]) -> int:
     """Save and count them. A memory that is being changed, or no longer says what was judged, is left for later."""
     by_id = {one.memory_id: one for one in labels}
     with transaction.atomic():
-        locked = Memory.objects.filter(id__in=by_id).select_for_update(skip_locked=True, no_key=True).only("content")
-        unchanged = [memory for memory in locked if memory.content == by_id[memory.id].content]
+        locked = Memory.objects.filter(id__in=by_id).select_for_update(skip_locked=True, no_key=True)
+        unchanged = [
+            memory for memory in locked.only("content", "document") if memory.content == by_id[memory.id].content
+        ]
         for memory in unchanged:
             _, _, memory.kind, memory.topic, memory.change = by_id[memory.id]
+            if memory.document_id:
+                memory.kind, memory.topic, memory.change = PASSAGE_KIND, "", 0
         return Memory.objects.bulk_update(unchanged, ["kind", "topic", "change"])
 
 

@@ -1,27 +1,34 @@
 """Reads any supported file as a stream of records, working out its format. Needs no database."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
-from pathlib import PurePosixPath
 from typing import IO, Any
 
-from memories.transfer.files import delimited, json_items
+from memories.transfer.files import delimited, document, json_items
 from memories.transfer.files.columns import TIME_FIELDS, map_columns
 from memories.transfer.files.encodings import check_encoding, detect_encoding
-from memories.transfer.files.parts import ARCHIVE_ERRORS, DAMAGED, Part, list_parts
+from memories.transfer.files.parts import (
+    ARCHIVE_ERRORS,
+    DAMAGED,
+    HTML_SUFFIXES,
+    ROW_SUFFIXES,
+    SUPPORTED,
+    Part,
+    list_parts,
+)
 from memories.transfer.files.tables import NO_HEADER, Cells
 from memories.transfer.files.text import Text
-from memories.transfer.formats import chatgpt, claude, mem0, openai_chat, own_export, rows, sharegpt, values
-from memories.transfer.formats.documents import Section, sections
+from memories.transfer.formats import chatgpt, claude, mem0, openai_chat, own_export, rows, sharegpt
 from memories.transfer.formats.times import Times, order_shown_by
 from memories.transfer.records import (
     BadRow,
     DateOrder,
+    DocumentRecord,
     Failed,
     Item,
-    MemoryRecord,
     Position,
     ReadOptions,
     Record,
@@ -30,6 +37,7 @@ from memories.transfer.records import (
 )
 
 _JSON_FORMATS = (chatgpt, claude, mem0, openai_chat, sharegpt)
+_HTML = re.compile(r"\ufeff?\s*(<\?xml[^>]*>\s*)?<(!doctype html|html)\b", re.I)
 _HEAD = 256 * 1024
 _DATE_ORDER_ITEMS = 20_000
 _INHERITED = ("user_id", "agent_id", "session_id", "namespace")
@@ -65,7 +73,7 @@ def read_file(file: IO[bytes], name: str, options: ReadOptions, start: Position 
         except (UnreadableFile, *ARCHIVE_ERRORS) as error:
             reason = str(error) if isinstance(error, UnreadableFile) else DAMAGED
             if len(parts) == 1 and not position.item:
-                raise UnreadableFile(reason) from None
+                raise (error if isinstance(error, UnreadableFile) else UnreadableFile(reason)) from None
             place = "the rest of the file" if position.item else "the whole file"
             yield Entry(member, place, (Failed(reason),), "", Position(index, ended=True), (done + part.size) / total)
         done += part.size
@@ -88,6 +96,13 @@ class _PartReader:
 
     def items(self, start: Position) -> Iterator[Item]:
         part, named = self._part, self._options.encoding
+        documents_only = self._options.documents_only
+        if documents_only and (part.is_workbook or part.suffix in ROW_SUFFIXES):
+            raise UnreadableFile("This is not a PDF, DOCX, HTML, Markdown or text file. Send it as an import.")
+        if part.is_docx or part.suffix == ".docx":
+            return self._whole(start, lambda: document.read_docx(part))
+        if part.open().read(5) == b"%PDF-" or part.suffix == ".pdf":
+            return self._whole(start, lambda: document.read_pdf(part))
         if part.is_workbook:
             from memories.transfer.files.workbook import workbook_items  # openpyxl is slow to import
 
@@ -100,7 +115,9 @@ class _PartReader:
             if part.in_archive:
                 return iter(())
             raise UnreadableFile("The file is empty.")
-        markdown = part.suffix in (".md", ".markdown")
+        if part.suffix in HTML_SUFFIXES or (part.suffix in ("", ".txt") and _HTML.match(head)):
+            return self._whole(start, lambda: document.read_html(part, text))
+        markdown = documents_only or part.suffix in (".md", ".markdown")
         if part.suffix in (".json", ".jsonl", ".ndjson") or (not markdown and json_items.looks_like_json(head)):
             self._kind = "jsonl" if json_items.is_one_value_a_line(head, part.suffix) else "json"
             return (json_items.json_lines if self._kind == "jsonl" else json_items.json_items)(text, start)
@@ -111,19 +128,21 @@ class _PartReader:
             return delimited.delimited_items(text, layout, start)
         if named_a_table:
             raise UnreadableFile(NO_HEADER)
-        if part.suffix in (".html", ".htm", ".xml", ".xls", ".xlsx", ".zip", ".yaml", ".yml"):
-            raise UnreadableFile("The format is not supported. Use JSON, JSONL, CSV, TSV, XLSX, Markdown, text or ZIP.")
+        if part.suffix in (".xml", ".xls", ".xlsx", ".zip", ".yaml", ".yml"):
+            raise UnreadableFile(f"The format is not supported. Use {SUPPORTED}.")
+        return self._whole(start, lambda: document.read_markdown(part, text))
+
+    def _whole(self, start: Position, read: Callable[[], DocumentRecord]) -> Iterator[Item]:
         self._kind = "document"
-        numbered = islice(enumerate(sections(text.lines()), 1), start.item, None)
-        return (Item(f"line {section.line}", section, Position(item=number)) for number, section in numbered)
+        return iter([] if start.item else [Item("the whole file", read(), Position(item=1))])
 
     def interpret(self, value: Any) -> tuple[tuple[Record, ...], str]:
         """An item's records, and the name of its format."""
         try:
             if isinstance(value, Failed | Skipped):
                 return (value,), ""
-            if isinstance(value, Section):
-                return (self._knowledge(value),), self._kind
+            if isinstance(value, DocumentRecord):
+                return (value,), self._kind
             if isinstance(value, Cells):
                 return tuple(rows.read(value, self._times)), self._kind
             if self._exported:
@@ -133,12 +152,6 @@ class _PartReader:
             return tuple((known or rows).read(item, self._times)), known.NAME if known else self._kind
         except BadRow as error:
             return (Failed(str(error)),), ""
-
-    def _knowledge(self, section: Section) -> MemoryRecord:
-        metadata = {"document": PurePosixPath(self._part.name).name, "headings": list(section.headings)}
-        return MemoryRecord(
-            values.storable(section.content), memory_type="knowledge", metadata=values.storable(metadata)
-        )
 
     def _date_order(self) -> DateOrder | None:
         return order_shown_by(_PartReader(self._part, self._options, exported=False).dates())

@@ -24,6 +24,7 @@ class ReadOptions:
     time_zone: tzinfo = UTC
     date_order: DateOrder | None = None
     encoding: str | None = None
+    documents_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,17 @@ class MemoryRecord:
     valid_to: datetime | None = None
     expires_at: datetime | None = None
     source_message_ids: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class DocumentRecord:
+    """A whole file. A passage's `metadata` has its `page` or its `headings`."""
+
+    name: str
+    format: str
+    passages: tuple[MemoryRecord, ...]
+    pages: int | None = None
+    pages_without_text: int = 0
 
 
 @dataclass(frozen=True)
@@ -101,7 +113,7 @@ class Failed:
     reason: str
 
 
-Record = MemoryRecord | Conversation | TableRow | Skipped | Failed
+Record = MemoryRecord | DocumentRecord | Conversation | TableRow | Skipped | Failed
 
 
 @dataclass(frozen=True)
@@ -121,7 +133,7 @@ class Position:
 
 @dataclass(frozen=True)
 class Item:
-    """One raw unit of a file: a row, a JSON value or a section. `value` is a `Failed` when it is malformed."""
+    """One raw unit of a file: a row, a JSON value or a document. `value` is a `Failed` when it is malformed."""
 
     place: str
     value: Any

@@ -25,7 +25,7 @@ def due_memories(cutoff: datetime) -> QuerySet[Memory]:
 
 def is_raw(memory: Memory) -> bool:
     """Whether other memories may be derived from it: it is someone's own statement, with no end in sight."""
-    is_stated = memory.origin not in (Origin.DERIVED, Origin.SUMMARY)
+    is_stated = memory.origin not in (Origin.DERIVED, Origin.SUMMARY) and not memory.document_id
     return is_stated and not (memory.stale or memory.wrong or memory.expires_at or memory.valid_to)
 
 

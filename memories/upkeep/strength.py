@@ -20,8 +20,8 @@ WEIGHED = (
 
 
 def is_exempt(memory: Memory) -> bool:
-    """A pinned memory is never put away, nor is one with a key: its writer expects to get back what they put."""
-    return memory.pinned or bool(memory.key)
+    """A pinned memory is never put away, nor is a keyed one or a passage: its writer expects to get it back."""
+    return memory.pinned or bool(memory.key or memory.document_id)
 
 
 def strength(memory: Memory, policy: UpkeepPolicy, now: datetime) -> float:

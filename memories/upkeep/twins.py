@@ -56,7 +56,7 @@ def candidate_pairs(memories: Sequence[Memory], now: datetime) -> list[Pair]:
 
 
 def _comparable(first: Memory, second: Memory) -> bool:
-    if any(getattr(first, name) != getattr(second, name) for name in _SAME):
+    if first.document_id or second.document_id or any(getattr(first, name) != getattr(second, name) for name in _SAME):
         return False
     # "Went for a run", said on two days, is two runs.
     is_dated = first.memory_type in _DATED_TYPES or (first.event_at and second.event_at)

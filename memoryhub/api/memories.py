@@ -6,6 +6,7 @@ from uuid import UUID
 
 from rest_framework import serializers
 
+from memories.knowledge.citations import citation_of
 from memories.models import AccessScope, Memory, Status
 from memories.models.passage import Passage
 from memories.models.withdrawal import HiddenPassage
@@ -82,6 +83,13 @@ class MemoryFilters(Strict):
     created_before = Time(required=False, allow_null=True)
 
 
+class ShownCitation(serializers.Serializer[Any]):
+    document_id = serializers.UUIDField()
+    name = serializers.CharField(allow_null=True)
+    page = serializers.IntegerField(allow_null=True, help_text="In a PDF, counted from 1.")
+    heading = serializers.CharField(allow_null=True, help_text="With those above it, as in `Leave > Parents`.")
+
+
 class ShownMemory(serializers.Serializer[Any]):
     memory_id = serializers.UUIDField()
     user_id = serializers.CharField(allow_null=True)
@@ -104,6 +112,7 @@ class ShownMemory(serializers.Serializer[Any]):
     version = serializers.IntegerField()
     superseded_by = serializers.UUIDField(allow_null=True)
     source_message_ids = serializers.ListField(child=serializers.UUIDField())
+    document = ShownCitation(allow_null=True, help_text="If it is a passage of a document.")
     event_at = Time(allow_null=True)
     valid_from = Time()
     valid_to = Time(allow_null=True)
@@ -142,6 +151,7 @@ def show_memory(memory: Memory, message_ids: Sequence[Any]) -> dict[str, Any]:
         "speaker": memory.speaker or None,
         "superseded_by": memory.superseded_by_id,
         "source_message_ids": list(message_ids),
+        "document": vars(citation) if (citation := citation_of(memory)) else None,
         # A stale memory was made from text that has been withdrawn since.
         **({"content": GAP, "summary": None, "entities": []} if memory.stale else {}),
     }

@@ -9,7 +9,7 @@ from memories.recall import Item, Reason, Recalled, RecallQuery
 from memories.recall.query import KINDS, MAX_QUERY_LENGTH, MAX_TOP_K
 from memories.store.filters import MemoryFilter
 from memoryhub.api.fields import CallerId, Choice, Flag, Items, JsonObject, Number, SharedFields, Text, Time, Whole
-from memoryhub.api.memories import MemoryFilters, show_memory
+from memoryhub.api.memories import MemoryFilters, ShownCitation, show_memory
 
 
 class RecallFilters(MemoryFilters):
@@ -49,6 +49,7 @@ class RecalledItem(serializers.Serializer[Any]):
     created_at = Time()
     source_message_ids = serializers.ListField(child=serializers.UUIDField())
     memory_id = serializers.UUIDField(required=False)
+    document = ShownCitation(required=False, allow_null=True)
     message_id = serializers.UUIDField(required=False)
     session_id = serializers.CharField(allow_null=True)
     agent_id = serializers.CharField(allow_null=True)

@@ -16,6 +16,7 @@ from memoryhub.api.routes import (
     audit,
     context,
     decisions,
+    documents,
     entities,
     environment,
     forgetting,
@@ -37,7 +38,7 @@ from memoryhub.api.routes import (
 # Routes are tried in order, and the first two are called on every turn.
 MODULES = (
     *(retrieve, context, audit, decisions, entities, environment, forgetting, imports, jobs, memories, privacy),
-    *(sessions, settings, skill_files, skills, teams, upkeep, users, webhooks),
+    *(documents, sessions, settings, skill_files, skills, teams, upkeep, users, webhooks),
 )
 v1 = path("v1/", include([pattern for module in MODULES for pattern in module.urlpatterns]))
 

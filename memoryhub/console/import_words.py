@@ -21,6 +21,7 @@ SKIP_REASONS = {
     "session_erased": _("The conversation was erased meanwhile"),
     "user_erased": _("The person was erased meanwhile"),
     "sheet_without_header": _("A sheet with no header"),
+    "page_without_text": _("A page with no text, such as a scan"),
 }
 _PLACES = {
     r"line (\d+)": _("line %s"),
@@ -46,10 +47,17 @@ _REASONS = {
         "The encoding is unclear. Choose it, or save the file as UTF-8."
     ),
     r"No header was found": _("No header was found. The table needs a column named content, 内容 or 记忆."),
+    r"recognition \(OCR\)": _("The file has no text, only pictures. Run text recognition (OCR) on it first."),
+    r"PDF has a password": _("The PDF has a password. Save a copy with none."),
+    r"The document .* the limit": _("The document is too large. Split it."),
+    r"not a member of this team": _("The user is not a member of this team."),
+    r"no such team": _("There is no such team."),
+    r"leave it out when you give a team_id": _("Share it with a team or with every user, not both."),
+    r"with the admin scope": _("Only an owner can do this. Give the id of a user who is in the team."),
     r"is damaged": _("The file is damaged or cut short."),
     r"The file is empty": _("The file is empty."),
     r"is not supported|is not text|archive holds no": _(
-        "This kind of file is not supported. Use JSON, JSONL, CSV, TSV, XLSX, Markdown, text or ZIP."
+        "This kind of file is not supported. Use PDF, DOCX, HTML, Markdown, text, JSON, CSV, XLSX or ZIP."
     ),
     r"Unpack (?:it|the outer one) first": _("This archive can't be read as it is. Unpack it first."),
     r"(?:expands past|holds more than) the limit": _("The file holds too much. Split it, or save a workbook as CSV."),

@@ -16,6 +16,7 @@ EVENT_TYPES = (
     *("message.erased", "message.redacted", USER_ERASED, "user.redacted", "user.paused", "user.merged"),
     *("user.erasure_held", "user.erasure_due"),
     *("erasure.completed", "import.started", "import.finished", "export.started", "export.downloaded"),
+    *("document.created", "document.replaced", "document.erased"),
     *("key.created", "key.rotated", "key.revoked", "settings.changed"),
 )
 FAMILIES = tuple(dict.fromkeys(f"{name.partition('.')[0]}.*" for name in EVENT_TYPES))

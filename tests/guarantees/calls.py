@@ -100,6 +100,11 @@ class Things:
     def upload(self):
         return self.api.ok("POST", "/v1/imports", data=ALICE, files=FILE)["import_id"]
 
+    def document(self):
+        files = {"file": (f"{PERSONAL}-{self.unique()}.md", PERSONAL.encode())}
+        job = self.api.finish(self.api.ok("POST", "/v1/documents", data=ALICE, files=files))
+        return job["result"]["document_ids"][0]
+
     def skill(self):
         skill = {"agent_id": "bot", "name": self.unique(), "description": SHARED, "steps": ["Look"]}
         skill_id = self.api.ok("POST", "/v1/skills", skill)["skill_id"]
@@ -196,6 +201,11 @@ CALLS = {
     "POST v1/imports": Call("/v1/imports", ALICE, {"file": ("notes.csv", b"content\nPlanted row\n")}),
     "GET v1/imports/*": Call("/v1/imports/{upload}"),
     "GET v1/imports/*/failures": Call("/v1/imports/{upload}/failures"),
+    "POST v1/documents": Call("/v1/documents", ALICE, {"file": ("notes.md", b"Planted passage")}),
+    "GET v1/documents": Call("/v1/documents"),
+    "GET v1/documents/*": Call("/v1/documents/{document}"),
+    "GET v1/documents/*/passages": Call("/v1/documents/{document}/passages"),
+    "DELETE v1/documents/*": Call("/v1/documents/{document}"),
     "POST v1/exports": Call("/v1/exports", ALICE),
     "GET v1/exports/*/download": Call("/v1/exports/{export}/download"),
     "POST v1/portal-links": Call("/v1/portal-links", ALICE),

@@ -73,6 +73,9 @@ def plant_through_other_doors(api):
     api.ok("POST", "/mem0/v3/memories/add/", added)
     file = {"file": (f"{MARK}.csv", f"content\nFrom a file: {MARK}\n".encode())}
     succeeded(api, api.ok("POST", "/v1/imports", files=file, data={"user_id": USER}))
+    for version in (1, 2):
+        file = {"file": (f"{MARK}.md", f"# {MARK}\nVersion {version} of {MARK}".encode())}
+        succeeded(api, api.ok("POST", "/v1/documents", files=file, data={"user_id": USER, "team_id": "ops"}))
     for body in ({"user_id": USER}, {}):
         succeeded(api, api.ok("POST", "/v1/exports", body))
     link = api.ok("POST", "/v1/portal-links", {"user_id": USER})["url"]

@@ -31,6 +31,7 @@ from tenants.provision import create_tenant, delete_tenant, suspend_tenant
 from tenants.staff import create_staff, remove_member, reset_password, set_role
 from tests.fixtures.api import run_jobs
 from tests.fixtures.conversations import Talk
+from tests.fixtures.documents import sent
 from tests.fixtures.traces import files_with, tables_with
 
 
@@ -131,6 +132,7 @@ def test_what_is_erased_after_a_merge_stays_gone_from_a_backup_made_before_it(ap
     (message_id,) = Talk(api, "alice", "locker").say("My locker is OKAPI-5.")
     api.remember("Written for a session to come, OKAPI-6", "visitor", session_id="later")
     Talk(api, "visitor", "kept").say("I live in Leeds.")
+    [document_id] = sent(api, "The gate code is OKAPI-7.", "OKAPI-7.md", user_id="visitor")["document_ids"]
 
     with restore_point():
         for session_id in ("only-theirs", "later"):
@@ -142,6 +144,7 @@ def test_what_is_erased_after_a_merge_stays_gone_from_a_backup_made_before_it(ap
         (shed,) = [one for one in api.ok("GET", "/v1/memories")["items"] if "shed" in one["content"]]
         api.ok("DELETE", f"/v1/memories/{shed['memory_id']}?permanent=true")
         api.ok("DELETE", f"/v1/messages/{message_id}")
+        api.ok("DELETE", f"/v1/documents/{document_id}")
         api.ok("POST", "/v1/redactions", {"user_id": "alice", "text": "OKAPI-4"})
         assert not tables_with("OKAPI")
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from memories.conversations.context.layout import Note, Section
 from memories.conversations.extraction.candidates import Reason
+from memories.knowledge.citations import citation_of
 from memories.models import Memory, Origin
 from memories.models.decisions import Decision
 from memories.recall.query import Item
@@ -31,6 +32,9 @@ def recalled_notes(items: Sequence[Item], query: str) -> list[Note]:
     for item in items:
         if item.memory and item.memory.origin == Origin.SUMMARY:
             lines += _summary_lines(item.memory, query)
+        elif item.memory and (citation := citation_of(item.memory)):
+            text = item.content.removeprefix(f"{citation.heading}\n\n")
+            notes.append(Note(Section.RECALLED, excerpt(text, query, EXCERPT_TOKENS), str(citation), memory_id=item.id))
         elif item.memory:
             label = memory_label(item.memory)
             notes.append(Note(Section.RECALLED, item.content, label, item.memory.speaker, memory_id=item.id))

@@ -73,7 +73,8 @@ def with_updates(
 
 def _stated(item: Item, owner_id: UUID | None) -> Stated | None:
     if memory := item.memory:
-        return Stated.of(memory) if memory.owner_id == owner_id and memory.origin != Origin.SUMMARY else None
+        is_own = memory.owner_id == owner_id and memory.origin != Origin.SUMMARY and not memory.document_id
+        return Stated.of(memory) if is_own else None
     said = item.message
     return Stated(item.id, item.content, item.at, said.name, said.namespace) if said and said.role == "user" else None
 
@@ -87,11 +88,11 @@ def _later(
 ) -> dict[UUID, list[Memory]]:
     """By statement, newest first."""
     own = visible_memories(caller, [owner_id]).current().filter((filters or MemoryFilter()).condition())
-    own = own.filter(valid_from__gt=min(one.at for one in statements)).exclude(
+    own = own.filter(document=None, valid_from__gt=min(one.at for one in statements)).exclude(
         origin__in=[Origin.SUMMARY, Origin.DERIVED]
     )
     likely = ExpressionWrapper(Q(change__gte=0.5) | Q(topic__in={one.topic for one in statements}), BooleanField())
-    shown = ("content", "speaker", "namespace", "topic", "change", "origin", "valid_from", "event_at")
+    shown = ("content", "speaker", "namespace", "topic", "change", "origin", "valid_from", "event_at", "document")
     candidates = list(own.order_by(likely.desc(), "-valid_from").only(*shown)[:MAX_CANDIDATES])
     if not candidates:
         return {}

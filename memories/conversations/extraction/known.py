@@ -73,7 +73,7 @@ class Pool:
 
     def memories(self) -> QuerySet[Memory]:
         own = Memory.objects.filter(owner=self.owner_id, audience=self.owner_id, namespace=self.namespace, stale=False)
-        own = own.filter(unexpired(timezone.now())).exclude(origin__in=[Origin.SUMMARY, Origin.DERIVED])
+        own = own.filter(unexpired(timezone.now()), document=None).exclude(origin__in=[Origin.SUMMARY, Origin.DERIVED])
         return own.filter(agent=self.agent_id) if self.is_walled else own
 
     def state(self) -> dict[str, object]:

@@ -5,7 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
@@ -17,18 +17,21 @@ from memories.transfer.records import TooBig, UnreadableFile
 ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 DAMAGED = "The archive is damaged or cut short. Download or save it again."
 
-_READABLE = {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".md", ".markdown", ".txt", ".zip"}
+SUPPORTED = "PDF, DOCX, HTML, Markdown, text, JSON, JSONL, CSV, TSV or XLSX"
+HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+ROW_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
+_READABLE = {*ROW_SUFFIXES, *HTML_SUFFIXES, ".pdf", ".docx", ".md", ".markdown", ".txt", ".zip"}
+_PACKED = (".zip", ".xlsx", ".docx")
 # The end of a path in an export from ChatGPT, OpenAI's Privacy Center or Claude.
 _CHAT_HISTORY = re.compile(r"(^|/)conversations(([-_]\d+)?\.(json|zip)|__[^/]+\.zip|/[0-9a-f-]{36}\.json)$", re.I)
 _CHAT_MEMORIES = re.compile(r"(^|/)memories(([-_]\d+)?\.(json|zip)|/[^/]+\.json)$", re.I)
 _PRIVACY_CENTER = "User Online Activity"
 _REFUSED = {
-    b"\xd0\xcf\x11\xe0": "This is an old or password-protected Office file. Save it as XLSX or CSV, with no password.",
-    b"%PDF-": "PDF is not supported. Save the document as Markdown or text.",
+    b"\xd0\xcf\x11\xe0": "This is an old or password-protected Office file. Save it as DOCX or XLSX, with no password.",
     b"\x1f\x8b": "Of archives, only ZIP is supported. Unpack the file first.",
     b"7z\xbc\xaf": "Of archives, only ZIP is supported. Unpack the file first.",
     b"Rar!\x1a": "Of archives, only ZIP is supported. Unpack the file first.",
-    b"{\\rtf": "RTF is not supported. Save the document as Markdown or text.",
+    b"{\\rtf": "RTF is not supported. Save the document as DOCX or PDF.",
 }
 
 
@@ -41,6 +44,7 @@ class Part:
     open: Callable[[], IO[bytes]]
     in_archive: bool = False
     is_workbook: bool = False
+    is_docx: bool = False
     section: str = ""
     """For a file that is read more than once, the array to take this time."""
 
@@ -93,7 +97,7 @@ def list_parts(file: IO[bytes], name: str) -> list[Part]:
         raise UnreadableFile(DAMAGED) from None
     _check_expansion(sum(part.size for part in parts), size)
     if not parts:
-        raise UnreadableFile("The archive holds no JSON, JSONL, CSV, TSV, XLSX, Markdown or text file.")
+        raise UnreadableFile(f"The archive holds no {SUPPORTED} file.")
     return parts
 
 
@@ -107,15 +111,19 @@ def _unpack(outer: Part) -> list[Part]:
     names = set(archive.namelist())
     if "xl/workbook.xml" in names:
         return [_workbook(outer, entries, unpacked)]
+    if any(re.fullmatch(r"word/document\d*\.xml", name) for name in names):
+        return [_docx(outer, entries)]
     if "[Content_Types].xml" in names or "mimetype" in names:
-        raise UnreadableFile("This kind of office file is not supported. Save it as XLSX, CSV, Markdown or text.")
+        raise UnreadableFile("This kind of office file is not supported. Save it as PDF, DOCX, XLSX or CSV.")
     parts: list[Part] = []
     for entry in _wanted(entries):
         _check_entry(entry)
         part = Part(_entry_name(entry), entry.file_size, partial(_open_member, archive, entry), in_archive=True)
-        if part.suffix in (".zip", ".xlsx") and outer.in_archive:
+        if part.suffix in _PACKED and outer.in_archive:
             raise UnreadableFile("Archives are nested more than two deep. Unpack the outer one first.")
-        parts += _unpack(part) if part.suffix in (".zip", ".xlsx") else [part]
+        # One that is no archive fails alone, when it is read.
+        is_packed = part.suffix in _PACKED and (part.suffix != ".docx" or part.open().read(2) == b"PK")
+        parts += _unpack(part) if is_packed else [part]
         if len(parts) > limits.ARCHIVE_ENTRIES:
             raise TooBig(f"The archive holds more than the limit of {limits.ARCHIVE_ENTRIES:,} files.")
     return parts
@@ -135,6 +143,15 @@ def _workbook(part: Part, entries: list[zipfile.ZipInfo], unpacked: int) -> Part
         limit = limits.WORKBOOK_BYTES // limits.MIB
         raise TooBig(f"The workbook expands past the limit of {limit} MiB. Save it as CSV.")
     return Part(part.name, unpacked, part.open, part.in_archive, is_workbook=True)
+
+
+def _docx(part: Part, entries: list[zipfile.ZipInfo]) -> Part:
+    """Only its XML is unpacked."""
+    for entry in entries:
+        _check_entry(entry)
+    if sum(entry.file_size for entry in entries if entry.filename.endswith((".xml", ".rels"))) > limits.MARKUP_BYTES:
+        raise TooBig(f"The document expands past the limit of {limits.MARKUP_BYTES // limits.MIB} MiB. Split it.")
+    return replace(part, is_docx=True)
 
 
 def _check_expansion(unpacked: int, packed: int) -> None:
@@ -161,6 +178,8 @@ def _wanted(entries: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
         for entry, path in paths.items()
         if path.suffix.lower() in _READABLE and not path.name.startswith((".", "~$")) and "__MACOSX" not in path.parts
     ]
+    if sorted(paths[entry].name for entry in wanted) == ["data.json", "index.html"]:  # a person's export
+        return [entry for entry in wanted if paths[entry].suffix == ".json"]
     from_openai = any(_PRIVACY_CENTER in path.parts for path in paths.values())
     if from_openai or any(_CHAT_HISTORY.search(str(paths[entry])) for entry in wanted):
         wanted = [e for e in wanted if _CHAT_HISTORY.search(str(paths[e])) or _CHAT_MEMORIES.search(str(paths[e]))]

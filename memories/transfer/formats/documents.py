@@ -11,7 +11,7 @@ _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})")
 _CHAPTER = re.compile(r"(?:第[一二三四五六七八九十百\d]+[章节]|[一二三四五六七八九十]+、)[^。；]{1,40}")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _BREAKS = (re.compile(r"\n\n"), re.compile(r"\n"), re.compile(r"[。！？]|[.!?]\s"), re.compile(r"[\s，；]"))
-_HEADING_CHARACTERS = 200
+HEADING_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Section:
     headings: tuple[str, ...]
     body: str
     line: int
+    page: int | None = None
 
     @property
     def content(self) -> str:
@@ -27,17 +28,21 @@ class Section:
 
 
 @dataclass(frozen=True)
-class _Heading:
+class Heading:
     level: int
     title: str
 
 
 def sections(lines: Iterable[str]) -> Iterator[Section]:
-    trail: list[_Heading] = []
+    return gather(_parse(lines))
+
+
+def gather(lines: Iterable[tuple[int, str | Heading]]) -> Iterator[Section]:
+    trail: list[Heading] = []
     body, first, opened = "", 1, 0
-    for number, line in chain(_parse(lines), [(0, _Heading(0, ""))]):
+    for number, line in chain(lines, [(0, Heading(0, ""))]):
         headings = tuple(heading.title for heading in trail)
-        if isinstance(line, _Heading):
+        if isinstance(line, Heading):
             if body.strip():
                 yield Section(headings, body.strip(), first)
             elif trail and trail[-1].level >= line.level and first == opened:
@@ -65,7 +70,7 @@ def _cut(text: str) -> Iterator[str]:
     yield text[start:]
 
 
-def _parse(lines: Iterable[str]) -> Iterator[tuple[int, str | _Heading]]:
+def _parse(lines: Iterable[str]) -> Iterator[tuple[int, str | Heading]]:
     """Numbered lines, with headings picked out. Inside a code fence nothing is a heading."""
     numbered = _after_front_matter(enumerate((line.rstrip().rstrip("\x1a") for line in lines), 1))
     fence, previous = "", ""
@@ -79,7 +84,7 @@ def _parse(lines: Iterable[str]) -> Iterator[tuple[int, str | _Heading]]:
         elif mark and "`" not in line[mark.end() :]:
             fence = mark[1]
         elif line and not previous and following and _UNDERLINE.fullmatch(following[1]) and _is_short(line):
-            heading = _Heading(1 if "=" in following[1] else 2, line.strip())
+            heading = Heading(1 if "=" in following[1] else 2, line.strip())
             following = next(numbered, None)
         else:
             heading = _heading(line, stands_alone=not previous)
@@ -87,16 +92,16 @@ def _parse(lines: Iterable[str]) -> Iterator[tuple[int, str | _Heading]]:
         current, previous = following, "" if heading else line
 
 
-def _heading(line: str, stands_alone: bool) -> _Heading | None:
+def _heading(line: str, stands_alone: bool) -> Heading | None:
     if not _is_short(line):
         return None
     if found := _HASHES.fullmatch(line):
-        return _Heading(len(found[1]), re.sub(r"\s+#+$", "", found[2]))
-    return _Heading(7, line.strip()) if stands_alone and _CHAPTER.fullmatch(line.strip()) else None
+        return Heading(len(found[1]), re.sub(r"\s+#+$", "", found[2]))
+    return Heading(7, line.strip()) if stands_alone and _CHAPTER.fullmatch(line.strip()) else None
 
 
 def _is_short(line: str) -> bool:
-    return len(line) <= _HEADING_CHARACTERS
+    return len(line) <= HEADING_CHARACTERS
 
 
 def _after_front_matter(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:

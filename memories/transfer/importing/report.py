@@ -11,10 +11,11 @@ from memories.transfer.reading import Entry
 from tenants.encryption import encrypt
 
 FAILURES_IN_RESULT = 100
+DOCUMENTS_IN_RESULT = 100
 REPEAT = "already_imported"
 ERASED, SESSION_ERASED = "user_erased", "session_erased"
-# A cover sheet is reported, but it holds no rows to count as skipped.
-NO_ROWS = "sheet_without_header"
+# These are reported, but they hold no rows to count as skipped.
+NO_ROWS, NO_TEXT = "sheet_without_header", "page_without_text"
 
 
 @dataclass
@@ -25,6 +26,8 @@ class Tally:
     skipped: Counter[str] = field(default_factory=Counter)
     formats: Counter[str] = field(default_factory=Counter)
     masked: Counter[str] = field(default_factory=Counter)
+    document_ids: list[str] = field(default_factory=list)
+    superseded: int = 0
     failures: list[tuple[Entry, str]] = field(default_factory=list)
 
     def fail(self, entry: Entry, reason: str) -> None:
@@ -35,6 +38,8 @@ class Tally:
         for name in ("imported", "skipped", "formats", "masked"):
             upload.tally[name] = dict(Counter(upload.tally.get(name, {})) + getattr(self, name))
         upload.tally["failed"] = upload.tally.get("failed", 0) + len(self.failures)
+        upload.tally["superseded"] = upload.tally.get("superseded", 0) + self.superseded
+        upload.tally["document_ids"] = [*upload.tally.get("document_ids", []), *self.document_ids][:DOCUMENTS_IN_RESULT]
         in_order = sorted(
             self.failures, key=lambda failure: (failure[0].end.part, failure[0].end.ended, failure[0].end.item)
         )
@@ -57,11 +62,13 @@ def counts_of(upload: Import) -> dict[str, Any]:
         "dry_run": upload.dry_run,
         "formats": sorted(upload.tally.get("formats", {})),
         "imported": sum(imported.values()),
-        "skipped": sum(count for reason, count in skipped.items() if reason != NO_ROWS),
+        "skipped": sum(count for reason, count in skipped.items() if reason not in (NO_ROWS, NO_TEXT)),
         "failed": upload.tally.get("failed", 0),
         "imported_by_kind": imported,
         "skipped_by_reason": skipped,
         "masked": sorted(upload.tally.get("masked", {})),
+        "document_ids": upload.tally.get("document_ids", []),
+        "superseded": upload.tally.get("superseded", 0),
     }
 
 

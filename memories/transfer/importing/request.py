@@ -28,17 +28,23 @@ class ImportRequest:
     user_id: str | None = None
     agent_id: str | None = None
     namespace: str | None = None
+    team_id: str | None = None
     access_scope: str | None = None
     dry_run: bool = False
     extract: bool = True
     date_order: DateOrder | None = None
     time_zone: str | None = None
     encoding: str | None = None
+    documents_only: bool = False
+    document_name: str | None = None
 
     def check(self) -> None:
-        for name, external_id in ((subjects.user, self.user_id), (subjects.agent, self.agent_id)):
+        named = ((subjects.user, self.user_id), (subjects.agent, self.agent_id), (subjects.team, self.team_id))
+        for name, external_id in named:
             if external_id is not None:
                 check_name(name(external_id))
+        if self.team_id and self.access_scope:
+            raise Invalid("access_scope: leave it out when you give a team_id.")
         check_fields({"namespace": self.namespace})
         if self.time_zone and self.time_zone not in zoneinfo.available_timezones():
             raise Invalid("time_zone: use an IANA name, such as Asia/Shanghai.")
@@ -49,7 +55,7 @@ class ImportRequest:
 
     def read_options(self) -> ReadOptions:
         zone = zoneinfo.ZoneInfo(self.time_zone) if self.time_zone else current_tenant().zone
-        return ReadOptions(zone, self.date_order, self.encoding)
+        return ReadOptions(zone, self.date_order, self.encoding, self.documents_only)
 
     def seal(self) -> str:
         return encrypt(json.dumps(asdict(self)))

@@ -20,7 +20,16 @@ from memories.transfer.importing.request import ImportRequest
 from memories.transfer.importing.uploads import end_import, upload_name
 from memories.transfer.importing.writing import Writer
 from memories.transfer.reading import Entry, read_file
-from memories.transfer.records import Conversation, Failed, MemoryRecord, Position, Skipped, TableRow, UnreadableFile
+from memories.transfer.records import (
+    Conversation,
+    DocumentRecord,
+    Failed,
+    MemoryRecord,
+    Position,
+    Skipped,
+    TableRow,
+    UnreadableFile,
+)
 from memories.transfer.tenant.restoring import Restorer
 from tenants.jobs import Continue, JobFailed, retry_job
 from tenants.models import Job
@@ -119,7 +128,8 @@ def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
         batch.append(entry)
         rows += sum(len(record.messages) if isinstance(record, Conversation) else 1 for record in entry.records) or 1
         characters += len(repr(entry.records))
-        if rows >= BATCH_ROWS or characters >= BATCH_CHARACTERS:
+        # A document ends its batch, so that the next one, which may be its new version, finds it stored.
+        if entry.format == "document" or rows >= BATCH_ROWS or characters >= BATCH_CHARACTERS:
             yield batch
             batch, rows, characters = [], 0, 0
     if batch:
@@ -139,7 +149,7 @@ def _import_batch(caller: Caller, request: ImportRequest, upload: Import, batch:
                     tally.skipped[record.reason] += record.count
                 case TableRow():
                     restorer.add(entry, record)
-                case MemoryRecord() | Conversation():
+                case MemoryRecord() | Conversation() | DocumentRecord():
                     writer.add(entry, record)
     writer.prepare()
     restorer.prepare()

@@ -17,7 +17,7 @@ from django.utils import timezone
 from audit.actor import WORKER, Actor
 from audit.files import file_names
 from audit.log import audited
-from memories.models import Subject
+from memories.models import Subject, TeamMember
 from memories.models.imports import Import, ImportFailure
 from memories.privacy.signals import person_erasing
 from memories.store import subjects
@@ -27,7 +27,7 @@ from memories.transfer.importing.request import ImportRequest, keyed
 from memories.transfer.reading import read_file
 from memories.transfer.records import TableRow, TooBig, UnreadableFile
 from tenants.encryption import encrypt
-from tenants.errors import Conflict, Invalid, NotFound, TooLarge, TooMany, Unavailable
+from tenants.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, TooMany, Unavailable
 from tenants.jobs import enqueue
 from tenants.models import Job, Scope
 from tenants.scope import current_tenant
@@ -114,6 +114,8 @@ def _check(caller: Caller, file: IO[bytes], request: ImportRequest) -> None:
     owned = any([caller.user(request.user_id), caller.agent(request.agent_id)])
     if request.access_scope == "global":
         caller.require(Scope.ADMIN)
+    if request.team_id:
+        _check_team(caller, request.team_id, caller.user(request.user_id))
     try:
         first = next(read_file(file, request.name, request.read_options()), None)
     except TooBig as error:
@@ -122,8 +124,23 @@ def _check(caller: Caller, file: IO[bytes], request: ImportRequest) -> None:
         raise Invalid(f"file: {error}", "unreadable_file") from None
     if first and any(isinstance(record, TableRow) for record in first.records):
         caller.require(Scope.ADMIN)
-    elif first and not owned and first.format in ("chatgpt", "claude", "document"):
+    elif first and not owned and first.format == "document":
+        if not request.team_id:
+            raise Invalid(
+                "user_id: this file does not say whose it is. Give a user, a team or an agent.", "owner_required"
+            )
+    elif first and not owned and first.format in ("chatgpt", "claude"):
         raise Invalid("user_id: this kind of file does not say whose it is. Give a user or an agent.", "owner_required")
+
+
+def _check_team(caller: Caller, team_id: str, user: subjects.Ref | None) -> None:
+    team = subjects.team(team_id)
+    if user is None:
+        caller.require(Scope.ADMIN)
+        if subjects.find_subject(team) is None:
+            raise Invalid("team_id: there is no such team. Give it its members first.")
+    elif not TeamMember.objects.filter(subjects.matching(team, "team__"), subjects.matching(user, "user__")).exists():
+        raise Forbidden("team_id: the user is not a member of this team.", "not_a_member")
 
 
 def cancel_import(caller: Caller, import_id: UUID) -> Import:

@@ -24,12 +24,14 @@ from memories.store.lifecycle import delete_memories
 from memories.store.subjects import Name, Ref
 from memories.transfer.formats.own_export import NAME as OWN_FORMAT
 from memories.transfer.formats.turns import UNNAMED
+from memories.transfer.importing.documents import Edition, Shelf
+from memories.transfer.importing.documents import Passage as DocumentPassage
 from memories.transfer.importing.identity import as_uuid, earlier_sightings, memory_key, message_key, session_of
-from memories.transfer.importing.report import ERASED, REPEAT, SESSION_ERASED, Tally
+from memories.transfer.importing.report import ERASED, NO_TEXT, REPEAT, SESSION_ERASED, Tally
 from memories.transfer.importing.request import ImportRequest, keyed
 from memories.transfer.importing.withdrawn import Redactions, session_bar
 from memories.transfer.reading import Entry
-from memories.transfer.records import Conversation, MemoryRecord, MessageRecord
+from memories.transfer.records import Conversation, DocumentRecord, MemoryRecord, MessageRecord, UnreadableFile
 from tenants.errors import Refusal
 from tenants.models import Job
 
@@ -69,17 +71,26 @@ class Writer:
         self.others: set[Ref] = set()
         self._memories: list[tuple[Entry, MemoryRecord, Draft]] = []
         self._prepared: list[tuple[Entry, MemoryRecord, Prepared]] = []
+        self._documents: list[tuple[Entry, DocumentRecord, Edition]] = []
         self.sightings: dict[str, int] = {}
         self._messages: dict[_Destination, list[_Said]] = defaultdict(list)
 
-    def add(self, entry: Entry, record: MemoryRecord | Conversation) -> None:
+    def add(self, entry: Entry, record: MemoryRecord | Conversation | DocumentRecord) -> None:
         try:
-            if isinstance(record, MemoryRecord):
+            if isinstance(record, DocumentRecord):
+                self._add_document(entry, record)
+            elif isinstance(record, MemoryRecord):
                 self._add_memory(entry, self._with_defaults(record))
             else:
                 self._add_conversation(entry, self._with_defaults(record))
         except Refusal as refusal:
-            self._tally.fail(entry, refusal.detail)
+            self._fail(entry, refusal)
+
+    def _fail(self, entry: Entry, refusal: Refusal) -> None:
+        """When one document was all that was sent, its refusal is the job's."""
+        if self._request.documents_only and not entry.file:
+            raise UnreadableFile(refusal.detail)
+        self._tally.fail(entry, refusal.detail)
 
     def _with_defaults(self, record: Owned) -> Owned:
         request, user, agent = self._request, self._caller.bound_user, self._caller.bound_agent
@@ -106,6 +117,8 @@ class Writer:
         if record.status == Status.DELETED and not record.source_message_ids:
             self._tally.skipped["deleted"] += 1
             return
+        if not record.access_scope:
+            record = replace(record, team_id=record.team_id or self._request.team_id)
         record = replace(
             record, access_scope=record.access_scope or ("team" if record.team_id else self._request.access_scope)
         )
@@ -129,6 +142,26 @@ class Writer:
             **given,
         )
         self._memories.append((entry, record, draft))
+
+    def _add_document(self, entry: Entry, record: DocumentRecord) -> None:
+        request = self._request
+        rows = [replace(self._with_defaults(row), access_scope=request.access_scope) for row in record.passages]
+        whose = rows[0]
+        if reason := self._why_barred(whose, None):
+            self._tally.skipped[reason] += len(rows)
+            return
+        shelf = Shelf.of(
+            self._caller, whose.user_id, whose.agent_id, request.team_id, whose.access_scope, whose.namespace
+        )
+        name = self._redacted(whose, record.name if entry.file else request.document_name or record.name)
+        passages = [
+            DocumentPassage(self._redacted(row, row.content), self._redacted(row, row.metadata), memory_key(row))
+            for row in rows
+        ]
+        edition = Edition(self._caller, shelf, name, passages, embed=not self._upload.dry_run)
+        self.owners |= edition.owners
+        self.others |= edition.others
+        self._documents.append((entry, record, edition))
 
     def _add_conversation(self, entry: Entry, record: Conversation) -> None:
         if reason := self._why_barred(record, session_of(record)):
@@ -208,6 +241,19 @@ class Writer:
                 self._write_messages(destination, group[start : start + MAX_MESSAGES])
         if self._prepared:
             self._write_memories()
+        for entry, record, edition in self._documents:
+            try:
+                self._write_document(record, edition)
+            except Refusal as refusal:
+                self._fail(entry, refusal)
+
+    def _write_document(self, record: DocumentRecord, edition: Edition) -> None:
+        stored, tally = edition.write(record.format, record.pages), self._tally
+        tally.imported["memories"] += stored.new
+        tally.skipped.update({REPEAT: stored.unchanged, NO_TEXT: record.pages_without_text})
+        tally.superseded += stored.superseded
+        tally.masked.update(stored.masked)
+        tally.document_ids += [] if self._upload.dry_run else [str(stored.document.id)]
 
     def _events_of(self, destination: _Destination, group: list[_Said]) -> list[WriteEvent]:
         """A record of each message, which outlives it, so that importing the file again does not undo an erasure."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from memories.models import Memory, Message, Review, Session, Source, Subject, TeamMember, Version, WriteEvent
 from memories.models.decisions import Decision
+from memories.models.document import Document
 from memories.models.know_how import Environment, Outcome, Skill, SkillVersion
 from memories.models.upkeep import Step, StepMemory
 from memories.models.withdrawal import HiddenPassage, Withdrawal
@@ -42,6 +43,7 @@ TABLES = {
     for table in (
         SUBJECTS,
         Table("team_members", TeamMember, ("team", "user")),
+        Table("documents", Document),
         MEMORIES,
         SUCCESSIONS,
         VERSIONS,

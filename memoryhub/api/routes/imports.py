@@ -23,6 +23,7 @@ class Upload(Strict):
     file = serializers.FileField()
     user_id = CallerId(help_text="Whose the rows are that name no user.")
     agent_id = CallerId()
+    team_id = CallerId(help_text="Share the documents and memories with this team.")
     namespace = CallerId()
     access_scope = Choice(ACCESS_SCOPES, required=False)
     dry_run = Flag(default=False, help_text="Report what would happen, and store nothing.")
@@ -47,6 +48,8 @@ class ShownImport(serializers.Serializer[Any]):
     imported_by_kind = JsonObject()
     skipped_by_reason = JsonObject()
     masked = serializers.ListField(child=serializers.CharField())
+    document_ids = serializers.ListField(child=serializers.UUIDField(), help_text="Of the first 100 documents.")
+    superseded = serializers.IntegerField(help_text="The passages of earlier versions that no longer hold.")
 
 
 class ShownFailure(serializers.Serializer[Any]):

@@ -4,6 +4,7 @@ from memoryhub.console.pages import (
     audit,
     bulk,
     corrections,
+    documents,
     entities,
     hidden,
     imports,
@@ -29,7 +30,7 @@ from memoryhub.console.pages import (
 
 MODULES = (
     *(audit, bulk, corrections, entities, hidden, imports, jobs, keys, members, memories, memory, overview, people),
-    *(playground, policies, privacy, redaction, reveal, review, secret, skills, teams, upkeep, webhooks),
+    *(documents, playground, policies, privacy, redaction, reveal, review, secret, skills, teams, upkeep, webhooks),
 )
 urlpatterns = [pattern for module in MODULES for pattern in module.urlpatterns]
 navigation = [entry for module in MODULES for entry in getattr(module, "navigation", ())]

@@ -21,7 +21,7 @@ from memoryhub.console.import_words import KINDS, SKIP_REASONS, explain_reason, 
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.spreadsheet import csv_download
 from memoryhub.paging import paginate
-from tenants.errors import Invalid, TooLarge
+from tenants.errors import Forbidden, Invalid, TooLarge
 from tenants.models import Role, Scope
 
 DATE_ORDERS = {
@@ -36,7 +36,8 @@ class UploadForm(forms.Form):
     file = forms.FileField(
         label=_("File"),
         help_text=_(
-            "An export from ChatGPT, Claude, mem0 or memoryhub; or CSV, TSV, XLSX, JSON, JSONL, Markdown or text."
+            "A PDF, DOCX, HTML, Markdown or text document; CSV, TSV, XLSX, JSON or JSONL rows; "
+            "or an export from ChatGPT, Claude, mem0 or memoryhub."
         ),
     )
     user_id = forms.CharField(
@@ -46,6 +47,9 @@ class UploadForm(forms.Form):
         help_text=_("For the rows that name no user."),
     )
     agent_id = forms.CharField(label=_("Agent id (optional)"), required=False, max_length=MAX_ID_LENGTH)
+    team_id = forms.CharField(
+        label=_("Share with a team (team id, optional)"), required=False, max_length=MAX_ID_LENGTH
+    )
     date_order = forms.ChoiceField(label=_("How to read 01/02/2024"), choices=DATE_ORDERS, required=False)
     encoding = forms.ChoiceField(label=_("Encoding"), choices=ENCODINGS, required=False)
     shared = forms.BooleanField(label=_("Let every user recall these memories"), required=False)
@@ -59,7 +63,7 @@ class UploadForm(forms.Form):
             access_scope="global" if data.get("shared") else None,
             extract=data["extract"],
             dry_run=data["dry_run"],
-            **{name: data[name] or None for name in ("user_id", "agent_id", "date_order", "encoding")},
+            **{name: data[name] or None for name in ("user_id", "agent_id", "team_id", "date_order", "encoding")},
         )
 
 
@@ -82,7 +86,9 @@ def new(request: ConsoleRequest) -> HttpResponse:
         with refusals_on(form):
             try:
                 upload = uploads.receive_upload(caller, form.cleaned_data["file"], form.import_request())
-            except (Invalid, TooLarge) as refusal:
+            except (Invalid, TooLarge, Forbidden) as refusal:
+                if isinstance(refusal, Forbidden) and not form.cleaned_data["team_id"]:
+                    raise
                 field, _colon, reason = refusal.detail.partition(": ")
                 form.add_error(field if field in form.fields else None, explain_reason(reason))
             else:

@@ -15,6 +15,7 @@ from audit.actor import COMMAND
 from memories.models.imports import Import
 from memories.providers.embedder import get_embedder
 from memories.store.access import Caller
+from memories.transfer.files.parts import SUPPORTED
 from memories.transfer.importing.report import all_failures, counts_of
 from memories.transfer.importing.request import ACCESS_SCOPES, DATE_ORDERS, ImportRequest
 from memories.transfer.importing.slices import followers
@@ -25,17 +26,20 @@ from tenants.models import Job
 from tenants.provision import get_tenant
 from tenants.scope import tenant_scope
 
-OPTIONS = [field.name for field in fields(ImportRequest) if field.name != "name"]
+OPTIONS = [
+    field.name for field in fields(ImportRequest) if field.name not in ("name", "documents_only", "document_name")
+]
 
 
 class Command(HubCommand):
     help = "Import memories, conversations, documents or an export. Run it again to go on after an interruption."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, help="JSON, JSONL, CSV, TSV, XLSX, Markdown, text, or a ZIP of them")
+        parser.add_argument("file", type=Path, help=f"{SUPPORTED}, or a ZIP of them")
         parser.add_argument("--tenant", required=True, metavar="SLUG")
         parser.add_argument("--user-id", help="whose the rows are that name no user")
         parser.add_argument("--agent-id", help="the agent of the rows that name none")
+        parser.add_argument("--team-id", help="share the documents and memories with this team")
         parser.add_argument("--namespace", help="the namespace of the rows that name none")
         parser.add_argument("--access-scope", choices=ACCESS_SCOPES, help="global shares the memories with every user")
         parser.add_argument("--dry-run", action="store_true", help="report what would happen, and store nothing")
@@ -76,6 +80,8 @@ class Command(HubCommand):
             f"{_detail(counts['imported_by_kind'])}, skipped {counts['skipped']:,}"
             f"{_detail(counts['skipped_by_reason'])}, failed {counts['failed']:,}."
         )
+        if counts["superseded"]:
+            self.stdout.write(f"Passages of earlier versions that no longer hold: {counts['superseded']:,}.")
         if counts["masked"]:
             self.stdout.write(f"Masked by the personal-data policy: {', '.join(counts['masked'])}.")
 

@@ -173,9 +173,8 @@ def test_json_that_is_cut_short_keeps_what_came_before():
 
 def test_a_document_is_split_by_heading():
     text = "---\ntitle: x\n---\nHandbook\n===\nIntro\n## Leave\n```\n# code\n```\n#报销\n" + "每月一次。" * 900
-    intro, leave, *expenses = records(text, "a.md")
+    intro, leave, *expenses = records(text, "a.md")[0].passages
     assert (intro.content, leave.content) == ("Handbook\n\nIntro", "Handbook > Leave\n\n```\n# code\n```")
-    assert intro.memory_type == "knowledge"
     assert "".join(part.content.removeprefix("报销\n\n") for part in expenses) == "每月一次。" * 900
     assert all(part.content.endswith("。") and len(part.content) < SECTION_CHARACTERS + 10 for part in expenses)
 
@@ -184,7 +183,7 @@ def test_a_bad_file_in_an_archive_costs_only_itself():
     read = entries(zipped({"a.csv": "x,y\n1,2", "b.txt": "Fine", "__MACOSX/._b.txt": b"\0", "c.png": b"\0"}), "a.zip")
     assert [(entry.file, type(entry.records[0]).__name__) for entry in read] == [
         ("a.csv", "Failed"),
-        ("b.txt", "MemoryRecord"),
+        ("b.txt", "DocumentRecord"),
     ]
 
 

@@ -28,6 +28,7 @@ SAMPLES = {
     "a.jsonl": "\n".join(["oops", *map(json.dumps, ROWS)]).encode(),
     "a.csv": 'Title\r\nuser,content\r\n007,"两\r\n行"\r\n\r\nb,"Open\r\nc,Last'.encode("utf-16"),
     "a.md": b"# A\nOne\n## B\nTwo\n# C\nThree",
+    "a.html": b"<h1>A</h1><p>One<table><tr><td>Two</table><pre>Three</pre>",
 }
 SAMPLES["a.zip"] = zipped({"0.csv": "x,y\n1,2", **SAMPLES})
 KEYS = "mapping current_node parent message author role content parts create_time chat_messages sender text type "

@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from audit.actor import COMMAND
 from memories.models import Memory, Message, Review, Session, Subject
+from memories.models.document import Document
 from memories.models.imports import Import
 from memories.models.know_how import Skill
 from memories.models.privacy import Erasure, Export
@@ -61,6 +62,8 @@ def furnished(api, acme, receiver, settings):
     api.ok("POST", f"{path}/feedback", {"signal": "wrong"})
     api.ok("PUT", f"/v1/teams/{MARKUP}/members", {"user_ids": [MARKUP]})
     api.ok("POST", "/v1/skills", {"agent_id": f"a{MARKUP}", "name": MARKUP, "steps": [MARKUP]})
+    files = {"file": ("a.md", f"# {MARKUP}\nText".encode())}
+    api.ok("POST", "/v1/documents", files=files, data={"team_id": MARKUP, "name": MARKUP})
     upload(api, "content\nI like tea\nI love tea!\n", user_id="importer")
     run_jobs()
     api.ok("POST", "/v1/memories/archive", {})
@@ -81,7 +84,8 @@ def furnished(api, acme, receiver, settings):
             "entity_id": api.ok("GET", "/v1/entities", params={"user_id": MARKUP})["items"][0]["entity_id"],
             "skill_id": Skill.objects.get().id,
             "step_id": Step.objects.earliest("id").id,
-            "import_id": Import.objects.get().id,
+            "import_id": Import.objects.latest("created_at").id,
+            "document_id": Document.objects.get().id,
             "webhook_id": Webhook.objects.get().id,
             "delivery_id": Delivery.objects.get().id,
             "session_id": Session.objects.get().id,

@@ -13,7 +13,7 @@ LOWEST_ROLE = {
         overview search reveal memories memories_export memory people person person_sessions session playground review
         audit audit_verify audit_export privacy privacy_exports receipt jobs job
         imports import upkeep teams team person_profile person_entities person_entity skills skill know_how
-        hidden
+        hidden documents document
     """,
     "editor": """
         memory_add person_add memories_bulk memory_edit memory_revert memory_delete memory_restore memory_redact
@@ -24,7 +24,7 @@ LOWEST_ROLE = {
         memory_erase person_restrict person_export person_portal_link person_erase export_download job_retry
         settings personal_data personal_data_apply retention chat_model limits
         members member_role member_remove invitation_withdraw keys key_create key_revoke key_rotate sign_in secret
-        erasure_withdraw passage_cut
+        erasure_withdraw passage_cut document_erase
         tenant_export upkeep_policy team_new team_add team_remove webhooks webhook webhook_create webhook_edit
         webhook_rotate webhook_delete webhook_test webhook_resend
     """,
