@@ -53,7 +53,6 @@ def _warm_up() -> None:
     start_loading()
     get_resolver().reverse_dict  # noqa: B018 - imports every view
     gc.freeze()  # a full collection would otherwise walk every module, in the middle of some request
-    gc.set_threshold(10_000)  # a request makes more than the usual 700 objects, and frees nearly all of them itself
 
 
 if __name__ == "__main__":
