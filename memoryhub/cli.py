@@ -29,7 +29,7 @@ from tenants.errors import Refusal
 
 PROGRAM = "memoryhub"
 CHECKOUT = Path(__file__).resolve().parents[1]
-# The slowest files hold one test each, and xdist's own order would leave them to the end.
+# The tests put the slowest files first. Those hold one test each, and xdist's own order would leave them to the end.
 IN_PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
 DJANGO_COMMANDS_WITHOUT_DATABASE = ("check", "collectstatic", "compilemessages", "diffsettings", "makemessages")
 
