@@ -15,6 +15,7 @@ from memories.store.index import embed_entries
 from memories.store.vectors import model_key
 from tenants.jobs import Continue, handler
 from tenants.models import Job
+from tenants.scope import current_tenant
 
 BATCH = 32
 SLICE_SECONDS = 2
@@ -29,16 +30,28 @@ def outdated(model: str) -> QuerySet[Entry]:
     return Entry.objects.exclude(model_key=model_key(model))
 
 
-@handler("embed", every=timedelta(minutes=1), when=lambda: backlog().exists() and get_embedder() is not None)
+def to_embed() -> QuerySet[Entry]:
+    """What the present embedder has yet to embed. This reads every entry, where `backlog` has an index."""
+    embedder = get_embedder()
+    return outdated(embedder.model_id) if embedder else backlog()
+
+
+def _has_work() -> bool:
+    last = Job.objects.filter(tenant=current_tenant(), kind="embed", result__isnull=False).order_by("created_at").last()
+    return (backlog().exists() or bool(last and last.result["waiting"])) and get_embedder() is not None
+
+
+@handler("embed", every=timedelta(minutes=1), when=_has_work)
 def embed_backlog(job: Job) -> dict[str, Any] | Continue:
     """With no embedder it ends at once, and the routine starts it again when there is one."""
     embedded, deadline = job.cursor.get("embedded", 0), time.monotonic() + SLICE_SECONDS
+    entries = to_embed()
     with suppress(EmbedderUnavailable):
-        for after, count in embed_in_batches(backlog(), job.cursor.get("after", 0)):
+        for after, count in embed_in_batches(entries, job.cursor.get("after", 0)):
             embedded += count
             if time.monotonic() > deadline:
-                return Continue({"after": after, "embedded": embedded}, embedded / (embedded + backlog().count() or 1))
-    return {"embedded": embedded, "waiting": backlog().count()}
+                return Continue({"after": after, "embedded": embedded}, embedded / (embedded + entries.count() or 1))
+    return {"embedded": embedded, "waiting": entries.count()}
 
 
 def embed_in_batches(entries: QuerySet[Entry], after: int = 0) -> Iterator[tuple[int, int]]:

@@ -58,7 +58,7 @@ def backlog() -> Finding:
         foreign = sum(_for_each_tenant(lambda: outdated(embedder.model_id).exclude(model_key=None).count()).values())
         if foreign:
             detail = f"Texts embedded by another model, and so found by keywords only: {foreign}."
-            return Finding("backlog", "warn", detail, "Run `memoryhub reembed`.")
+            return Finding("backlog", "warn", detail, "A worker embeds them again. So does `memoryhub reembed`.")
     if waiting:
         detail = f"Texts not yet embedded, and so found by keywords only: {waiting}."
         if embedder and (cause := next(filter(None, _for_each_tenant(_why_stuck).values()), "")):

@@ -1,4 +1,4 @@
-"""Keeps a worker trying for its embedder, and starts on the backlog as soon as it is back."""
+"""Keeps a worker trying for its embedder, and as soon as it has one, starts on what that has not embedded."""
 
 import logging
 import threading
@@ -7,7 +7,7 @@ import time
 from django.db import connection
 
 from memories.providers.embedder import embedder_status
-from memories.recall.jobs import backlog
+from memories.recall.jobs import to_embed
 from tenants.jobs import enqueue
 from tenants.models import Tenant
 from tenants.scope import tenant_scope
@@ -27,15 +27,15 @@ def _watch() -> None:
         if embedder_status().state != "ready":
             caught_up = False
         elif not caught_up:
-            caught_up = _start_backlogs()
+            caught_up = start_backlogs()
         time.sleep(LOOK_SECONDS)
 
 
-def _start_backlogs() -> bool:
+def start_backlogs() -> bool:
     try:
         for tenant in Tenant.objects.all():
             with tenant_scope(tenant):
-                if backlog().exists():
+                if to_embed().exists():
                     enqueue("embed", once=True)
     except Exception:
         logger.exception("The embedding backlog could not be queued")
