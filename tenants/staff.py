@@ -16,6 +16,7 @@ from audit.actor import Actor
 from audit.log import Log, audited
 from audit.models import Event
 from tenants.errors import Conflict, Invalid, NotFound
+from tenants.lookup import first_or_404
 from tenants.models import Membership, Role, Tenant
 from tenants.models.invitation import Invitation
 from tenants.scope import public_scope, tenant_scope
@@ -25,10 +26,7 @@ no_longer_owner = Signal()
 
 
 def get_account(email: str) -> User:
-    user = User.objects.filter(email=email.strip().lower()).first()
-    if user is None:
-        raise NotFound("No staff account has that e-mail address.")
-    return user
+    return first_or_404(User.objects.filter(email=email.strip().lower()), "No staff account has that e-mail address.")
 
 
 def checked_email(email: str) -> str:

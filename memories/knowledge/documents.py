@@ -9,7 +9,7 @@ from memories.models import AccessScope, Memory, Subject, TeamMember
 from memories.models.document import Document
 from memories.models.subject import EVERYONE
 from memories.store.access import Caller
-from tenants.errors import NotFound
+from tenants.lookup import first_or_404
 
 
 def readable_documents(caller: Caller) -> QuerySet[Document]:
@@ -24,10 +24,10 @@ def readable_documents(caller: Caller) -> QuerySet[Document]:
 
 
 def get_document(caller: Caller, document_id: UUID, *, owned: bool = False) -> Document:
-    document = readable_documents(caller).filter(caller.owned() if owned else Q(), id=document_id).first()
-    if document is None:
-        raise NotFound("There is no such document.")
-    return document
+    return first_or_404(
+        readable_documents(caller).filter(caller.owned() if owned else Q(), id=document_id),
+        "There is no such document.",
+    )
 
 
 def access_scope_of(document: Document) -> AccessScope:

@@ -15,6 +15,7 @@ from memories.store.access import Caller
 from memories.store.subjects import lock_subjects
 from memories.text.entities import ALIAS, Kind, name_key
 from tenants.errors import Invalid, NotFound
+from tenants.lookup import first_or_404
 from tenants.models import Scope
 
 MAX_MENTIONS = 20_000
@@ -128,9 +129,10 @@ def graph_around(caller: Caller, entity_id: UUID, as_of: datetime | None = None)
     """The graph of the entity's own audience, for a call that names no reader. A key bound to a user is its reader."""
     if caller.bound_user:
         return graph_for(caller, caller.bound_user, as_of)
-    mention = Mention.objects.filter(entity_id=entity_id, audience__erased_at=None).select_related("audience").first()
-    if mention is None:
-        raise NotFound("There is no such entity.")
+    mention = first_or_404(
+        Mention.objects.filter(entity_id=entity_id, audience__erased_at=None).select_related("audience"),
+        "There is no such entity.",
+    )
     if mention.audience.kind in (Subject.Kind.USER, Subject.Kind.AGENT):
         return graph_for(caller, mention.audience, as_of)
     memories = Memory.objects.current(as_of).filter(audience=mention.audience, owner__erased_at=None)

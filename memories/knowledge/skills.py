@@ -17,7 +17,8 @@ from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.fields import check_json
 from memories.store.policy import screen
-from tenants.errors import Conflict, NotFound, StaleVersion
+from tenants.errors import Conflict, StaleVersion
+from tenants.lookup import first_or_404
 
 MAX_SKILLS_PER_AGENT = 1000
 
@@ -37,10 +38,7 @@ def visible_skills(caller: Caller, agent_id: str | None = None) -> QuerySet[Skil
 
 
 def get_skill(caller: Caller, skill_id: UUID) -> Skill:
-    skill = visible_skills(caller).filter(id=skill_id).first()
-    if skill is None:
-        raise NotFound("There is no such skill.")
-    return skill
+    return first_or_404(visible_skills(caller).filter(id=skill_id), "There is no such skill.")
 
 
 def save_skills(caller: Caller, agent_id: str | None, drafts: Sequence[SkillDraft]) -> list[Saved]:

@@ -13,7 +13,8 @@ from memories.store.lifecycle import archive_memories, delete_memories, restore_
 from memories.store.subjects import lock_subjects
 from memories.store.versions import save_changes
 from memories.upkeep.merging import release
-from tenants.errors import Conflict, NotFound
+from tenants.errors import Conflict
+from tenants.lookup import first_or_404
 from tenants.models import Scope
 
 REASON = "Upkeep was undone"
@@ -31,9 +32,7 @@ def undo_step(caller: Caller, step_id: UUID) -> list[Memory]:
     caller.require(Scope.ADMIN)
     with audited(caller.actor) as log:
         lock_subjects(all_steps().filter(id=step_id).values_list("owner_id", flat=True))
-        step = all_steps().filter(id=step_id).first()
-        if step is None:
-            raise NotFound("There is no such step.")
+        step = first_or_404(all_steps().filter(id=step_id), "There is no such step.")
         if step.undone_at:
             raise Conflict("This step has been undone already.", "already_undone")
         restored = _reverse(log, caller, step)

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from audit.actor import Actor
 from audit.log import audited
 from memories.models import Subject
-from tenants.errors import NotFound
+from tenants.lookup import first_or_404
 
 
 def people(part_of_id: str = "") -> QuerySet[Subject]:
@@ -17,10 +17,7 @@ def people(part_of_id: str = "") -> QuerySet[Subject]:
 
 
 def get_person(subject_id: UUID) -> Subject:
-    person = people().filter(id=subject_id).first()
-    if person is None:
-        raise NotFound("There is no such person.")
-    return person
+    return first_or_404(people().filter(id=subject_id), "There is no such person.")
 
 
 def open_person(actor: Actor, subject_id: UUID, page: str) -> Subject:

@@ -12,16 +12,13 @@ from memories.privacy.policy import Retention
 from memoryhub.paging import paginate
 from memoryhub.portal.access import Visit, show, visitor_page
 from memoryhub.portal.memories import PAGE
-from tenants.errors import NotFound
+from tenants.lookup import first_or_404
 
 SPOKEN = ("user", "assistant")
 
 
 def _session(visit: Visit, session_id: UUID) -> Session:
-    session = Session.objects.filter(owner=visit.person, id=session_id).first()
-    if session is None:
-        raise NotFound("There is no such session.")
-    return session
+    return first_or_404(Session.objects.filter(owner=visit.person, id=session_id), "There is no such session.")
 
 
 @visitor_page

@@ -13,7 +13,8 @@ from django.utils import timezone
 from audit.actor import WORKER, Actor
 from audit.chain import CHANNEL
 from audit.log import audited
-from tenants.errors import Conflict, NotFound
+from tenants.errors import Conflict
+from tenants.lookup import first_or_404
 from tenants.models import Job
 from tenants.scope import current_tenant
 
@@ -70,9 +71,9 @@ def record_done(kind: str, result: Mapping[str, Any], *, actor: Actor, subject_i
 def retry_job(actor: Actor, job_id: UUID) -> Job:
     """Queue a failed job again. It goes on from its last finished slice."""
     with audited(actor) as log:
-        job = Job.objects.select_for_update().filter(tenant=current_tenant(), id=job_id).first()
-        if job is None:
-            raise NotFound("There is no such job.")
+        job = first_or_404(
+            Job.objects.select_for_update().filter(tenant=current_tenant(), id=job_id), "There is no such job."
+        )
         if job.status != Job.Status.FAILED:
             raise Conflict("Only a failed job can be retried.", "job_not_failed")
         Job.objects.filter(id=job.id).update(

@@ -13,6 +13,7 @@ from audit.models import Head
 from tenants.encryption import encrypt
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.jobs import enqueue
+from tenants.lookup import first_or_404
 from tenants.models import Job, Tenant
 from tenants.models.webhook import Delivery, Webhook
 from tenants.outbound import OutboundRefused, check_url, parse_url
@@ -31,10 +32,7 @@ def tenant_webhooks() -> QuerySet[Webhook]:
 
 def get_webhook(webhook_id: UUID, *, lock: bool = False) -> Webhook:
     webhooks = tenant_webhooks().filter(id=webhook_id)
-    webhook = (webhooks.select_for_update(no_key=True) if lock else webhooks).first()
-    if webhook is None:
-        raise NotFound("There is no such webhook.")
-    return webhook
+    return first_or_404(webhooks.select_for_update(no_key=True) if lock else webhooks, "There is no such webhook.")
 
 
 def check_destination(url: str) -> None:

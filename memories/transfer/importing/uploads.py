@@ -27,8 +27,9 @@ from memories.transfer.importing.request import ImportRequest, keyed
 from memories.transfer.reading import read_file
 from memories.transfer.records import TableRow, TooBig, UnreadableFile
 from tenants.encryption import encrypt
-from tenants.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge, TooMany, Unavailable
+from tenants.errors import Conflict, Forbidden, Invalid, TooLarge, TooMany, Unavailable
 from tenants.jobs import enqueue
+from tenants.lookup import first_or_404
 from tenants.models import Job, Scope
 from tenants.scope import current_tenant
 
@@ -50,10 +51,7 @@ def visible_imports(caller: Caller) -> QuerySet[Import]:
 
 
 def get_import(caller: Caller, import_id: UUID) -> Import:
-    upload = visible_imports(caller).filter(id=import_id).first()
-    if upload is None:
-        raise NotFound("There is no such import.")
-    return upload
+    return first_or_404(visible_imports(caller).filter(id=import_id), "There is no such import.")
 
 
 def receive_upload(caller: Caller, file: IO[bytes], request: ImportRequest) -> Import:

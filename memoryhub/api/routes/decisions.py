@@ -13,7 +13,7 @@ from memories.conversations.sessions import visible_messages
 from memories.models.decisions import Decision
 from memoryhub.api.base import ApiView, operation
 from memoryhub.api.paging import PageQuery, page_of, paged
-from tenants.errors import NotFound
+from tenants.lookup import first_or_404
 from tenants.models import Scope
 
 
@@ -34,9 +34,9 @@ class Decisions(ApiView):
     @operation(Scope.READ, query=PageQuery, reply=page_of(ShownDecision))
     def get(self, request: Request, message_id: UUID) -> Response:
         """What extraction made of each part of a message, in order. Empty until its job has run."""
-        message = visible_messages(self.caller).filter(id=message_id).only("text").first()
-        if message is None:
-            raise NotFound("There is no such message.")
+        message = first_or_404(
+            visible_messages(self.caller).filter(id=message_id).only("text"), "There is no such message."
+        )
 
         def show(page: list[Decision]) -> Any:
             return ShownDecision(page, many=True, context={"text": message.text}).data

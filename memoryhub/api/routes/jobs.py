@@ -13,9 +13,9 @@ from memories.store.access import Caller
 from memoryhub.api.base import ANY_KEY, ApiView, JobStarted, accepted, operation
 from memoryhub.api.fields import Choice, JsonObject, Strict, Text, Time
 from memoryhub.api.paging import PageQuery, page_of, paged
-from tenants.errors import NotFound
 from tenants.jobs import retry_job
 from tenants.jobs.handlers import HANDLERS
+from tenants.lookup import first_or_404
 from tenants.models import Job, Scope
 from tenants.scope import current_tenant
 
@@ -42,10 +42,7 @@ def visible_jobs(caller: Caller) -> QuerySet[Job]:
 
 
 def get_job(caller: Caller, job_id: UUID) -> Job:
-    job = visible_jobs(caller).filter(id=job_id).first()
-    if job is None:
-        raise NotFound("There is no such job.")
-    return job
+    return first_or_404(visible_jobs(caller).filter(id=job_id), "There is no such job.")
 
 
 class JobQuery(PageQuery):

@@ -23,6 +23,7 @@ from memoryhub.api.base import ANY_KEY, ApiView, JobStarted, accepted, operation
 from memoryhub.api.fields import CallerId, Flag, JsonObject, Strict, Text, Time
 from memoryhub.api.memories import ShownPassage
 from tenants.errors import Invalid, NotFound
+from tenants.lookup import first_or_404
 from tenants.models import Job, Scope
 
 
@@ -135,9 +136,9 @@ class OneMessage(ApiView):
     @operation(Scope.ERASE, status=204)
     def delete(self, request: Request, message_id: UUID) -> Response:
         """Erase a message and what was learned from it."""
-        message = Message.objects.filter(self.caller.owned(), id=message_id).only("owner_id").first()
-        if message is None:
-            raise NotFound("There is no such message.")
+        message = first_or_404(
+            Message.objects.filter(self.caller.owned(), id=message_id).only("owner_id"), "There is no such message."
+        )
         privacy.erase_message(self.caller.actor, message)
         return Response(status=204)
 
@@ -189,9 +190,10 @@ class Download(ApiView):
     def get(self, request: Request, export_id: UUID) -> FileResponse:
         """An export's ZIP file, for a key that could have asked for it."""
         exports = Export.objects.filter(subject=self.caller.bound) if self.caller.bound else Export.objects.all()
-        export = exports.filter(id=export_id).first()
-        if export is None:
-            raise NotFound("There is no such export. It may have expired, or been withdrawn after an erasure.")
+        export = first_or_404(
+            exports.filter(id=export_id),
+            "There is no such export. It may have expired, or been withdrawn after an erasure.",
+        )
         self.caller.require(Scope.READ if export.subject_id else Scope.ADMIN)
         file = privacy.open_export(self.caller.actor, export)
         name, headers = f"memoryhub-export-{export.id}.zip", {"Cache-Control": "no-store"}

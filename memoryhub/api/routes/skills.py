@@ -18,6 +18,7 @@ from memoryhub.api.base import ApiView, etag, operation
 from memoryhub.api.fields import CallerId, Choice, Flag, JsonObject, Strict, Text, Time
 from memoryhub.api.paging import PageQuery, page_of, paged
 from tenants.errors import Invalid, NotFound
+from tenants.lookup import first_or_404
 from tenants.models import Scope
 
 OUTCOMES = {"success": True, "succeeded": True, "failure": False, "failed": False}
@@ -171,9 +172,10 @@ class Outcomes(ApiView):
         return data["outcome_id"]
 
     def replay(self, kept: Any) -> Any:
-        outcome = visible_outcomes(self.caller, get_skill(self.caller, self.kwargs["skill_id"])).filter(id=kept).first()
-        if outcome is None:
-            raise NotFound("This outcome was recorded, and has since been erased.")
+        outcome = first_or_404(
+            visible_outcomes(self.caller, get_skill(self.caller, self.kwargs["skill_id"])).filter(id=kept),
+            "This outcome was recorded, and has since been erased.",
+        )
         return ShownOutcome(outcome).data
 
     @operation(Scope.WRITE, body=NewOutcome, reply=ShownOutcome, status=201)

@@ -12,8 +12,8 @@ from memoryhub.console.access import ACTION, ConsoleRequest, back, page
 from memoryhub.console.labels import JOB_STATUSES
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.paging import paginate
-from tenants.errors import NotFound
 from tenants.jobs import retry_job
+from tenants.lookup import first_or_404
 from tenants.models import Role
 
 
@@ -27,9 +27,7 @@ def jobs(request: ConsoleRequest) -> HttpResponse:
 
 @page(Role.AUDITOR)
 def job(request: ConsoleRequest, job_id: UUID) -> HttpResponse:
-    found = request.tenant.jobs.filter(id=job_id).first()
-    if found is None:
-        raise NotFound("There is no such job.")
+    found = first_or_404(request.tenant.jobs.filter(id=job_id), "There is no such job.")
     return render(request, "console/job.html", {"job": found})
 
 

@@ -20,8 +20,8 @@ from memoryhub.console.lookups import people
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.pages.secret import show_secret
 from memoryhub.paging import paginate
-from tenants.errors import NotFound
 from tenants.keys import LONGEST_OVERLAP, revoke_key, rotate_key
+from tenants.lookup import first_or_404
 from tenants.models import ApiKey, Role, Scope
 
 SCOPES = {
@@ -111,10 +111,7 @@ def rotate(request: ConsoleRequest, key_id: UUID) -> HttpResponse:
 
 
 def _key(request: ConsoleRequest, key_id: UUID) -> ApiKey:
-    key = request.tenant.keys.filter(id=key_id).first()
-    if key is None:
-        raise NotFound("There is no such key.")
-    return key
+    return first_or_404(request.tenant.keys.filter(id=key_id), "There is no such key.")
 
 
 def _show(request: ConsoleRequest, secret: str) -> HttpResponse:

@@ -16,8 +16,8 @@ from memoryhub.console.labels import ROLES
 from memoryhub.console.links import public_url
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.pages.secret import show_secret
-from tenants.errors import NotFound
 from tenants.invitations import LIFETIME, invite, withdraw_invitation
+from tenants.lookup import first_or_404
 from tenants.models import Role
 from tenants.staff import remove_member, set_role
 
@@ -88,9 +88,9 @@ def withdraw(request: ConsoleRequest, invitation_id: UUID) -> HttpResponse:
 
 
 def _member(request: ConsoleRequest, member_id: UUID) -> User:
-    membership = request.tenant.memberships.select_related("user").filter(id=member_id).first()
-    if membership is None:
-        raise NotFound("There is no such member.")
+    membership = first_or_404(
+        request.tenant.memberships.select_related("user").filter(id=member_id), "There is no such member."
+    )
     return membership.user
 
 

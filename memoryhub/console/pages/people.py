@@ -24,7 +24,7 @@ from memoryhub.console.lookups import open_person, people
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.timeline import standing_at
 from memoryhub.paging import paginate
-from tenants.errors import NotFound
+from tenants.lookup import first_or_404
 from tenants.models import Role
 
 COUNTED = 100
@@ -76,9 +76,7 @@ def sessions(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
 @page(Role.AUDITOR)
 def session(request: ConsoleRequest, subject_id: UUID, session_id: UUID) -> HttpResponse:
     person = open_person(request.actor, subject_id, "session")
-    found = person.sessions.select_related("agent").filter(id=session_id).first()
-    if found is None:
-        raise NotFound("There is no such session.")
+    found = first_or_404(person.sessions.select_related("agent").filter(id=session_id), "There is no such session.")
     decisions = Prefetch("decisions", Decision.objects.order_by("start", "id"))
     said = Message.objects.filter(session=found).prefetch_related(decisions)
     first = request.GET.get("from", "")

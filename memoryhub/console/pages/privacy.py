@@ -25,6 +25,7 @@ from memoryhub.console.pages.secret import show_secret
 from memoryhub.console.vocabulary import RECEIPT_LIMITS
 from memoryhub.paging import paginate
 from tenants.errors import NotFound
+from tenants.lookup import first_or_404
 from tenants.models import Role
 
 
@@ -73,9 +74,7 @@ def receipt(request: ConsoleRequest, erasure_id: UUID) -> HttpResponse:
 
 @page(Role.OWNER, ACTION)
 def download(request: ConsoleRequest, export_id: UUID) -> FileResponse:
-    export = Export.objects.filter(id=export_id).first()
-    if export is None:
-        raise NotFound("There is no such export.")
+    export = first_or_404(Export.objects.filter(id=export_id), "There is no such export.")
     return FileResponse(open_export(request.actor, export), as_attachment=True, filename=f"export-{export.id}.zip")
 
 

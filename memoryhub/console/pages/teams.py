@@ -18,7 +18,7 @@ from memoryhub.console.forms import TextField, form_page, posted, refusals_on
 from memoryhub.console.lookups import get_person
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.paging import bounded_count, paginate
-from tenants.errors import NotFound
+from tenants.lookup import first_or_404
 from tenants.models import Role
 
 NEWEST = 15
@@ -72,10 +72,7 @@ def remove(request: ConsoleRequest, team_id: UUID, subject_id: UUID) -> HttpResp
 
 
 def _team(team_id: UUID) -> Subject:
-    found = all_teams().filter(id=team_id).first()
-    if found is None:
-        raise NotFound("There is no such team.")
-    return found
+    return first_or_404(all_teams().filter(id=team_id), "There is no such team.")
 
 
 urlpatterns = [
