@@ -1,6 +1,6 @@
 """Each tenant's tables. Django finds a model only once its module is imported, so each is named here."""
 
-from memories.models import (  # noqa: F401
+from memories.models import (
     decisions,
     document,
     entity,
@@ -20,18 +20,3 @@ from memories.models.conversation import Message, Session
 from memories.models.memory import AccessScope, Memory, Origin, Source, Status, Version, WriteEvent
 from memories.models.review import Review
 from memories.models.subject import Subject, TeamMember
-
-__all__ = [
-    "AccessScope",
-    "Memory",
-    "Message",
-    "Origin",
-    "Review",
-    "Session",
-    "Source",
-    "Status",
-    "Subject",
-    "TeamMember",
-    "Version",
-    "WriteEvent",
-]

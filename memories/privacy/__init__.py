@@ -7,21 +7,3 @@ from memories.privacy.portal import create_portal_link
 from memories.privacy.redaction import apply_policy, preview_redaction, redact, redact_everywhere
 from memories.privacy.restrictions import restrict
 from memories.privacy.retention import apply_retention
-
-__all__ = [
-    "apply_policy",
-    "apply_retention",
-    "create_portal_link",
-    "erase_memories",
-    "erase_memory",
-    "erase_message",
-    "erase_person",
-    "erase_session",
-    "open_export",
-    "preview_redaction",
-    "redact",
-    "redact_everywhere",
-    "restrict",
-    "start_export",
-    "store_export",
-]

@@ -5,16 +5,3 @@ from memories.recall.log import flush_recalls, log_recall
 from memories.recall.query import Item, LeftOut, Reason, Recalled, RecallQuery
 from memories.recall.scores import RELEVANT
 from memories.recall.search import search_memories
-
-__all__ = [
-    "RELEVANT",
-    "Item",
-    "LeftOut",
-    "Reason",
-    "RecallQuery",
-    "Recalled",
-    "flush_recalls",
-    "log_recall",
-    "recall",
-    "search_memories",
-]

@@ -7,8 +7,6 @@ from memoryhub.doctor.finding import Finding
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.postgres import running_database
 
-__all__ = ["Finding", "examine"]
-
 
 def examine() -> Iterator[Finding]:
     yield machine.disk()

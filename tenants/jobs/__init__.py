@@ -2,5 +2,3 @@
 
 from tenants.jobs.handlers import Continue, JobFailed, handler
 from tenants.jobs.queue import enqueue, retry_job
-
-__all__ = ["Continue", "JobFailed", "enqueue", "handler", "retry_job"]

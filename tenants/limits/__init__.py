@@ -2,5 +2,3 @@
 
 from tenants.limits.policy import Limits, effective_limits, set_operator_limits
 from tenants.limits.requests import count_request
-
-__all__ = ["Limits", "count_request", "effective_limits", "set_operator_limits"]

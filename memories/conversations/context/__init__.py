@@ -2,5 +2,3 @@
 
 from memories.conversations.context.build import ContextRequest, build_context
 from memories.conversations.context.layout import Context
-
-__all__ = ["Context", "ContextRequest", "build_context"]

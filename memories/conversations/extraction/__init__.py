@@ -2,5 +2,3 @@
 
 from memories.conversations.extraction.pipeline import extract_messages
 from memories.conversations.extraction.reading import read_messages
-
-__all__ = ["extract_messages", "read_messages"]

@@ -1,5 +1,3 @@
 """A session's rolling summary."""
 
 from memories.conversations.summary.storage import discard_summaries, read_summary
-
-__all__ = ["discard_summaries", "read_summary"]

@@ -4,5 +4,3 @@ from memories.providers.chat.client import ChatModel
 from memories.providers.chat.errors import ChatError
 from memories.providers.chat.selection import get_chat_model, try_chat_model
 from memories.providers.endpoint import Endpoint
-
-__all__ = ["ChatError", "ChatModel", "Endpoint", "get_chat_model", "try_chat_model"]

@@ -9,15 +9,3 @@ from memories.providers.embedder.current import (
     loaded_embedder,
     start_loading,
 )
-
-__all__ = [
-    "DEFAULT_MODEL",
-    "Embedder",
-    "EmbedderStatus",
-    "EmbedderUnavailable",
-    "embedder_status",
-    "fetch_model",
-    "get_embedder",
-    "loaded_embedder",
-    "start_loading",
-]

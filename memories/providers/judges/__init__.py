@@ -15,23 +15,3 @@ from memories.providers.judges.labels import LASTING, Label, Relation
 from memories.providers.judges.rows import Passage
 from memories.providers.judges.sameness import are_same, is_same
 from memories.providers.judges.verdicts import Reading, Verdict
-
-__all__ = [
-    "LASTING",
-    "JudgesUnavailable",
-    "Label",
-    "Passage",
-    "Reading",
-    "Relation",
-    "Verdict",
-    "are_built",
-    "are_same",
-    "fetch_judges",
-    "get_judges",
-    "is_same",
-    "judge_pairs",
-    "judge_sentences",
-    "read_passages",
-    "reading_once",
-    "start_loading_judges",
-]

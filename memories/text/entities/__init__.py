@@ -10,20 +10,6 @@ from .keys import MAX_NAME_LENGTH, keys_in, name_key
 from .relations import ALIAS, KINDS_BY_PREDICATE, find_relations
 from .values import SELF, Found, Kind, Name, Relation
 
-__all__ = [
-    "ALIAS",
-    "MAX_NAME_LENGTH",
-    "SELF",
-    "Found",
-    "Kind",
-    "Name",
-    "Relation",
-    "find_entities",
-    "find_names",
-    "keys_in",
-    "name_key",
-]
-
 
 def find_entities(text: str) -> Found:
     """Return each name once, in order of appearance, with the aliases and relations that the text states."""
