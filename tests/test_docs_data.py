@@ -9,7 +9,7 @@ import httpx
 import pytest
 from websockets.sync.client import connect
 
-from memories.recall.evaluation import read_cases
+from memories.recall.evaluation import cases_of
 from memoryhub.logs import JsonFormatter
 from tests.fixtures.api import run_jobs
 from tests.fixtures.transfer import imported
@@ -36,7 +36,7 @@ def assert_has_fields(real, shown):
     assert fields(json.loads(shown)) - fields(real) == set()
 
 
-def test_the_requests_are_taken(api, tmp_path):
+def test_the_requests_are_taken(api):
     environment = json.loads(example("sharing.md", '"environment"'))
     assert api.ok("PUT", "/v1/agents/ops/environment", environment)["environment"] == environment["environment"]
 
@@ -46,8 +46,8 @@ def test_the_requests_are_taken(api, tmp_path):
 
     assert api.ok("POST", "/v1/upkeep/preview", json.loads(example("upkeep.md", '"policy"')))["complete"]
 
-    (tmp_path / "questions").write_text(example("recall.md", '"expected"'))
-    assert [case.expected for case in read_cases(tmp_path / "questions")] == [["张总"]]
+    [case] = cases_of([json.loads(example("recall.md", '"expected"'))])
+    assert case.expected == ["张总"]
 
 
 @pytest.mark.parametrize("words", ['"mcpServers": {"memoryhub": {"url"', '"servers"'])

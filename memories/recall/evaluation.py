@@ -1,11 +1,8 @@
 """Measures a tenant's own recall, on questions whose answers it knows."""
 
-import json
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Any
 
@@ -20,8 +17,6 @@ from memories.store.filters import MemoryFilter
 from memories.text.tokens import normalise
 from tenants.errors import Invalid
 
-MAX_FILE_BYTES = 50 * 2**20
-_NOT_BLANK = re.compile(r"\S")
 Text = Annotated[str, Field(pattern=r"\S")]
 
 
@@ -72,11 +67,11 @@ def evaluate(caller: Caller, cases: list[Case], top_k: int, rerank: bool = False
     return Evaluation(len(cases), top_k, round(fmean(shares), 4), round(fmean(reciprocals), 4), misses)
 
 
-def read_cases(path: Path, user_id: str | None = None) -> list[Case]:
-    """A JSON array, or JSON Lines. `user_id` serves for the cases that name no one."""
+def cases_of(values: Iterable[Any], user_id: str | None = None) -> list[Case]:
+    """`user_id` serves for the cases that name no one."""
     cases = []
-    for place, value in _values(_read_text(path)):
-        check_json(value, place)
+    for number, value in enumerate(values, 1):
+        check_json(value, place := f"Question {number}")
         try:
             case = Case.model_validate(value)
         except ValidationError as error:
@@ -90,35 +85,6 @@ def read_cases(path: Path, user_id: str | None = None) -> list[Case]:
     if not cases:
         raise Invalid("The file holds no questions.")
     return cases
-
-
-def _read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise Invalid(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise Invalid(f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        raise Invalid(f"The file is not UTF-8 or UTF-16 (see byte {error.start}): save it as UTF-8.") from None
-
-
-def _values(text: str) -> Iterator[tuple[str, Any]]:
-    """Each top-level value, or item of a top-level array, with its place for error messages."""
-    decoder, position, number = json.JSONDecoder(), 0, 0
-    while found := _NOT_BLANK.search(text, position):
-        try:
-            value, position = decoder.raw_decode(text, found.start())
-        except json.JSONDecodeError as error:
-            raise Invalid(f"Line {error.lineno} is not valid JSON: {error.msg}.") from None
-        except (RecursionError, ValueError):
-            raise Invalid(f"Question {number + 1} is nested too deeply, or holds too long a number.") from None
-        for item in value if isinstance(value, list) else [value]:
-            number += 1
-            yield f"Question {number}", item
 
 
 def _query(case: Case, top_k: int, rerank: bool) -> RecallQuery:

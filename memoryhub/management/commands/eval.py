@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser
 from dataclasses import asdict
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,17 @@ from django.core.management.base import CommandError
 from audit.actor import COMMAND
 from memories.providers.embedder import get_embedder
 from memories.providers.reranker import get_reranker
-from memories.recall.evaluation import Evaluation, Miss, evaluate, read_cases
+from memories.recall.evaluation import Evaluation, Miss, cases_of, evaluate
 from memories.store.access import Caller
+from memories.transfer.files.encodings import detect_encoding
+from memories.transfer.files.json_items import json_items
+from memories.transfer.files.text import Text
+from memories.transfer.records import Position, UnreadableFile
 from memoryhub.management.base import HubCommand
 from tenants.provision import get_tenant
 from tenants.scope import tenant_scope
+
+MAX_FILE_BYTES = 50 * 2**20
 
 
 class Command(HubCommand):
@@ -33,7 +40,7 @@ class Command(HubCommand):
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, file: Path, tenant: str, top_k: int, rerank: bool, **options: Any) -> None:
-        cases = read_cases(file, options["user_id"])
+        cases = cases_of(_read_json(file), options["user_id"])
         if get_embedder(wait=True) is None:
             self.stderr.write("There is no embedder, so this measures recall by keywords only.")
         if rerank and get_reranker(wait=True) is None:
@@ -43,6 +50,19 @@ class Command(HubCommand):
         self.report(asdict(found), _describe(found))
         if found.recall < options["fail_under"]:
             raise CommandError(f"Recall is below {options['fail_under']}.")
+
+
+def _read_json(path: Path) -> list[Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise CommandError(f"The file is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
+        return [item.value for item in json_items(Text(BytesIO(data), detect_encoding(BytesIO(data))), Position())]
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnreadableFile as error:
+        raise CommandError(str(error)) from None
 
 
 def _describe(found: Evaluation) -> str:

@@ -127,7 +127,7 @@ def test_eval_reports_recall_and_misses(api, tmp_path, encoding):
     ("text", "message"),
     [
         ("", "no questions"),
-        ('{"query": "a", "expected": "b", "user_id": "c"}\n{"query"', "Line 2"),
+        ('{"query": "a", "expected": "b", "user_id": "c"}\n{"query"', "at line 2"),
         ('[{"query": "a", "user_id": "c"}]', "Question 1: expected"),
         ('{"query": "a", "expected": "b"}', "--user-id"),
     ],
