@@ -161,7 +161,7 @@ class Memory(models.Model):
 
     @property
     def user_id(self) -> str | None:
-        return self.owner.external_id if self.owner.kind == Subject.Kind.USER else None
+        return self.owner.user_id
 
 
 class Version(models.Model):

@@ -41,6 +41,10 @@ class Subject(models.Model):
         constraints = [models.UniqueConstraint(fields=["kind", "external_id"], name="one_subject_per_id")]
         indexes = [models.Index(fields=["kind", "created_at", "id"], name="subject_by_age")]
 
+    @property
+    def user_id(self) -> str | None:
+        return self.external_id if self.kind == self.Kind.USER else None
+
 
 # The audience of global memories has the same id in every tenant, so that a recall need not look it up.
 EVERYONE = uuid.UUID(int=0)

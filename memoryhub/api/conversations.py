@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from memories.conversations.listing import session_overviews
 from memories.conversations.messages import NewMessage
-from memories.models import Message, Session, Subject
+from memories.models import Message, Session
 from memories.store.access import Caller
 from memories.text.message_shapes import ROLES
 from memoryhub.api.fields import CallerId, JsonObject, Strict, Time, mended, unix_time
@@ -41,7 +41,7 @@ class ShownSummary(serializers.Serializer[Any]):
 
 class ShownSession(serializers.Serializer[Any]):
     session_id = serializers.CharField(source="session.external_id")
-    user_id = serializers.SerializerMethodField()
+    user_id = serializers.CharField(source="session.owner.user_id", allow_null=True)
     agent_id = serializers.CharField(source="session.agent.external_id", allow_null=True)
     status = serializers.SerializerMethodField(help_text="active or ended.")
     summary = ShownSummary()
@@ -52,10 +52,6 @@ class ShownSession(serializers.Serializer[Any]):
     created_at = Time(source="session.created_at")
     updated_at = Time(source="session.updated_at")
     ended_at = Time(source="session.ended_at", allow_null=True)
-
-    def get_user_id(self, overview: Any) -> str | None:
-        owner = overview.session.owner
-        return owner.external_id if owner.kind == Subject.Kind.USER else None
 
     def get_status(self, overview: Any) -> str:
         return "ended" if overview.session.ended_at else "active"

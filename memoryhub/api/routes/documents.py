@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.knowledge.documents import access_scope_of, get_document, readable_documents
-from memories.models import AccessScope, Subject
+from memories.models import AccessScope
 from memories.models.document import MAX_NAME, Document
 from memories.models.imports import Import
 from memories.privacy.documents import erase_document
@@ -67,7 +67,7 @@ def show_document(document: Document) -> dict[str, Any]:
     return {
         "document_id": document.id,
         **{name: getattr(document, name) for name in stored},
-        "user_id": document.owner.external_id if document.owner.kind == Subject.Kind.USER else None,
+        "user_id": document.owner.user_id,
         "agent_id": document.agent.external_id if document.agent else None,
         "team_id": document.audience.external_id if scope == AccessScope.TEAM else None,
         "access_scope": scope,

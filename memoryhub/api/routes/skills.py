@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from memories.knowledge.outcomes import MAX_NOTE, prepare_outcome, record_outcome, visible_outcomes
 from memories.knowledge.skill_draft import SkillDraft
 from memories.knowledge.skills import delete_skill, edit_skill, get_skill, save_skills, visible_skills
-from memories.models import Status, Subject
+from memories.models import Status
 from memories.models.know_how import Outcome, Skill, SkillVersion
 from memoryhub.api.base import ApiView, etag, operation
 from memoryhub.api.fields import CallerId, Choice, Flag, JsonObject, Strict, Text, Time
@@ -147,15 +147,12 @@ class ShownOutcome(serializers.Serializer[Any]):
     outcome_id = serializers.UUIDField(source="id")
     skill_id = serializers.UUIDField()
     version = serializers.IntegerField()
-    user_id = serializers.SerializerMethodField()
+    user_id = serializers.CharField(source="owner.user_id", allow_null=True)
     success = serializers.BooleanField()
     note = serializers.CharField()
     lesson = serializers.SerializerMethodField()
     memory_id = serializers.UUIDField(source="lesson_id", allow_null=True)
     created_at = Time()
-
-    def get_user_id(self, outcome: Outcome) -> str | None:
-        return outcome.owner.external_id if outcome.owner.kind == Subject.Kind.USER else None
 
     def get_lesson(self, outcome: Outcome) -> str | None:
         return outcome.lesson.content if outcome.lesson and outcome.lesson.status == Status.ACTIVE else None

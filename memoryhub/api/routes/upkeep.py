@@ -8,7 +8,6 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memories.models import Subject
 from memories.models.upkeep import Step
 from memories.store import subjects
 from memories.upkeep.jobs import start_upkeep
@@ -62,14 +61,11 @@ class StepsQuery(PageQuery):
 class ShownStep(serializers.Serializer[Any]):
     step_id = serializers.UUIDField(source="id")
     kind = serializers.CharField()
-    user_id = serializers.SerializerMethodField()
+    user_id = serializers.CharField(source="owner.user_id", allow_null=True)
     memory_ids = serializers.SerializerMethodField(help_text="What it put away or, for a reflection, cited.")
     result_id = serializers.UUIDField(allow_null=True, help_text="The memory that it kept or wrote.")
     created_at = Time()
     undone_at = Time(allow_null=True)
-
-    def get_user_id(self, step: Step) -> str | None:
-        return step.owner.external_id if step.owner.kind == Subject.Kind.USER else None
 
     def get_memory_ids(self, step: Step) -> list[UUID]:
         return [row.memory_id for row in step.memories.all()]

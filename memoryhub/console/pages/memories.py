@@ -78,8 +78,7 @@ def _csv_rows(
     """Counts each owner's rows in `owners`."""
     for memory in rows.iterator(1000):
         owners[memory.owner_id] += 1
-        user_id = memory.owner.external_id if memory.owner.kind == Subject.Kind.USER else None
-        ids = [memory.id, user_id, memory.agent and memory.agent.external_id, ", ".join(memory.entities)]
+        ids = [memory.id, memory.user_id, memory.agent and memory.agent.external_id, ", ".join(memory.entities)]
         values = [*ids, *(getattr(memory, name) for name in fields)]
         yield [mask(value, revealed=revealed) if isinstance(value, str) else value for value in values]
 
