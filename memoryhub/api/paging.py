@@ -27,8 +27,10 @@ def page_of(item: type[serializers.Serializer[Any]]) -> Any:
 def paged(
     rows: QuerySet[Row],
     query: Mapping[str, Any],
-    show: Callable[[list[Row]], Iterable[Any]],
+    show: type[serializers.Serializer[Any]] | Callable[[list[Row]], Iterable[Any]],
     order: Sequence[str] = ("-created_at", "-id"),
 ) -> dict[str, Any]:
+    """`show` is a serializer of one row, or a function of the whole page."""
     page = page_at(rows, order, query.get("cursor", ""), query["limit"])
-    return {"items": show(page.rows), "next_cursor": page.next}
+    items = show(page.rows, many=True).data if isinstance(show, type) else show(page.rows)
+    return {"items": items, "next_cursor": page.next}

@@ -75,7 +75,7 @@ class Passages(ApiView):
             hidden = hidden.filter(subjects.matching(user, "owner__"))
         if "kind" in self.query:
             hidden = hidden.filter(kind=self.query["kind"])
-        return Response(paged(hidden, self.query, lambda page: ShownPassage(page, many=True).data))
+        return Response(paged(hidden, self.query, ShownPassage))
 
 
 class OnePassage(ApiView):

@@ -56,7 +56,7 @@ class Jobs(ApiView):
         """List jobs, newest first."""
         filters = {name: self.query[name] for name in ("status", "kind") if name in self.query}
         jobs = visible_jobs(self.caller).filter(**filters)
-        return Response(paged(jobs, self.query, lambda page: ShownJob(page, many=True).data))
+        return Response(paged(jobs, self.query, ShownJob))
 
 
 class OneJob(ApiView):

@@ -184,7 +184,7 @@ class Outcomes(ApiView):
     def get(self, request: Request, skill_id: UUID) -> Response:
         """A skill's outcomes, newest first."""
         outcomes = visible_outcomes(self.caller, get_skill(self.caller, skill_id))
-        return Response(paged(outcomes, self.query, lambda rows: list(ShownOutcome(rows, many=True).data)))
+        return Response(paged(outcomes, self.query, ShownOutcome))
 
 
 urlpatterns = [

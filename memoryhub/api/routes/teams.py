@@ -32,7 +32,7 @@ class Teams(ApiView):
     @operation(Scope.ADMIN, query=PageQuery, reply=page_of(ShownTeam))
     def get(self, request: Request) -> Response:
         """List the teams, newest first."""
-        return Response(paged(all_teams(), self.query, lambda teams: list(ShownTeam(teams, many=True).data)))
+        return Response(paged(all_teams(), self.query, ShownTeam))
 
 
 class Members(ApiView):

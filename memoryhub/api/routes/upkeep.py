@@ -80,7 +80,7 @@ class Steps(ApiView):
             steps = steps.filter(subjects.matching(subjects.user(self.query["user_id"]), "owner__"))
         if "kind" in self.query:
             steps = steps.filter(kind=self.query["kind"])
-        return Response(paged(steps, self.query, lambda page: list(ShownStep(page, many=True).data)))
+        return Response(paged(steps, self.query, ShownStep))
 
 
 class Undone(serializers.Serializer[Any]):

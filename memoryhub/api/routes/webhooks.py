@@ -64,9 +64,7 @@ class Webhooks(GivesSecret):
     @operation(Scope.ADMIN, query=PageQuery, reply=page_of(ShownWebhook))
     def get(self, request: Request) -> Response:
         """List the webhooks."""
-        return Response(
-            paged(endpoints.tenant_webhooks(), self.query, lambda page: [ShownWebhook(one).data for one in page])
-        )
+        return Response(paged(endpoints.tenant_webhooks(), self.query, ShownWebhook))
 
     def prepare(self) -> None:
         endpoints.check_destination(self.body["url"])
@@ -121,7 +119,7 @@ class Deliveries(ApiView):
         deliveries = endpoints.get_webhook(webhook_id).deliveries.all()
         if "status" in self.query:
             deliveries = deliveries.filter(status=self.query["status"])
-        return Response(paged(deliveries, self.query, lambda page: [ShownDelivery(one).data for one in page], ["-seq"]))
+        return Response(paged(deliveries, self.query, ShownDelivery, ["-seq"]))
 
 
 class Resend(ApiView):
