@@ -1,4 +1,4 @@
-"""The limits and rules that a memory's fields must meet, whichever door they come through."""
+"""The limits and rules that a memory's fields must meet, whether they come from the API, a page or a file."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""The whole check of a tenant's audit trail, which every door runs."""
+"""The whole check of a tenant's audit trail, which the API, the console and the commands run."""
 
 from audit.chain import Verdict
 from audit.checkpoints import verify_with_checkpoints

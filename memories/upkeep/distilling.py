@@ -27,40 +27,40 @@ NEARLY = 1.5
 MAX_READ = 500
 
 
-def distil(turn: Round, memories: Sequence[Memory]) -> None:
-    weak = {each for each in memories if _is_weak(turn, each)}
+def distil(round_: Round, memories: Sequence[Memory]) -> None:
+    weak = {each for each in memories if _is_weak(round_, each)}
     if not weak:
         return
     # One that was distilled before, and is active, is one that somebody brought back.
     spared = Memory.objects.filter(id__in=[each.id for each in weak], steps__step__kind=Step.Kind.DISTIL)
     weak -= set(spared.only("id"))
     places = defaultdict(list)
-    for memory in weak | _nearly_weak(turn, memories[0]):
+    for memory in weak | _nearly_weak(round_, memories[0]):
         places[place_of(memory)].append(memory)
     for place in places.values():
         for topic in _by_topic(place):
             if len(topic) >= FEWEST and weak.intersection(topic):
                 for sources in _portions(topic):
-                    write_summary(turn, sources)
+                    write_summary(round_, sources)
 
 
-def write_summary(turn: Round, sources: Sequence[Memory]) -> bool:
-    prepared = summarise(turn, sources)
-    with turn.attempt() as log:
+def write_summary(round_: Round, sources: Sequence[Memory]) -> bool:
+    prepared = summarise(round_, sources)
+    with round_.attempt() as log:
         require_unchanged(sources)
         summary = create_memory(SYSTEM, prepared).memory
         archived = archive_memories(SYSTEM, [each.id for each in sources], "Distilled into a summary")
-        turn.record(log, Step.Kind.DISTIL, [*archived, *(set(sources) - set(archived))], summary)
-        turn.counts.update(distilled=len(archived), summaries=1)
+        round_.record(log, Step.Kind.DISTIL, [*archived, *(set(sources) - set(archived))], summary)
+        round_.counts.update(distilled=len(archived), summaries=1)
         return True
     return False
 
 
-def summarise(turn: Round, sources: Sequence[Memory]) -> Prepared | Refusal:
+def summarise(round_: Round, sources: Sequence[Memory]) -> Prepared | Refusal:
     """With no chat model it is a digest: each distinct statement once, word for word, after its dates."""
     sources = sorted(sources, key=lambda memory: (day_of(memory), memory.created_at))
     notes = [dated(memory) for memory in sources]
-    answer = turn.ask(distil_prompt(notes), Distilled)
+    answer = round_.ask(distil_prompt(notes), Distilled)
     text = vetted(answer.summary, notes) if answer else ""
     first, last = day_of(sources[0]), day_of(sources[-1])
     heading = f"早前记录（{first}至{last}）：" if is_chinese(notes[0]) else f"Earlier, from {first} to {last}:"
@@ -74,18 +74,18 @@ def _digest(sources: Sequence[Memory]) -> str:
     return "\n".join(f"{', '.join(dates)}: {statement}" for statement, dates in days.items())
 
 
-def _is_weak(turn: Round, memory: Memory, leeway: float = 1) -> bool:
-    return is_detail(memory) and turn.strength(memory) < turn.policy.distil_level(memory.memory_type) * leeway
+def _is_weak(round_: Round, memory: Memory, leeway: float = 1) -> bool:
+    return is_detail(memory) and round_.strength(memory) < round_.policy.distil_level(memory.memory_type) * leeway
 
 
-def _nearly_weak(turn: Round, sibling: Memory) -> set[Memory]:
+def _nearly_weak(round_: Round, sibling: Memory) -> set[Memory]:
     """The owner's detail, read back from the age at which any of it can have become nearly weak."""
-    shortest = min(turn.policy.half_life_days.values())
+    shortest = min(round_.policy.half_life_days.values())
     minor = Q(memory_type__in=("event", "task")) | Q(importance__lt=DEFAULT_IMPORTANCE)
     detail = Memory.objects.filter(minor, owner=sibling.owner_id, status=Status.ACTIVE, pinned=False, key="")
     detail = detail.exclude(memory_type__in=LASTING_TYPES).exclude(steps__step__kind=Step.Kind.DISTIL)
-    aged = detail.filter(created_at__lte=turn.now - timedelta(days=shortest)).order_by("-created_at")[:MAX_READ]
-    return {each for each in aged if _is_weak(turn, each, NEARLY)}
+    aged = detail.filter(created_at__lte=round_.now - timedelta(days=shortest)).order_by("-created_at")[:MAX_READ]
+    return {each for each in aged if _is_weak(round_, each, NEARLY)}
 
 
 def _by_topic(memories: list[Memory]) -> list[list[Memory]]:

@@ -15,19 +15,19 @@ from memories.upkeep.strength import WEIGHED, is_exempt, strength
 PAGE = 500
 
 
-def expire(turn: Round, memories: Sequence[Memory]) -> None:
-    ended = [memory for memory in memories if has_ended(memory, turn.policy, turn.now)]
+def expire(round_: Round, memories: Sequence[Memory]) -> None:
+    ended = [memory for memory in memories if has_ended(memory, round_.policy, round_.now)]
     if not ended:
         return
-    with turn.attempt() as log:
+    with round_.attempt() as log:
         cited = Source.objects.filter(parent__in=ended, corrected=False, memory__origin=Origin.DERIVED)
         needed = set(cited.filter(memory__status=Status.ACTIVE).values_list("parent_id", flat=True))
         ids = [
             each.id for each in unchanged(ended) if not each.owner.hold and (each.expires_at or each.id not in needed)
         ]
         deleted = delete_memories(SYSTEM, ids, "Expired")
-        turn.record(log, Step.Kind.EXPIRE, deleted)
-        turn.counts["expired"] += len(deleted)
+        round_.record(log, Step.Kind.EXPIRE, deleted)
+        round_.counts["expired"] += len(deleted)
 
 
 def has_ended(memory: Memory, policy: UpkeepPolicy, now: datetime) -> bool:
@@ -35,23 +35,23 @@ def has_ended(memory: Memory, policy: UpkeepPolicy, now: datetime) -> bool:
     return end is not None and end <= now
 
 
-def fade(turn: Round, memories: Sequence[Memory]) -> None:
-    level = turn.policy.archive_level
-    weak = [each for each in memories if not is_exempt(each) and turn.strength(each) < level(each.memory_type)]
-    turn.counts["faded"] += _archive(turn, Step.Kind.FADE, weak, "Faded from disuse")
+def fade(round_: Round, memories: Sequence[Memory]) -> None:
+    level = round_.policy.archive_level
+    weak = [each for each in memories if not is_exempt(each) and round_.strength(each) < level(each.memory_type)]
+    round_.counts["faded"] += _archive(round_, Step.Kind.FADE, weak, "Faded from disuse")
 
 
-def hold_cap(turn: Round, owner: Subject) -> None:
+def hold_cap(round_: Round, owner: Subject) -> None:
     """Archive a user's least valuable memories, down to the cap. Exempt ones count towards it, and stay."""
-    cap, active = turn.policy.max_memories_per_user, Memory.objects.filter(owner=owner, status=Status.ACTIVE)
+    cap, active = round_.policy.max_memories_per_user, Memory.objects.filter(owner=owner, status=Status.ACTIVE)
     excess = active.count() - cap if cap and owner.kind == Subject.Kind.USER else 0
     if excess <= 0:
         return
     weighed = active.filter(pinned=False, key="").only(*WEIGHED).iterator()
-    least = sorted((value(each, turn.policy, turn.now), each.updated_at, each.id) for each in weighed)[:excess]
+    least = sorted((value(each, round_.policy, round_.now), each.updated_at, each.id) for each in weighed)[:excess]
     for start in range(0, len(least), PAGE):
         page = list(active.filter(pinned=False, key="", id__in=[row[-1] for row in least[start : start + PAGE]]))
-        turn.counts["capped"] += _archive(turn, Step.Kind.CAP, page, "Over the cap for one user")
+        round_.counts["capped"] += _archive(round_, Step.Kind.CAP, page, "Over the cap for one user")
 
 
 def value(memory: Memory, policy: UpkeepPolicy, now: datetime) -> float:
@@ -59,10 +59,10 @@ def value(memory: Memory, policy: UpkeepPolicy, now: datetime) -> float:
     return strength(memory, policy, now) * (0.05 + memory.importance) ** 2
 
 
-def _archive(turn: Round, kind: str, memories: Sequence[Memory], reason: str) -> int:
+def _archive(round_: Round, kind: str, memories: Sequence[Memory], reason: str) -> int:
     archived = []
     if memories:
-        with turn.attempt() as log:
+        with round_.attempt() as log:
             archived = archive_memories(SYSTEM, [memory.id for memory in unchanged(memories)], reason)
-            turn.record(log, kind, archived)
+            round_.record(log, kind, archived)
     return len(archived)

@@ -36,12 +36,12 @@ def schedule_upkeep(job: Job) -> dict[str, Any]:
 
 @handler("upkeep", scope="admin")
 def upkeep(job: Job) -> dict[str, Any] | Continue:
-    turn = Round(counts=Counter(job.cursor.get("counts", {})))
-    cutoff = turn.now - SETTLING if job.args["settled_only"] else turn.now
+    round_ = Round(counts=Counter(job.cursor.get("counts", {})))
+    cutoff = round_.now - SETTLING if job.args["settled_only"] else round_.now
     cutoff = datetime.fromisoformat(job.cursor.get("cutoff", cutoff.isoformat()))
-    if run_slice(turn, cutoff, SLICE_SECONDS):
-        return dict.fromkeys(COUNTS, 0) | turn.counts
-    return Continue({"cutoff": cutoff.isoformat(), "counts": turn.counts})
+    if run_slice(round_, cutoff, SLICE_SECONDS):
+        return dict.fromkeys(COUNTS, 0) | round_.counts
+    return Continue({"cutoff": cutoff.isoformat(), "counts": round_.counts})
 
 
 @handler("rebuild_derived", scope="admin", attempts=8)
@@ -49,13 +49,13 @@ def rebuild_derived(job: Job) -> dict[str, Any]:
     """Rebuilds the memory that is named; with none, what went with an erased source."""
     if job.lane != _lane() == "remote":
         return {"job_id": enqueue(job.kind, job.args, subject_id=job.subject_id, lane="remote").id}
-    turn = Round()
+    round_ = Round()
     if "memory_id" not in job.args:
         for step in orphaned_steps():
-            remake(turn, step)
-    elif not rebuild(turn, job.args["memory_id"]):
+            remake(round_, step)
+    elif not rebuild(round_, job.args["memory_id"]):
         raise JobFailed("sources_changing", "The memory's sources changed while it was being rebuilt.")
-    return dict(turn.counts)
+    return dict(round_.counts)
 
 
 def _lane() -> Lane:

@@ -30,9 +30,9 @@ class _Match:
     is_exact: bool
 
 
-def merge(turn: Round, memories: Sequence[Memory]) -> None:
+def merge(round_: Round, memories: Sequence[Memory]) -> None:
     """Each archived memory was compared with the one that stays, never reached through a third."""
-    pairs = [pair for pair in candidate_pairs(memories, turn.now) if _is_open(pair.first) and _is_open(pair.second)]
+    pairs = [pair for pair in candidate_pairs(memories, round_.now) if _is_open(pair.first) and _is_open(pair.second)]
     matches = sorted(_matches(pairs), key=lambda match: (match.kept.created_at, match.kept.id))
     if not matches:
         return
@@ -51,7 +51,7 @@ def merge(turn: Round, memories: Sequence[Memory]) -> None:
             groups[match.kept].append(match.dropped)
             gone.add(match.dropped.id)
     for kept, dropped in groups.items():
-        _absorb(turn, kept, dropped)
+        _absorb(round_, kept, dropped)
 
 
 def release(memories: Sequence[Memory]) -> None:
@@ -86,8 +86,8 @@ def _ordered(pair: Pair) -> _Match | None:
     return None if is_exempt(dropped) or loses_metadata else _Match(kept, dropped, is_exact)
 
 
-def _absorb(turn: Round, kept: Memory, dropped: list[Memory]) -> None:
-    with turn.attempt() as log:
+def _absorb(round_: Round, kept: Memory, dropped: list[Memory]) -> None:
+    with round_.attempt() as log:
         require_unchanged([kept, *dropped])
         entities = list(dict.fromkeys(name for each in (kept, *dropped) for name in each.entities))[:MAX_ENTITIES]
         importance = max(each.importance for each in (kept, *dropped))
@@ -95,8 +95,8 @@ def _absorb(turn: Round, kept: Memory, dropped: list[Memory]) -> None:
         kept = lock_memory(SYSTEM, kept.id)
         _inherit(kept, dropped)
         archived = archive_memories(SYSTEM, [each.id for each in dropped], "Merged into a memory that says the same")
-        turn.record(log, Step.Kind.MERGE, archived, kept)
-        turn.counts["merged"] += len(archived)
+        round_.record(log, Step.Kind.MERGE, archived, kept)
+        round_.counts["merged"] += len(archived)
 
 
 def _inherit(kept: Memory, dropped: list[Memory]) -> None:

@@ -34,7 +34,7 @@ class Reflection:
     prepared: Prepared | Refusal
 
 
-def reflect(turn: Round, memories: Sequence[Memory]) -> None:
+def reflect(round_: Round, memories: Sequence[Memory]) -> None:
     """Only on private memories: what one member keeps telling a team is not the team's habit."""
     stated = {each.id: each for each in memories if each.access_scope == AccessScope.PRIVATE and _can_show(each)}
     themes = {(place_of(each), theme): (each, theme) for each in stated.values() for theme in themes_of(each.content)}
@@ -50,15 +50,15 @@ def reflect(turn: Round, memories: Sequence[Memory]) -> None:
     known = {(place_of(each), name_key(theme_of(each))): each for each in made}
     for identity, (memory, theme) in themes.items():
         earlier = known.get(identity)
-        if earlier is None or _is_outdated(turn, earlier):
-            _reflect_on(turn, theme, _evidence(memory, theme), earlier)
+        if earlier is None or _is_outdated(round_, earlier):
+            _reflect_on(round_, theme, _evidence(memory, theme), earlier)
 
 
 def theme_of(reflection: Memory) -> str:
     return str(reflection.metadata.get("theme", ""))
 
 
-def compose(turn: Round, theme: str, memories: Sequence[Memory]) -> Reflection | None:
+def compose(round_: Round, theme: str, memories: Sequence[Memory]) -> Reflection | None:
     """The reflection that these memories bear out: one from each session, and sessions enough."""
     bearing = [each for each in memories if _can_show(each) and name_key(theme) and _bears_on(each, theme)]
     by_session = {each.session_id or day_of(each): each for each in sorted(bearing, key=lambda each: each.valid_from)}
@@ -66,31 +66,33 @@ def compose(turn: Round, theme: str, memories: Sequence[Memory]) -> Reflection |
     if len(evidence) < SESSIONS:
         return None
     notes = [dated(memory) for memory in evidence]
-    answer = turn.ask(reflect_prompt(theme, notes), Insight)
+    answer = round_.ask(reflect_prompt(theme, notes), Insight)
     is_borne_out = answer is not None and len(set(answer.evidence) & set(range(1, len(notes) + 1))) >= SESSIONS
     insight = vetted(answer.insight, notes) if answer and is_borne_out else ""
     # All that the model was shown is cited, since any of it may have shaped the wording.
     return Reflection(evidence, derive(evidence, insight or _counted(theme, evidence), "reflection", theme=theme))
 
 
-def _reflect_on(turn: Round, theme: str, memories: list[Memory], earlier: Memory | None) -> None:
+def _reflect_on(round_: Round, theme: str, memories: list[Memory], earlier: Memory | None) -> None:
     if earlier and not any(memory.created_at > earlier.updated_at for memory in memories):
         return
-    reflection = compose(turn, theme, memories)
+    reflection = compose(round_, theme, memories)
     if reflection is None:
         return
-    with turn.attempt() as log:
+    with round_.attempt() as log:
         require_unchanged([*reflection.evidence, *filter(None, [earlier])])
         if earlier:
             rewrite(log, earlier, reflection.evidence, reflection.prepared)
         else:
-            turn.record(log, Step.Kind.REFLECT, reflection.evidence, create_memory(SYSTEM, reflection.prepared).memory)
-        turn.counts["reflections"] += 1
+            round_.record(
+                log, Step.Kind.REFLECT, reflection.evidence, create_memory(SYSTEM, reflection.prepared).memory
+            )
+        round_.counts["reflections"] += 1
 
 
-def _is_outdated(turn: Round, reflection: Memory) -> bool:
+def _is_outdated(round_: Round, reflection: Memory) -> bool:
     """One that somebody archived, deleted, pinned or reworded is left as it is."""
-    if reflection.status != Status.ACTIVE or reflection.pinned or turn.now - reflection.updated_at < REFRESH_AFTER:
+    if reflection.status != Status.ACTIVE or reflection.pinned or round_.now - reflection.updated_at < REFRESH_AFTER:
         return False
     return not reflection.versions.filter(action="updated").exists()
 

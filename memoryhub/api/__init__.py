@@ -1,1 +1,1 @@
-"""The REST API for agents. The other doors reuse its authentication, serializers and filters."""
+"""The REST API for agents. The mem0 and MCP endpoints reuse its authentication, serializers and filters."""

@@ -1,4 +1,4 @@
-"""The base of this door's routes."""
+"""The base of the routes that mem0's client calls."""
 
 from typing import Any
 

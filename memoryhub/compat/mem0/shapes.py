@@ -14,7 +14,7 @@ from memories.store.access import Caller, owned_memories
 from memoryhub.api.fields import Time, unix_time
 from tenants.errors import Invalid
 
-# mem0 needs neither a session nor an owner. This stands in for each, and is never shown through this door.
+# mem0 needs neither a session nor an owner. This stands in for each, and is never shown to its client.
 UNNAMED = "(mem0)"
 DAY = timedelta(days=1)
 INSTANT = timedelta(microseconds=1)
