@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-ActorKind = Literal["key", "staff", "person", "command", "system"]
+ActorKind = Literal["key", "operator", "staff", "person", "command", "system"]
 
 
 @dataclass(frozen=True)

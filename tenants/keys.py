@@ -4,21 +4,23 @@ import hashlib
 import secrets
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from typing import TypeVar
 from uuid import UUID
 
 from django.utils import timezone
 
 from audit.actor import Actor
 from audit.log import audited
-from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
+from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated, Unavailable
 from tenants.models import ApiKey, Scope, Tenant
+from tenants.models.key import Key
 from tenants.scope import tenant_scope
 
-LAST_USED_PRECISION = timedelta(minutes=5)
+AnyKey = TypeVar("AnyKey", bound=Key)
 LONGEST_OVERLAP = timedelta(days=30)
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     # A key has 256 random bits, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
@@ -44,7 +46,7 @@ def create_key(
             tenant=tenant,
             name=name,
             prefix=secret[:11],
-            digest=_digest(secret),
+            digest=digest_of(secret),
             scopes=[scope for scope in Scope.values if scope in wanted],
             subject_id=subject_id,
             expires_at=expires_at,
@@ -86,14 +88,18 @@ def rotate_key(actor: Actor, tenant: Tenant, key_id: UUID, overlap: timedelta) -
 
 def authenticate(secret: str) -> ApiKey:
     """The usable key with this secret, with its tenant loaded."""
-    key = next(iter(ApiKey.objects.select_related("tenant").filter(digest=_digest(secret))), None)
+    key = check_key(next(iter(ApiKey.objects.select_related("tenant").filter(digest=digest_of(secret))), None))
+    if key.tenant.restoring is not None:
+        raise Unavailable("The tenant is being restored from a backup.", "tenant_restoring", retry_after=10)
+    if key.tenant.suspended:
+        raise Forbidden("The tenant is suspended.", "tenant_suspended")
+    key.note_use()
+    return key
+
+
+def check_key(key: AnyKey | None) -> AnyKey:
     if key is None:
         raise Unauthenticated("The API key is not valid.")
     if not key.usable:
         raise Unauthenticated("The API key was revoked." if key.revoked_at else "The API key has expired.")
-    if key.tenant.suspended:
-        raise Forbidden("The tenant is suspended.", "tenant_suspended")
-    now = timezone.now()
-    if key.last_used_at is None or now - key.last_used_at > LAST_USED_PRECISION:
-        ApiKey.objects.filter(id=key.id).update(last_used_at=now)
     return key

@@ -25,14 +25,17 @@ from memories.store.fields import check_json
 from memories.store.idempotency import Attempt, Reply
 from memoryhub.api.fields import Strict, validated
 from memoryhub.api.problems import problem_response, refusal_for
-from tenants.errors import Invalid, Unauthenticated
+from tenants.errors import Forbidden, Invalid, Unauthenticated
 from tenants.keys import authenticate
 from tenants.limits import count_request
 from tenants.models import ApiKey, Job
+from tenants.operator_keys import authenticate_operator, is_operator_secret
 from tenants.scope import tenant_scope
 
 ANY_KEY = "any"
 """In place of a scope, for an operation that decides for itself which one a call needs."""
+OPERATOR = "operator"
+"""In place of a scope, for what only an operator key may do. Each of these can be repeated as it is."""
 
 Serializer = type[serializers.Serializer[Any]]
 Method = Callable[..., HttpResponseBase]
@@ -78,8 +81,15 @@ class ApiView(APIView):
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
         if scheme.lower() not in ("bearer", "token") or not secret:
             raise Unauthenticated("Send an API key as `Authorization: Bearer KEY`.")
-        self.key = authenticate(secret.strip())
-        if request.method not in self.unlimited:
+        self.admit(secret.strip())
+
+    def admit(self, secret: str) -> None:
+        """Check the key, and enter its tenant."""
+        if is_operator_secret(secret):
+            authenticate_operator(secret)
+            raise Forbidden("An operator key reaches no tenant's data. Use one of the tenant's keys.", "operator_key")
+        self.key = authenticate(secret)
+        if self.request.method not in self.unlimited:
             count_request(self.key)
         self.scope.enter_context(tenant_scope(self.key.tenant))
         self.caller = Caller.of_key(self.key)
@@ -122,7 +132,7 @@ def operation(
             view.body = validated(body, _body_of(request)) if body else {}
             if request.method != "POST":
                 return method(view, request, **path)
-            if not safe and "Idempotency-Key" in request.headers:
+            if not safe and scope != OPERATOR and "Idempotency-Key" in request.headers:
                 return _once(view, lambda: method(view, request, **path), declared)
             view.prepared = view.prepare()
             return method(view, request, **path)

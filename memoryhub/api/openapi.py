@@ -46,7 +46,8 @@ class RouteSchema(AutoSchema):
     def get_description(self) -> str:  # type: ignore[override]
         own = getattr(self.view, self.method.lower()).__doc__ or ""
         scope = self.declared.scope
-        return " ".join(own.split()) + ("" if scope == "any" else f" Needs the `{scope}` scope.")
+        needs = {"any": "", "operator": " Needs an operator key."}.get(scope, f" Needs the `{scope}` scope.")
+        return " ".join(own.split()) + needs
 
     def get_override_parameters(self) -> list[Any]:
         headers = ["If-Match"] if self.method in ("PUT", "PATCH") else []

@@ -9,6 +9,7 @@ from audit.actor import COMMAND
 from audit.models import Event
 from memories.models.privacy import Erasure, Removal
 from memories.privacy import ledger
+from memories.privacy.operator_keys import record_revocations, repeat_revocations
 from memories.privacy.replay import replay_entries
 from memories.privacy.standing import mend_standing, restore_standing
 from memoryhub.runtime.errors import StartupError
@@ -30,13 +31,16 @@ def mend_ledger() -> int:
         lacking = [tenant_id for tenant_id in deleted if not ledger.is_deleted(tenant_id)]
         for tenant_id in lacking:
             ledger.record_tenant_deleted(tenant_id)
-    mended = len(lacking)
-    for tenant in Tenant.objects.all():
-        with tenant_scope(tenant):
-            _enter_erased_people()
-            mended += ledger.mend()
+    mended = len(lacking) + sum(map(mend_tenant_ledger, Tenant.objects.all()))
     mend_standing()
+    record_revocations()
     return mended
+
+
+def mend_tenant_ledger(tenant: Tenant) -> int:
+    with tenant_scope(tenant):
+        _enter_erased_people()
+        return ledger.mend()
 
 
 def _enter_erased_people() -> None:
@@ -55,6 +59,10 @@ def catch_up_with_ledger() -> None:
             restore_standing()
     except ledger.DamagedLedger as error:
         raise StartupError(f"{error} Nothing is served until it is mended or removed.") from None
+    try:
+        repeat_revocations()
+    except Exception:  # each kind of storage has errors of its own
+        logger.exception("The ledger's revoked operator keys could not be read")
     for tenant, missed in behind.items():
         if any(entry.kind == "tenant" for entry in missed):
             # A copy of the installation may share the storage, so this is not enough to delete a tenant by.

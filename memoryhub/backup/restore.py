@@ -3,8 +3,9 @@
 import json
 import re
 import subprocess
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
 from uuid import UUID
 
 from django.contrib.sessions.models import Session
@@ -23,6 +24,7 @@ from memories.models.privacy import PortalPass
 from memories.privacy import ledger
 from memories.privacy.exports import delete_export_files
 from memories.privacy.inventory import APPS
+from memories.privacy.operator_keys import repeat_revocations
 from memories.privacy.replay import replay_ledger
 from memories.privacy.standing import restore_standing
 from memoryhub.backup.archive import Archive, BadBackup
@@ -36,8 +38,6 @@ NOTE = "public.memoryhub_restore"
 NOTE_FORMAT = "memoryhub.restore"
 
 CLEAR = r"""
-BEGIN;
-SET client_min_messages = error;
 DO $$
 DECLARE statement text;
 BEGIN
@@ -84,21 +84,32 @@ def other_sessions() -> int:
 
 def load_backup(archive: Archive, passphrase: str | None) -> None:
     """Replace the database. If anything fails, it is as it was."""
-    with_ledger = ledger.knows_backup(UUID(archive.header["id"]))
-    note = sign(NOTE_FORMAT, {"backup_id": archive.header["id"], "with_ledger": with_ledger})
-    closing = f"\nCREATE TABLE {NOTE} AS SELECT {sql.quote(json.dumps(note))}::text AS note;\n"
-    closing += f"{revocation()}COMMIT;\n"
-    options = ("--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse")
+    closing = f"\nCREATE TABLE {NOTE} AS SELECT {sql.quote(json.dumps(note_of(archive)))}::text AS note;\n"
     connection.close()
-    with running("psql", *options, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as psql:
-        assert psql.stdin
-        psql.stdin.write(CLEAR.encode())
+    with one_transaction() as script:
+        script.write(CLEAR.encode())
         for number, chunk in enumerate(archive.chunks(passphrase)):
             if number == 0:
                 definitions, copy, rows = chunk.partition(b"\nCOPY ")
                 chunk = _SKIPPED.sub(b"", definitions) + copy + rows
-            psql.stdin.write(chunk)
-        psql.stdin.write(closing.encode())
+            script.write(chunk)
+        script.write((closing + revocation()).encode())
+
+
+def note_of(archive: Archive) -> dict[str, Any]:
+    with_ledger = ledger.knows_backup(UUID(archive.header["id"]))
+    return sign(NOTE_FORMAT, {"backup_id": archive.header["id"], "with_ledger": with_ledger})
+
+
+@contextmanager
+def one_transaction() -> Iterator[IO[bytes]]:
+    """Gives psql's input. What is written to it commits only if the block ends well."""
+    options = ("--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse")
+    with running("psql", *options, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as psql:
+        assert psql.stdin
+        psql.stdin.write(b"BEGIN;\nSET client_min_messages = error;\n")
+        yield psql.stdin
+        psql.stdin.write(b"COMMIT;\n")
 
 
 def finish_restore() -> int:
@@ -109,13 +120,14 @@ def finish_restore() -> int:
     replayed = 0
     try:
         with public_scope():
-            _open_epoch(note)
+            start_epoch(note)
             restore_standing()
+            repeat_revocations()
             # These and the portal's links may have been ended or used up since, and are easy to get again.
             Session.objects.all().delete()
         for tenant in Tenant.objects.all():
             with tenant_scope(tenant):
-                _open_epoch(note)
+                start_epoch(note)
                 PortalPass.objects.update(expires_at=timezone.now())
                 replayed += replay_ledger()
                 if Tenant.objects.filter(id=tenant.id).exists():
@@ -142,7 +154,7 @@ def _pending_note() -> dict[str, Any] | None:
         return json.loads(cursor.fetchone()[0])
 
 
-def _open_epoch(note: dict[str, Any]) -> None:
+def start_epoch(note: dict[str, Any]) -> None:
     """Only a note that this installation signed can excuse a shorter chain."""
     with suppress(BadSignature):
         check_signature(note, NOTE_FORMAT, public_key())

@@ -13,6 +13,7 @@ from tenants.scope import current_tenant
 KINDS = {
     "staff": _("A member"),
     "key": _("An API key"),
+    "operator": _("An operator key"),
     "person": _("The person"),
     "command": _("The command line"),
     "system": _("The system"),

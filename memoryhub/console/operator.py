@@ -1,5 +1,7 @@
 """The operator's pages: the installation's tenants."""
 
+from uuid import UUID
+
 from django import forms
 from django.contrib import messages
 from django.db.models import Count, Exists, OuterRef
@@ -8,11 +10,13 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils.translation import gettext_lazy as _
 
+from memories.privacy.tenants import erase_tenant
 from memories.providers.chat.usage import tokens_used_this_month
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, freshly_signed_in, operator_page
 from memoryhub.console.forms import form_page, posted, refusals_on
-from tenants.models import Role, Tenant
-from tenants.provision import create_tenant, delete_tenant, get_tenant, suspend_tenant
+from tenants.models import OperatorKey, Role, Tenant
+from tenants.operator_keys import revoke_operator_key
+from tenants.provision import create_tenant, get_tenant, suspend_tenant
 from tenants.scope import tenant_scope
 from tenants.staff import set_role
 
@@ -32,7 +36,8 @@ class DeletionForm(forms.Form):
 def tenants(request: ConsoleRequest) -> HttpResponse:
     mine = Exists(request.user.memberships.filter(tenant=OuterRef("pk")))
     rows = Tenant.objects.annotate(members=Count("memberships"), mine=mine).order_by("slug")
-    return render(request, "console/tenants.html", {"tenants": [(row, _tokens(row)) for row in rows]})
+    keys = [key for key in OperatorKey.objects.order_by("created_at") if key.usable]
+    return render(request, "console/tenants.html", {"tenants": [(row, _tokens(row)) for row in rows], "keys": keys})
 
 
 def _tokens(tenant: Tenant) -> int:
@@ -66,7 +71,7 @@ def delete(request: ConsoleRequest, slug: str) -> HttpResponse:
     if form.is_valid() and form.cleaned_data["slug"] != slug:
         form.add_error("slug", _("That is not this tenant's slug."))
     if form.is_valid():
-        delete_tenant(request.actor, tenant)
+        erase_tenant(request.actor, tenant)
         messages.success(request, _("The tenant was deleted."))
         return redirect("console:tenants")
     return form_page(
@@ -80,9 +85,27 @@ def delete(request: ConsoleRequest, slug: str) -> HttpResponse:
     )
 
 
+@operator_page(FORM)
+def revoke(request: ConsoleRequest, key_id: UUID) -> HttpResponse:
+    if request.method == "POST":
+        revoke_operator_key(request.actor, key_id)
+        messages.success(request, _("The key was revoked."))
+        return redirect("console:tenants")
+    return form_page(
+        request,
+        forms.Form(),
+        title=_("Revoke this key"),
+        intro=_("Programs that use it stop working at once. This cannot be undone."),
+        button=_("Revoke"),
+        danger=True,
+        cancel=reverse("console:tenants"),
+    )
+
+
 urlpatterns = [
     path("", tenants, name="tenants"),
     path("new/", create, name="tenant_create"),
+    path("keys/<uuid:key_id>/revoke/", revoke, name="operator_key_revoke"),
     path("<slug:slug>/suspend/", suspend, name="tenant_suspend"),
     path("<slug:slug>/delete/", delete, name="tenant_delete"),
 ]

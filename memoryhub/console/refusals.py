@@ -28,6 +28,8 @@ _EXPLANATIONS = {
 }
 # The rest keep their own, more exact words in English. Other languages get these, by code.
 _CAUSES = {
+    "tenant_held": _("A person in this tenant is under a legal hold, so nothing was erased."),
+    "tenant_restoring": _("This tenant is being restored from a backup. Try again afterwards."),
     "not_database_owner": _("Only the database's owner can create or delete tenants. Use the command line."),
     "no_model": _("No chat model is set, so rules extract and summarise."),
     "model_timeout": _("The chat model did not answer in time."),

@@ -11,12 +11,15 @@ from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.loader import MigrationLoader
 from psycopg import sql
 
+from memoryhub.backup.archive import Archive
+from memoryhub.backup.one_tenant import load_tenant, reopen
 from memoryhub.backup.restore import finish_restore, restore_pending
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.external import check_pgvector, check_server, connect, enable_pgvector, value_of
 from memoryhub.runtime.open_grants import revoke_open_grants
 from memoryhub.runtime.postgres import database_url, is_embedded
 from tenants.models import Tenant
+from tenants.schemas import install_functions
 
 PUBLIC = "public"
 SETUP_LOCK = "hashtextextended('memoryhub.setup', 0)"
@@ -38,6 +41,25 @@ def prepare_database() -> None:
     if restore_pending():
         with setup_lock():
             finish_restore()
+    for tenant in Tenant.objects.filter(restoring__isnull=False):
+        with setup_lock():
+            _finish_tenant(tenant)
+
+
+def restore_tenant(archive: Archive, passphrase: str | None, tenant: Tenant, *, force: bool = False) -> int:
+    """Put one tenant's data back as the backup has it, and count the ledger's entries that were replayed."""
+    with setup_lock():
+        try:
+            load_tenant(archive, passphrase, tenant, force=force)
+        finally:
+            replayed = _finish_tenant(tenant)
+    return replayed
+
+
+def _finish_tenant(tenant: Tenant) -> int:
+    if Tenant.objects.filter(id=tenant.id, restoring__has_key="note") and tenant.schema_name in schemas_behind():
+        _migrate_schema(tenant.schema_name)
+    return reopen(tenant)
 
 
 def migrate() -> None:
@@ -48,6 +70,7 @@ def migrate() -> None:
     try:
         if schemas_behind():
             _catch_up()
+        install_functions()
     finally:
         if not is_embedded():
             revoke_open_grants(database_url())

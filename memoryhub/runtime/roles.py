@@ -42,6 +42,7 @@ def grant_use(role: str) -> None:
         }
         for statement in FOR_LATER_SCHEMAS:
             connection.execute(sql.SQL(statement).format(**names))
+        connection.execute(sql.SQL("GRANT USAGE ON SCHEMA memoryhub_setup TO {role}").format(**names))
         for schema in (PUBLIC, *Tenant.objects.values_list("schema_name", flat=True)):
             for statement in FOR_EACH_SCHEMA:
                 connection.execute(sql.SQL(statement).format(schema=sql.Identifier(schema), **names))

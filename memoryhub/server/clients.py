@@ -20,6 +20,7 @@ from memoryhub.api.problems import refusal_for
 from memoryhub.middleware import PROBES
 from tenants.errors import Refusal, Unauthenticated
 from tenants.keys import authenticate
+from tenants.operator_keys import authenticate_operator, is_operator_secret
 
 T = TypeVar("T")
 THREADS_PER_CLIENT = max(settings.WEB_THREADS * 3 // 4, 1)
@@ -31,7 +32,7 @@ _names = LocMemCache("clients", {"TIMEOUT": 300, "OPTIONS": {"MAX_ENTRIES": 10_0
 
 
 class Client:
-    """A tenant, a signed-in member of staff, or an address that shows no valid credentials."""
+    """A tenant, an operator key, a signed-in member of staff, or an address that shows no valid credentials."""
 
     def __init__(self) -> None:
         self.connections: Counter[str] = Counter()  # by ASGI's scope type
@@ -74,6 +75,8 @@ async def identify(scope: dict[str, Any], headers: dict[str, str]) -> tuple[Clie
 
 
 def _look_up(secret: str, session_key: str) -> str:
+    if is_operator_secret(secret):
+        return f"operator {authenticate_operator(secret).id}"
     if secret:
         return f"tenant {authenticate(secret).tenant_id}"
     if user_id := import_module(settings.SESSION_ENGINE).SessionStore(session_key).get(SESSION_KEY):

@@ -25,7 +25,8 @@ def start_due() -> None:
     tenant_ids = Tenant.objects.values_list("id", flat=True)
     missing = [Routine(tenant_id=id, kind=kind) for id in tenant_ids for kind in kinds if (id, kind) not in known]
     Routine.objects.bulk_create(missing, ignore_conflicts=True)
-    for routine in Routine.objects.filter(kind__in=kinds, due_at__lte=timezone.now()).select_related("tenant"):
+    due = Routine.objects.filter(kind__in=kinds, due_at__lte=timezone.now(), tenant__restoring__isnull=True)
+    for routine in due.select_related("tenant"):
         try:
             _start(routine)
         except Exception:

@@ -13,7 +13,7 @@ from django.db.models.functions import Now
 from tenants.errors import Refusal
 from tenants.jobs.handlers import HANDLERS, Continue, JobFailed
 from tenants.jobs.queue import announce, as_json
-from tenants.models import Job
+from tenants.models import Job, Tenant
 from tenants.models.job import UNFINISHED
 from tenants.scope import tenant_scope
 
@@ -31,6 +31,7 @@ def claim(which: Q, per_tenant: int | None = None) -> Job | None:
         UNFINISHED, tenant=OuterRef("tenant"), serial=OuterRef("serial"), created_at__lt=OuterRef("created_at")
     )
     due = Job.objects.filter(which, UNFINISHED, Q(serial="") | ~Exists(earlier), run_after__lte=Now())
+    due = due.exclude(tenant__in=Tenant.objects.filter(restoring__isnull=False))
     if per_tenant:
         leased = Job.objects.filter(which, lease__isnull=False, run_after__gt=Now())
         busy = leased.values("tenant").annotate(count=Count("id")).filter(count__gte=per_tenant)

@@ -2,7 +2,7 @@
 
 from tenants.models import allowance, invitation, webhook  # noqa: F401 - Django finds a model only once it is imported
 from tenants.models.job import Job, Routine
-from tenants.models.key import ApiKey, Scope
+from tenants.models.key import ApiKey, OperatorKey, Scope
 from tenants.models.tenant import Membership, Role, Tenant
 
-__all__ = ["ApiKey", "Job", "Membership", "Role", "Routine", "Scope", "Tenant"]
+__all__ = ["ApiKey", "Job", "Membership", "OperatorKey", "Role", "Routine", "Scope", "Tenant"]

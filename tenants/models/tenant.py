@@ -19,6 +19,8 @@ class Tenant(TenantMixin):
     slug = models.SlugField(max_length=63, unique=True)
     name = models.CharField(max_length=200)
     suspended = models.BooleanField(default=False)
+    # Set while this tenant alone is being restored. It is suspended meanwhile, and none of its jobs run.
+    restoring = models.JSONField(null=True)
     time_zone = models.CharField(max_length=64, default="UTC")
     policies = models.JSONField(default=dict)
     # Spares every write of the other tenants a look at the webhooks.
@@ -29,7 +31,10 @@ class Tenant(TenantMixin):
     auto_create_schema = False
     inventory = Inventory(
         "tenants",
-        plain=("id", "schema_name", "slug", "name", "suspended", "time_zone", "policies", "has_webhooks", "created_at"),
+        plain=(
+            *("id", "schema_name", "slug", "name", "suspended", "restoring", "time_zone", "policies"),
+            *("has_webhooks", "created_at"),
+        ),
     )
 
     class Meta:

@@ -8,10 +8,10 @@ from django.apps import apps
 from django.urls import get_resolver
 
 from audit.models import Event
-from memoryhub.api.base import ANY_KEY, ApiView
+from memoryhub.api.base import ANY_KEY, OPERATOR, ApiView
 from tenants.jobs.worker import run_here
 from tenants.models import Job, Scope, Tenant
-from tenants.scope import tenant_scope
+from tenants.scope import public_scope, tenant_scope
 from tests.guarantees.calls import CALLS, PERSONAL, SHARED, Things
 
 pytestmark = pytest.mark.slow
@@ -76,13 +76,15 @@ def test_every_route_has_an_access_policy_and_is_walked():
     assert operations().keys() == CALLS.keys()
 
 
-def test_no_route_answers_without_a_key_or_without_its_scope(client_for, acme):
+def test_no_route_answers_without_a_key_or_without_its_scope(client_for, acme, operator):
     anyone, impostor = client_for(), client_for()
     impostor.headers["Authorization"] = "Bearer mh_" + "0" * 64
-    lacking = {scope: client_for(acme, set(Scope.values) - {scope}) for scope in Scope.values}
+    lacking = {scope: client_for(acme, set(Scope.values) - {scope}) for scope in [*Scope.values, OPERATOR]}
     for name, declared in operations().items():
         path = "/" + name.split()[1].replace("*", str(uuid.uuid4()))
         assert [client.request(method_of(name), path).status_code for client in (anyone, impostor)] == [401, 401], name
+        if "v1/keys" not in name and declared.scope != OPERATOR:
+            assert operator.request(method_of(name), path).status_code == 403, name
         if declared.scope != ANY_KEY:
             assert lacking[declared.scope].request(method_of(name), path).status_code == 403, name
 
@@ -100,10 +102,16 @@ def test_another_user_and_another_tenant_see_nothing_and_change_nothing(things, 
         assert {model for model, _ in before - rows(acme)} == set()
 
 
-def test_the_same_calls_succeed_for_the_owner_and_each_write_is_audited(things, api, in_acme):
+def test_the_same_calls_succeed_for_the_owner_and_each_write_is_audited(things, api, operator, in_acme):
     declared = operations()
     for name, call in CALLS.items():
         request = call.request(method_of(name), things)
+        if declared[name].scope == OPERATOR:
+            with public_scope():
+                events = Event.objects.count()
+                assert operator.request(**request).is_success, name
+                assert method_of(name) == "GET" or Event.objects.count() > events, name
+            continue
         events = Event.objects.count()
         response = api.request(**request)
         assert response.is_success, (name, response.text)

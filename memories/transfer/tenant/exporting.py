@@ -1,7 +1,7 @@
 """Writes a tenant as a ZIP: one JSON Lines file for each table, and a manifest. Rows are streamed."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -15,20 +15,24 @@ from memories.transfer.tenant.tables import SUBJECTS, SUCCESSIONS, TABLES, Table
 from tenants.scope import current_tenant
 
 PAGE = 200
+SHARE_OF_WRITING = 0.95  # the file has still to be stored
 
 
-def write_tenant_export(file: IO[bytes]) -> dict[str, int]:
+def write_tenant_export(file: IO[bytes], report: Callable[[float], None]) -> dict[str, int]:
     """Gives the number of rows in each table. All are read from one snapshot, so every link has its target."""
     tenant, counts = current_tenant(), {}
     with transaction.atomic(), ZipFile(file, "w", ZIP_DEFLATED) as archive:
         with connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        total, written = sum(table.model.objects.filter(_kept(table)).count() for table in TABLES.values()), 0
         for table in TABLES.values():
             counts[table.name] = 0
             with archive.open(f"{table.name}.jsonl", "w", force_zip64=True) as member:
                 for row in _rows(table):
                     member.write(_json(row) + b"\n")
                     counts[table.name] += 1
+                    written += 1
+                    report(written / total * SHARE_OF_WRITING)
         about = {"tenant": tenant.slug, "time_zone": tenant.time_zone, "exported_at": timezone.now(), "tables": counts}
         archive.writestr(MANIFEST, _json({"format": TENANT_FORMAT, "format_version": FORMAT_VERSION, **about}))
     return counts

@@ -13,22 +13,25 @@ from audit.signing import public_key
 from memories.privacy import ledger
 from memories.privacy.purge import purge
 from memoryhub.backup.archive import Archive
+from memoryhub.backup.one_tenant import check_tenant
 from memoryhub.backup.passphrase import add_passphrase_argument, ask_passphrase, given_passphrase
 from memoryhub.backup.repair import has_installation, mend_ledger
 from memoryhub.backup.restore import check_backup, finish_restore, load_backup, other_sessions, restore_pending
 from memoryhub.management.base import HubCommand
 from memoryhub.runtime.home import server_running, serving_lock
 from memoryhub.runtime.locks import file_lock
-from memoryhub.runtime.migrations import migrate
+from memoryhub.runtime.migrations import migrate, prepare_database, restore_tenant
 from tenants.models import Tenant
+from tenants.provision import get_tenant
 
 
 class Command(HubCommand):
-    help = "Replace all data with a backup's, and repeat the erasures made since. Stop the server first."
+    help = "Replace all data, or one tenant's, with a backup's, and repeat the erasures made since."
     needs_migrations = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
+        parser.add_argument("--tenant", metavar="SLUG", help="restore only this tenant; the server may keep running")
         parser.add_argument("--yes", action="store_true", help="do not ask first")
         parser.add_argument(
             "--force", action="store_true", help="restore even though the erasure ledger is missing or can't be checked"
@@ -36,20 +39,23 @@ class Command(HubCommand):
         add_passphrase_argument(parser)
 
     def handle(self, *, file: Path, yes: bool, force: bool, passphrase_file: Path | None, **options: Any) -> None:
-        if server_running():
+        slug = options["tenant"]
+        if slug is None and server_running():
             raise CommandError("The server is running. Stop it, then restore.")
         try:
             opened = file.open("rb")
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
-        with opened, file_lock(serving_lock()):
+        with opened, file_lock(serving_lock(), shared=slug is not None):
             archive = Archive(opened)
             passphrase = (
                 (given_passphrase(passphrase_file) or ask_passphrase(twice=False)) if archive.encrypted else None
             )
             check_backup(archive, passphrase, force=force)
+            if slug is not None:
+                return self._restore_one(archive, passphrase, slug, yes=yes, force=force)
             if not yes:
-                self._confirm(archive)
+                self._confirm(archive, "ALL data here")
             if sessions := other_sessions():
                 raise CommandError(f"The database has {sessions} other connections. Stop every node, then restore.")
             vouched = self._mend_from_database(force=force)
@@ -68,6 +74,17 @@ class Command(HubCommand):
             )
         for remark in remaining:
             self.stderr.write(remark)
+        return None
+
+    def _restore_one(self, archive: Archive, passphrase: str | None, slug: str, *, yes: bool, force: bool) -> None:
+        prepare_database()
+        tenant = get_tenant(slug)
+        check_tenant(archive, passphrase, tenant)
+        if not yes:
+            self._confirm(archive, f"the data of the tenant {slug}")
+        replayed = restore_tenant(archive, passphrase, tenant, force=force)
+        made = archive.header["created_at"]
+        self.stdout.write(f"Restored {slug} from the backup of {made}. Ledger entries replayed: {replayed}.")
 
     def _mend_from_database(self, *, force: bool) -> set[UUID]:
         """Save what the database knows before it is replaced. Gives the tenants whose ledger is then surely whole."""
@@ -86,9 +103,9 @@ class Command(HubCommand):
                 "Pass --force to go by the ledger alone."
             ) from None
 
-    def _confirm(self, archive: Archive) -> None:
+    def _confirm(self, archive: Archive, what: str) -> None:
         try:
-            answer = input(f"Replace ALL data here with the backup of {archive.header['created_at']}? [y/N] ")
+            answer = input(f"Replace {what} with the backup of {archive.header['created_at']}? [y/N] ")
         except EOFError:
             answer = ""
         if answer.strip().lower() not in ("y", "yes"):

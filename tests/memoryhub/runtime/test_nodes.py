@@ -62,13 +62,13 @@ def test_two_of_each_serve_as_one(external):
     assert [racer.returncode for racer in racers] == [0, 0]
     assert sum("Migrating the database" in racer.stderr for racer in racers) == 1
     assert operator.run("grant", "servant").returncode == 0
-    refused = external.machine("lesser", external.servant).run("tenant", "create", "acme").stderr
-    assert "as the database's owner" in refused and "Traceback" not in refused
-    key = operator.ask("tenant", "create", "acme")["api_key"]
+    operator_key = operator.ask("key", "create", "--operator")["api_key"]
 
     roles = ("web", "web", "worker", "worker")
     nodes = [external.machine(f"node{number}", external.servant).start(role) for number, role in enumerate(roles)]
     wait_until(lambda: nodes[0].is_ready() and nodes[1].is_ready())
+    backend = nodes[0].client(operator_key)
+    key = backend.post("/v1/tenants", json={"slug": "acme"}).json()["api_key"]
     here, there = (node.client(key) for node in nodes[:2])
 
     address = nodes[1].url.replace("http", "ws") + "/ws/events"
@@ -92,4 +92,8 @@ def test_two_of_each_serve_as_one(external):
     for attempt in ("ALTER TABLE {} DISABLE TRIGGER USER", "TRUNCATE {}", "DROP TABLE {}"):
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             sql(external.servant, attempt.format(f"{schema}.audit_event"))
+    rights = f"SELECT has_table_privilege('servant', '{schema}.audit_event', 'UPDATE, DELETE')"
+    assert sql(external.owner, rights) == [(False,)]
+    assert backend.delete("/v1/tenants/acme").status_code == 204
+    assert sql(external.owner, f"SELECT to_regnamespace('{schema}')") == [(None,)]
     assert [node.stop(signal.SIGTERM) for node in nodes] == [0] * 4
