@@ -22,7 +22,7 @@ from tenants.scope import reset_scope
 logger = logging.getLogger("memoryhub.requests")
 
 Handler = Callable[[HttpRequest], HttpResponse]
-API_ROOTS = re.compile(r"/(v1|api|mem0|mcp|healthz|readyz|metrics|docs|openapi\.json)(/|$)")
+API_ROOTS = re.compile(r"/(v1|api|mem0|openai|mcp|healthz|readyz|metrics|docs|openapi\.json)(/|$)")
 PROBES = ("/healthz", "/readyz")
 UUID_SHAPE = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}")
 DATABASE_DOWN = "memoryhub.database_down"

@@ -33,7 +33,7 @@ class OutboundRefused(httpx.TransportError):
 def check_url(url: str) -> None:
     """Raise `OutboundRefused` unless `url` could be called now. For forms: each request is checked again."""
     parsed = parse_url(url)
-    _checked_addresses(parsed.raw_host.decode("ascii"), parsed.port or (443 if parsed.scheme == "https" else 80))
+    checked_addresses(parsed.raw_host.decode("ascii"), parsed.port or (443 if parsed.scheme == "https" else 80))
 
 
 def parse_url(url: str) -> httpx.URL:
@@ -66,7 +66,8 @@ def resolve(host: str, port: int) -> list[str]:
     return [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
 
 
-def _checked_addresses(host: str, port: int) -> list[str]:
+def checked_addresses(host: str, port: int) -> list[str]:
+    """The host's addresses, if every one of them may be called."""
     try:
         addresses = resolve(host, port)
     except (OSError, UnicodeError):
@@ -143,7 +144,7 @@ class _GuardedBackend(httpcore.SyncBackend):
     ) -> httpcore.NetworkStream:
         deadline = time.monotonic() + self._timeout
         failure: Exception = httpcore.ConnectError()
-        for address in _checked_addresses(host, port):
+        for address in checked_addresses(host, port):
             try:
                 patience = min(CONNECT_TIMEOUT, _time_left(deadline))
                 stream = super().connect_tcp(address, port, patience, local_address, socket_options)

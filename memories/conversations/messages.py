@@ -133,8 +133,12 @@ def _prepare(message: NewMessage, field: str, shared_metadata: dict[str, Any], m
         metadata=shared_metadata | own_metadata,
         created_at=said_at.astimezone(UTC),
         utc_offset=(said_at.utcoffset() or timedelta()) // timedelta(minutes=1),
-        source_key=hashlib.sha256(message.source_id.encode()).hexdigest() if message.source_id else "",
+        source_key=source_key(message.source_id),
     )
+
+
+def source_key(source_id: str) -> str:
+    return hashlib.sha256(source_id.encode()).hexdigest() if source_id else ""
 
 
 def _screened(value: dict[str, Any], field: str, masked: _Masked) -> dict[str, Any]:

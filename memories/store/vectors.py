@@ -127,4 +127,5 @@ def keep_vectors_inline(**_: Any) -> None:
         """
     )
     if moved_out:
-        run_sql("ALTER TABLE memories_chunk ALTER COLUMN vector SET STORAGE MAIN")
+        with connection.cursor() as cursor:  # Django's own, whose statements `tenants.schemas` records
+            cursor.execute("ALTER TABLE memories_chunk ALTER COLUMN vector SET STORAGE MAIN")

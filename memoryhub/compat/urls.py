@@ -1,4 +1,4 @@
-"""The mem0 host, the MCP endpoint, and the short names of four `/v1` routes."""
+"""The mem0 host, the chat proxy, the MCP endpoint, and the short names of four `/v1` routes."""
 
 from django.urls import include, path
 
@@ -18,5 +18,6 @@ SHORT_ROUTES = {
 urlpatterns = [
     *(path(f"api/{name}", view.as_view(http_method_names=["post"])) for name, view in SHORT_ROUTES.items()),
     path("mcp", McpEndpoint.as_view()),
+    path("openai/", include("memoryhub.compat.openai.endpoint")),
     path("mem0/", include("memoryhub.compat.mem0.urls")),
 ]

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from audit.log import audited
 from audit.models import Event
-from memories.models import Memory
+from memories.models import Memory, Session
 from memories.models.withdrawal import HiddenPassage
 from memoryhub.console.access import ConsoleRequest
 
@@ -20,7 +20,9 @@ def record_view(request: ConsoleRequest, memory: Memory) -> None:
     _record(request, "memory.viewed", {str(memory.id): memory.owner_id})
 
 
-def record_listing(request: ConsoleRequest, rows: Iterable[Memory | HiddenPassage], *, searched: bool = False) -> None:
+def record_listing(
+    request: ConsoleRequest, rows: Iterable[Memory | HiddenPassage | Session], *, searched: bool = False
+) -> None:
     """For a page that shows memories or passages of any number of people."""
     _record(request, "user.searched" if searched else "user.listed", {str(row.owner_id): row.owner_id for row in rows})
 

@@ -111,6 +111,11 @@ def explain(refusal: Refusal) -> str:
     return str(_EXPLANATIONS.get(refusal.code) or explain_failure(refusal.code, refusal.detail))
 
 
+def explain_code(code: str) -> str:
+    """For a failure of the chat model of which only the code is known."""
+    return str(_EXPLANATIONS.get(code) or _CAUSES.get(code) or _CAUSES["model_unreachable"])
+
+
 def explain_failure(code: str, detail: str) -> str:
     """Why a job, a check or a call failed. A cause that has no translation stays in English."""
     known = _EXPLANATIONS.get(code) or _CAUSES.get(code)

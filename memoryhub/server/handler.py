@@ -13,6 +13,8 @@ from django.core.handlers.asgi import ASGIHandler
 from django.core.signals import request_started
 from django.db import close_old_connections, reset_queries
 
+from memoryhub.server.waiting import Waiting
+
 # The pool sees to its own connections. These would start a thread for each request, to look at that thread's.
 for _receiver in (close_old_connections, reset_queries):
     request_started.disconnect(_receiver)
@@ -30,7 +32,10 @@ class PooledHandler(ASGIHandler):
         return request, error
 
     async def get_response_async(self, request: Any) -> Any:
-        response = await request.scope["memoryhub.client"].run(self.get_response, request)
+        client = request.scope["memoryhub.client"]
+        response: Any = await client.run(self.get_response, request)
+        if isinstance(response, Waiting):
+            await response.wait(client)
         if response.streaming and not response.is_async:  # Django would read all of it into memory first
             response.streaming_content = _part_by_part(response.streaming_content)
         return response

@@ -45,6 +45,8 @@ class ContextRequest:
     rewrite_query: bool = False
     include_query: bool = False
     log: bool = True
+    held_turns: Sequence[Turn] | None = None
+    """The latest turns, if the caller gives them to the model itself. The context then has none, and repeats none."""
 
 
 @index_plans()
@@ -54,12 +56,15 @@ def build_context(caller: Caller, request: ContextRequest) -> Context:
     session = (
         find_session(caller, request.user_id, request.session_id, request.agent_id) if request.session_id else None
     )
-    recent = read_recent(caller, session, request.max_tokens, request.filters) if session else Recent()
+    with_turns = request.held_turns is None
+    recent = read_recent(caller, session, request.max_tokens, request.filters, with_turns) if session else Recent()
     query = request.query or next((turn.text for turn in reversed(recent.turns) if turn.role == "user"), "")
     steps = group_steps(_with_query(recent.turns, query) if request.include_query else recent.turns)
-    recalled = _recall(caller, request, query, recent.turns, steps, embedding)
+    recalled = _recall(caller, request, query, request.held_turns or recent.turns, steps, embedding)
     owner_id = session.owner_id if session else recalled.subject_id
     items = [item for item in recalled.items if not _is_redundant(item, query, session)]
+    held = {turn.text for turn in request.held_turns or ()}
+    items = [item for item in items if not (item.message and item.content in held)]
     standing = standing_memories(caller, owner_id, request.filters)
     updated = with_updates(caller, owner_id, items, standing, request.filters)
     notes = [*standing_notes(standing), *recent.notes, *recalled_notes(updated, query)]

@@ -41,12 +41,14 @@ class Recent:
     notes: list[Note] = field(default_factory=list)
 
 
-def read_recent(caller: Caller, session: Session, max_tokens: int, filters: MemoryFilter | None = None) -> Recent:
+def read_recent(
+    caller: Caller, session: Session, max_tokens: int, filters: MemoryFilter | None = None, with_turns: bool = True
+) -> Recent:
     """The turns are those not yet summarised, and at least the tenant's `keep_messages`."""
     unsummarised = session.last_position - session.summarised_through
     count = min(max(unsummarised, ConversationPolicy.current().keep_messages), MAX_TURNS)
     within, notes = _within(caller, filters or MemoryFilter()), AgentNotes(session.owner_id)
-    rows, entries = _latest(session, within, count), resting_on(stored_entries(session), within)
+    rows, entries = _latest(session, within, count) if with_turns else [], resting_on(stored_entries(session), within)
     hidden = hidden_spans({row[0] for row in rows} | message_ids_of(entries))
     turns = [_turn(hidden, notes, *row) for row in reversed(rows)]
     tool_tokens = max(int(max_tokens * TOOL_SHARE), TOOL_FLOOR)

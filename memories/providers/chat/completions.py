@@ -48,11 +48,15 @@ def read_completion(reply: dict[str, Any]) -> Completion:
         raise EndpointError(Fault.NOT_UNDERSTOOD) from None
     if finish_reason in _BROKEN_OFF:
         raise EndpointError(Fault.UNAVAILABLE)
-    prompt_tokens = _count(reply, "prompt_tokens")
-    # Some servers count a model's thinking in the total only.
-    reply_tokens = max(_count(reply, "completion_tokens"), _count(reply, "total_tokens") - prompt_tokens)
+    prompt_tokens, reply_tokens = token_counts(reply)
     from_ollama = reply.get("system_fingerprint") == "fp_ollama"
     return Completion(str(content), finish_reason, prompt_tokens, reply_tokens, from_ollama)
+
+
+def token_counts(reply: dict[str, Any]) -> tuple[int, int]:
+    """The tokens read and written. Some servers count a model's thinking in the total only."""
+    read = _count(reply, "prompt_tokens")
+    return read, max(_count(reply, "completion_tokens"), _count(reply, "total_tokens") - read)
 
 
 def _count(reply: dict[str, Any], name: str) -> int:

@@ -17,6 +17,7 @@ from memories.recall import Item, RecallQuery, recall
 from memories.recall.query import MAX_TOP_K
 from memories.store.access import owned_memories
 from memoryhub.console.access import ConsoleRequest, page
+from memoryhub.console.chat.page import chat
 from memoryhub.console.forms import DayField, end_of, refusals_on
 from memoryhub.console.lookups import get_person
 from memoryhub.console.navigation import Entry, Group
@@ -86,5 +87,8 @@ def _shares(item: Item) -> list[Share]:
     return sorted((share for share in shares if share.percent), key=lambda share: -share.percent)
 
 
-urlpatterns = [path("playground/", playground, name="playground")]
+urlpatterns = [
+    path("playground/", playground, name="playground"),
+    path("playground/chat/", chat, name="playground_chat"),
+]
 navigation = [Entry(Group.MEMORY, 30, _("Playground"), "playground", "flask")]

@@ -56,9 +56,9 @@ def test_a_customer_signs_up_is_suspended_and_is_erased(server, db):
     operator.ok("DELETE", "/v1/tenants/initech")
     assert customer.get("/v1/memories").status_code == 401 and not tables_with("OKAPI")
     assert operator.get("/v1/tenants/initech").status_code == 404
-    assert set(Event.objects.filter(object_id=replies[0].json()["tenant_id"]).values_list("actor_kind", "actor_id")) == {
-        ("operator", made["key_id"])
-    }
+    assert set(
+        Event.objects.filter(object_id=replies[0].json()["tenant_id"]).values_list("actor_kind", "actor_id")
+    ) == {("operator", made["key_id"])}
 
     command("key", "revoke", made["key_id"], "--operator")
     assert operator.get("/v1/tenants").status_code == 401

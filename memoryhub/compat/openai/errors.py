@@ -1,0 +1,20 @@
+"""Errors in the shape that OpenAI's clients read."""
+
+from typing import Any
+
+from memories.providers.chat import ChatError
+from tenants.errors import Refusal
+
+_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_STATUSES = {"model_token_cap": 429, "model_timeout": 504}
+
+
+def error_body(refusal: Refusal) -> dict[str, Any]:
+    kind = _TYPES.get(refusal.status, "invalid_request_error" if refusal.status < 500 else "server_error")
+    return {"error": {"message": refusal.detail, "type": kind, "param": None, "code": refusal.code}}
+
+
+def refusal_of(error: ChatError) -> Refusal:
+    refusal = Refusal(str(error), error.code)
+    refusal.status = _STATUSES.get(error.code, 502)
+    return refusal
