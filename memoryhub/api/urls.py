@@ -22,6 +22,7 @@ from memoryhub.api.routes import (
     forgetting,
     imports,
     jobs,
+    keys,
     memories,
     privacy,
     retrieve,
@@ -30,6 +31,7 @@ from memoryhub.api.routes import (
     skill_files,
     skills,
     teams,
+    tenants,
     upkeep,
     users,
     webhooks,
@@ -39,6 +41,7 @@ from memoryhub.api.routes import (
 MODULES = (
     *(retrieve, context, audit, decisions, entities, environment, forgetting, imports, jobs, memories, privacy),
     *(documents, sessions, settings, skill_files, skills, teams, upkeep, users, webhooks),
+    *(keys, tenants),
 )
 v1 = path("v1/", include([pattern for module in MODULES for pattern in module.urlpatterns]))
 

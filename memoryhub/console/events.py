@@ -105,6 +105,7 @@ SENTENCES = {
     "upkeep.undone": _("undid a step of upkeep"),
     "retention.applied": _("removed what had passed its retention"),
     "job.retried": _("retried a job"),
+    "chat.not_stored": _("had a chat's turn go unstored"),
     "key.created": _("made an API key"),
     "key.rotated": _("rotated an API key"),
     "key.revoked": _("revoked an API key"),

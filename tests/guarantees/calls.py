@@ -16,6 +16,7 @@ PERSONAL, SHARED = "zebra5521", "okapi8830"
 ALICE = {"user_id": "alice"}
 NOTE = ALICE | {"content": "Planted note"}
 QUESTION = ALICE | {"query": "the shed code"}
+ASKED = [{"role": "user", "content": "What is my shed code?"}]
 SAID = [{"role": "user", "content": f"My shed code is {PERSONAL}."}]
 
 
@@ -117,6 +118,9 @@ class Things:
         self.api.finish(self.api.ok("POST", "/v1/memories/archive"))
         return Step.objects.filter(undone_at=None).first().id
 
+    def key(self):
+        return self.api.ok("POST", "/v1/keys", ALICE | {"name": PERSONAL})["key_id"]
+
     def url(self):
         return self.receiver
 
@@ -139,6 +143,18 @@ CALLS = {
     "GET v1/audit/verify": Call("/v1/audit/verify"),
     "GET v1/settings": Call("/v1/settings"),
     "PATCH v1/settings": Call("/v1/settings", {"time_zone": "UTC"}),
+    "GET v1/keys": Call("/v1/keys"),
+    "POST v1/keys": Call("/v1/keys", {}),
+    "GET v1/keys/*": Call("/v1/keys/{key}"),
+    "POST v1/keys/*/rotate": Call("/v1/keys/{key}/rotate"),
+    "DELETE v1/keys/*": Call("/v1/keys/{key}"),
+    "POST v1/tenants": Call("/v1/tenants", {"slug": "initech"}),
+    "GET v1/tenants": Call("/v1/tenants"),
+    "GET v1/tenants/*": Call("/v1/tenants/acme"),
+    "GET v1/tenants/*/usage": Call("/v1/tenants/acme/usage"),
+    "POST v1/tenants/*/suspend": Call("/v1/tenants/initech/suspend"),
+    "POST v1/tenants/*/resume": Call("/v1/tenants/initech/resume"),
+    "DELETE v1/tenants/*": Call("/v1/tenants/initech"),
     "GET v1/signing-key": Call("/v1/signing-key"),
     "GET v1/jobs": Call("/v1/jobs"),
     "GET v1/jobs/*": Call("/v1/jobs/{job}"),
@@ -222,6 +238,8 @@ CALLS = {
     "POST api/memory/recall": Call("/api/memory/recall", QUESTION),
     "POST api/session/context": Call("/api/session/context", QUESTION),
     "POST mcp": Call("/mcp", MCP_CALL),
+    "GET openai/v1/models": Call("/openai/v1/models"),
+    "POST openai/v1/chat/completions": Call("/openai/v1/chat/completions", {"user": "alice", "messages": ASKED}),
     "GET mem0/v1/ping": Call("/mem0/v1/ping/"),
     "POST mem0/v3/memories/add": Call(
         "/mem0/v3/memories/add/", ALICE | {"messages": [{"role": "user", "content": "Hi"}]}

@@ -12,6 +12,7 @@ from memoryhub.api.base import ANY_KEY, OPERATOR, ApiView
 from tenants.jobs.worker import run_here
 from tenants.models import Job, Scope, Tenant
 from tenants.scope import public_scope, tenant_scope
+from tests.fixtures.provider import repeating_model
 from tests.guarantees.calls import CALLS, PERSONAL, SHARED, Things
 
 pytestmark = pytest.mark.slow
@@ -42,6 +43,14 @@ def operations():
                     name = f"{method.upper()} {re.sub('<[^>]+>', '*', route)}"
                     found[name] = getattr(getattr(view.cls, method), "operation", None)
     return found
+
+
+def send(client, name, request):
+    """The proxy gets a model that repeats its prompt, for that call alone: the other calls' jobs must not ask it."""
+    if "chat/completions" not in name:
+        return client.request(**request)
+    with repeating_model():
+        return client.request(**request)
 
 
 def method_of(name):
@@ -95,7 +104,7 @@ def test_another_user_and_another_tenant_see_nothing_and_change_nothing(things, 
     before = rows(acme)
     for outsider, secrets in outsiders:
         for name, request in requests.items():
-            response = outsider.request(**request)
+            response = send(outsider, name, request)
             assert response.status_code < 500, name
             assert not [secret for secret in secrets if secret in response.text.lower()], name
             assert not response.content.startswith(b"PK"), name
@@ -113,7 +122,7 @@ def test_the_same_calls_succeed_for_the_owner_and_each_write_is_audited(things, 
                 assert method_of(name) == "GET" or Event.objects.count() > events, name
             continue
         events = Event.objects.count()
-        response = api.request(**request)
+        response = send(api, name, request)
         assert response.is_success, (name, response.text)
         if method_of(name) != "GET" and not declared[name].safe and Event.objects.count() == events:
             # Then the call only started a job, and that job's change is what is audited.

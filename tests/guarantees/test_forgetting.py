@@ -12,6 +12,7 @@ from memoryhub.compat.mcp.tools import TOOLS
 from tenants.models import Scope
 from tests.fixtures.api import run_jobs
 from tests.fixtures.conversations import Talk, assistant
+from tests.fixtures.provider import repeating_model
 from tests.fixtures.racing import run_async
 from tests.fixtures.upkeep import run_upkeep
 from tests.guarantees.calls import CALLS
@@ -40,10 +41,10 @@ NOT_READERS = {
     "what the agent wrote for itself, read back by its own route": """
         v1/sessions/*/state v1/agents/*/environment v1/skills v1/skills/* v1/skills/*/versions v1/skills/*/outcomes
     """,
-    "ids and counts": "v1/hidden-passages v1/jobs v1/portal-links v1/users mem0/v1/entities",
+    "ids and counts": "v1/hidden-passages v1/jobs v1/portal-links v1/users mem0/v1/entities openai/v1/models",
     "read below by its own client, or through the same code as one that is": """
         mem0/v3/memories mem0/v3/memories/search mem0/v1/memories/* mem0/v1/events v1/entities/*
-        api/memory/recall api/session/context
+        api/memory/recall api/session/context openai/v1/chat/completions
     """,
 }
 
@@ -75,6 +76,10 @@ def everything_shown(api, server):
         shown[tool] = api.ok("POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})[
             "result"
         ]
+    with repeating_model():
+        # The start of an answer, with no question: the proxy gives the context, and has no turn to store.
+        chat = {"user": "alice", "memoryhub": {"session_id": "s1"}, "messages": [assistant("Well,")]}
+        shown["proxy"] = api.ok("POST", "/openai/v1/chat/completions", chat)
     mem0 = MemoryClient(api_key=api.key, host=f"{server}/mem0")
     shown["mem0"] = [mem0.search(QUERY, filters=ALICE), mem0.get_all(filters=ALICE)]
     with Memoryhub(server, api.key) as hub:
@@ -122,7 +127,8 @@ WAYS = {
 @pytest.mark.parametrize("way", WAYS)
 def test_no_reader_shows_it_again(way, api, talk, server, chat_server, settings):
     path = converse(talk, api)
-    assert len(leaks(everything_shown(api, server))) >= 10
+    before = leaks(everything_shown(api, server))
+    assert len(before) >= 10 and "proxy" in before
 
     WAYS[way](api, talk, path)
 

@@ -48,7 +48,7 @@ class Rotation(OfTenant):
     )
 
 
-class ShownKey(serializers.Serializer[Any]):
+class ShownApiKey(serializers.Serializer[Any]):
     key_id = serializers.UUIDField(source="id")
     name = serializers.CharField()
     prefix = serializers.CharField()
@@ -62,7 +62,7 @@ class ShownKey(serializers.Serializer[Any]):
     last_used_at = Time(allow_null=True)
 
 
-class KeyWithSecret(ShownKey):
+class KeyWithSecret(ShownApiKey):
     api_key = serializers.CharField(allow_null=True, help_text="Shown only this once: a retry gets null.")
 
 
@@ -108,7 +108,7 @@ class KeysView(ApiView):
         bound = {} if self.by_operator else Subject.objects.in_bulk(key.subject_id for key in keys if key.subject_id)
         shown = []
         for key in keys:
-            one = ShownKey(key).data
+            one = ShownApiKey(key).data
             if key.subject_id and (subject := bound.get(key.subject_id)):
                 one[f"{subject.kind}_id"] = subject.external_id
             elif key.subject_id:
@@ -127,7 +127,7 @@ class KeysView(ApiView):
 
 
 class Keys(KeysView):
-    @operation(Scope.ADMIN, query=KeyQuery, reply=page_of(ShownKey))
+    @operation(Scope.ADMIN, query=KeyQuery, reply=page_of(ShownApiKey))
     def get(self, request: Request) -> Response:
         """List the keys, newest first, without their secrets."""
         return Response(paged(current_tenant().keys.all(), self.query, self.show))
@@ -143,7 +143,7 @@ class Keys(KeysView):
 
 
 class OneKey(KeysView):
-    @operation(Scope.ADMIN, query=OfTenant, reply=ShownKey)
+    @operation(Scope.ADMIN, query=OfTenant, reply=ShownApiKey)
     def get(self, request: Request, key_id: UUID) -> Response:
         """One key, without its secret."""
         return Response(self.show([self.find(key_id)])[0])

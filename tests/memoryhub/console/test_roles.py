@@ -16,6 +16,7 @@ LOWEST_ROLE = {
         hidden documents document
     """,
     "editor": """
+        playground_chat
         memory_add person_add memories_bulk memory_edit memory_revert memory_delete memory_restore memory_redact
         person_redact review_settle import_new import_failures import_cancel upkeep_run upkeep_undo entity_merge
         entity_split skills_import skill_delete environment_edit passage_release
