@@ -135,7 +135,15 @@ def test_the_linked_files_exist():
     assert [(page, file) for page, file in links if not ((ROOT / page).parent / file).exists()] == []
 
 
-def test_the_files_that_contributors_are_sent_to_exist():
-    named = re.findall(r"`(\w+/[\w/.]+)`", (ROOT / "CONTRIBUTING.md").read_text())
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_the_files_that_contributors_are_sent_to_exist(page):
+    named = re.findall(r"`(\w+/[\w/.]+)`", (ROOT / page).read_text())
     assert named
     assert [path for path in named if not (ROOT / path).exists()] == []
+
+
+def test_the_walk_through_names_each_file_once():
+    walk = (ROOT / "docs/architecture.md").read_text().partition("## One message in")[2].partition("\n## ")[0]
+    named = re.findall(r"`([\w/]+\.py)`", walk)
+    assert named
+    assert len(named) == len(set(named))
