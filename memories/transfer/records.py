@@ -46,10 +46,12 @@ class MemoryRecord:
     namespace: str | None = None
     key: str | None = None
     pinned: bool | None = None
+    speaker: str | None = None
     status: str = "active"
     metadata: dict[str, Any] = field(default_factory=dict)
     created_at: datetime | None = None
     updated_at: datetime | None = None
+    event_at: datetime | None = None
     valid_from: datetime | None = None
     valid_to: datetime | None = None
     expires_at: datetime | None = None

@@ -37,6 +37,7 @@ _NAMES = {
     "creationdate timestamp datetime sentat ts date 创建时间 创建日期 发送时间 记录时间 时间戳 日期时间 日期 建立時間",
     "time": "time 时间 時間",
     "updated_at": "updatedat updated updatetime modified modifiedat lastmodified 更新时间 修改时间",
+    "event_at": "eventat",
     "valid_from": "validfrom 生效时间 生效日期",
     "valid_to": "validto validuntil 失效时间 失效日期",
     "expires_at": "expiresat expires expiry expirationdate expirydate 过期时间 到期时间 过期日期 到期日期",
@@ -44,7 +45,7 @@ _NAMES = {
 _FIELDS = {name: (field, rank) for field, names in _NAMES.items() for rank, name in enumerate(names.split())}
 _MEMORY_NAMES = {"memory", "memorytext", "memorycontent", "fact", "记忆", "记忆内容", "事实", "記憶", "記憶內容"}
 _NOTE = re.compile(r"[(\[【].*?[)\]】]")
-TIME_FIELDS = ("created_at", "time", "updated_at", "valid_from", "valid_to", "expires_at")
+TIME_FIELDS = ("created_at", "time", "updated_at", "event_at", "valid_from", "valid_to", "expires_at")
 
 
 def plain_name(name: str) -> str:

@@ -23,7 +23,7 @@ _PERSONAL_HEAD = re.compile(rb'"format"\s*:\s*"memoryhub\.person"')
 _PERSONAL_FIELDS = {
     *("memory_id", "message_id", "agent_id", "session_id", "team_id", "content", "summary", "entities", "metadata"),
     *("memory_type", "importance", "confidence", "access_scope", "namespace", "key", "pinned", "status"),
-    *("created_at", "updated_at", "valid_from", "valid_to", "expires_at"),
+    *("created_at", "updated_at", "event_at", "valid_from", "valid_to", "expires_at"),
 }
 
 
@@ -68,7 +68,8 @@ def _personal(wrapped: Wrapped, part: Part, times: Times) -> Iterator[Record]:
     row = rows.Row(fields | {"user_id": wrapped.outer.get("user_id")}, times)
     if wrapped.key == "memories":
         sources = values.names(wrapped.value.get("source_message_ids"), "source_message_ids")
-        yield replace(rows.memory_of(row), source_message_ids=sources)
+        speaker = values.text(wrapped.value.get("speaker"), "speaker")
+        yield replace(rows.memory_of(row), speaker=speaker, source_message_ids=sources)
         return
     payload = values.mapping(wrapped.value.get("payload"), "payload")
     moment, offset = row.created_at(), wrapped.value.get("utc_offset")

@@ -118,6 +118,7 @@ def memory_of(row: Row) -> MemoryRecord:
         status=_status(row),
         created_at=row.created_at(),
         updated_at=row.time("updated_at"),
+        event_at=row.time("event_at"),
         valid_from=row.time("valid_from"),
         valid_to=row.time("valid_to"),
         expires_at=row.time("expires_at"),

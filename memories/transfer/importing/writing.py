@@ -38,9 +38,9 @@ from tenants.models import Job
 Owned = TypeVar("Owned", MemoryRecord, Conversation)
 _COPIED = (
     *("session_id", "namespace", "key", "summary", "entities", "metadata", "memory_type", "importance"),
-    *("confidence", "pinned", "access_scope", "expires_at", "created_at"),
+    *("confidence", "pinned", "access_scope", "speaker", "event_at", "expires_at", "created_at"),
 )
-_TEXTS = ("content", "summary", "entities", "metadata", "memory_type", "namespace", "key")
+_TEXTS = ("content", "summary", "entities", "metadata", "memory_type", "namespace", "key", "speaker")
 
 
 @dataclass(frozen=True)

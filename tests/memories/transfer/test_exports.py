@@ -103,6 +103,15 @@ def test_a_persons_export_imports_too(api, other_api, lived_in):
         assert counts(imported(home, members(archive)["data.json"], "data.json"))[0] == 0
 
 
+def test_a_persons_export_keeps_when_a_thing_happened_and_who_said_it(api, other_api):
+    said = {"role": "user", "name": "Ann", "content": "I am allergic to peanuts."}
+    finished(api, api.ok("POST", "/v1/sessions/s1/messages", {"user_id": "ann", "messages": [said]}))
+    api.remember("Ran the Leeds marathon", "ann", event_at="2023-05-14T09:00:00Z")
+    imported(other_api, export(api, user_id="ann"), "ann.zip")
+    found = {(one["speaker"], one["event_at"]) for one in other_api.ok("GET", "/v1/memories")["items"]}
+    assert found == {("Ann", None), (None, "2023-05-14T09:00:00Z")}
+
+
 def test_every_table_of_peoples_words_is_exported():
     exported = {table.model for table in TABLES.values()}
     worded = {model for model in apps.get_app_config("memories").get_models() if model.inventory.text}
