@@ -11,6 +11,10 @@ _WORD = re.compile(r"[A-Za-z0-9]+")
 # Its case matters: "aB3x" and "kTqW", but not "80K", "9am" or "iPhone".
 _CODE = re.compile(r"(?!\d+[A-Za-z]{0,3}$)(?=.*\d).{3,}|(?:.*?[a-z][A-Z]){2}.*")
 _LONGEST_CODE = 200
+_NAMED_A_CODE = re.compile(
+    r"(?:\b(?:code|reference|id|key|token|coupon|voucher|handle|username)|[码号]) ?(?:is |[:=是为] ?)([A-Za-z0-9]+)",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(
     rf"(?<![a-z\d])-\d+(?:[.,:/-]\d+)*|\d+(?:[.,:/-]\d+)*|[零〇一二两三四五六七八九十百千万亿]+"
     rf"|\b(?:{'|'.join(ENGLISH_NUMBERS)})\b|[$€£¥%+#<>]"
@@ -22,7 +26,8 @@ _CLOSING = " .。!！"
 
 def same_wording(first: str, second: str) -> bool:
     """Whether two texts differ only in white space, a closing stop, or the case of ordinary words."""
-    return normalise(first).rstrip(_CLOSING) == normalise(second).rstrip(_CLOSING) and _codes(first) == _codes(second)
+    is_equal = normalise(first).rstrip(_CLOSING) == normalise(second).rstrip(_CLOSING)
+    return is_equal and _same_codes(first, second)
 
 
 def unstressed(text: str) -> str:
@@ -32,7 +37,19 @@ def unstressed(text: str) -> str:
 
 def same_figures(first: str, second: str) -> bool:
     """A model reads "114" and "141", or "aB3x" and "Ab3X", as much the same."""
-    return _numbers(first) == _numbers(second) and _codes(first) == _codes(second)
+    return _numbers(first) == _numbers(second) and _same_codes(first, second)
+
+
+def _same_codes(first: str, second: str) -> bool:
+    one, other = _cased(first), _cased(second)
+    return _codes(first) == _codes(second) and all(one[word] == other[word] for word in one.keys() & other.keys())
+
+
+def _cased(text: str) -> dict[str, str]:
+    """Words whose case may matter, such as "qwXZ" or what follows "code is", by their lower case."""
+    plain = unicodedata.normalize("NFKC", text)
+    mixed = [word for word in _WORD.findall(plain) if word not in (word.lower(), word.upper(), word.capitalize())]
+    return {word.lower(): word for word in [*mixed, *_NAMED_A_CODE.findall(plain)]}
 
 
 def _codes(text: str) -> set[str]:
