@@ -20,6 +20,8 @@ PREVIOUS_CHARACTERS = 300
 SOON, SHORT = timedelta(hours=1), 200
 # With this many lines that a machine wrote, a message holds a log or a table.
 MACHINE_LINES = 5
+# Nobody types this many lines into a chat, so they are pasted, whatever their shape.
+PASTED_LINES = 100
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _LINE = re.compile(r"[^\n]+")
@@ -27,6 +29,7 @@ _LOGGED = re.compile(
     r"""\W{0,4}(?:\S{1,16}[ T:]){0,5}?\W?\d\d:\d\d:\d\d|\W{0,4}(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"""
     r"""|\s{1,16}(?:at [\w.$<>]+ ?\(|File ")|\s{0,16}\{\""""
 )
+_OF_ONESELF = re.compile(r"(?<!\S)(?:[Ii]|[Mm]y)[ '’]|我")
 _FIGURE = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
 
 
@@ -57,8 +60,8 @@ def as_said(messages: Sequence[Message]) -> list[Said]:
 def readable(text: str) -> str:
     """The text with all that is not the speaker's own prose made blank: code, quoted replies, logs and injections."""
     cut = len(text) > MAX_CHARACTERS
-    text = blanked(text, find_injections(text))[:MAX_CHARACTERS]
-    text = _CODE.sub(lambda code: "\n" * len(code[0]), text)
+    text = _CODE.sub(lambda code: "\n" * len(code[0]), blanked(text, find_injections(text)))
+    text = blanked(text[:MAX_CHARACTERS], _pasted(text))
     lines = [(Span(*line.span()), line[0][:120]) for line in _LINE.finditer(text)]
     if len(lines) < MACHINE_LINES:
         return text
@@ -68,6 +71,13 @@ def readable(text: str) -> str:
         return text
     # A line that the limit has cut short no longer looks like its fellows.
     return blanked(text, [*machine, lines[-1][0]] if cut else machine)
+
+
+def _pasted(text: str) -> list[Span]:
+    """Of very many lines, the speaker's own are the first, the last, and those that speak of the speaker."""
+    lines = [line for line in _LINE.finditer(text) if line[0].strip()]
+    inner = [line for line in lines[1:-1] if line.start() < MAX_CHARACTERS] if len(lines) >= PASTED_LINES else []
+    return [Span(*line.span()) for line in inner if not _OF_ONESELF.search(line[0])]
 
 
 def _messages_before(messages: Sequence[Message]) -> dict[UUID, Message]:
