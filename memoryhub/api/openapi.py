@@ -31,6 +31,11 @@ def documented_as(shape: Any, **options: Any) -> Any:
     return Unchecked(**options)
 
 
+def only_v1(endpoints: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """The other routes speak others' protocols, such as mem0's, or are no API at all, such as `/docs`."""
+    return [endpoint for endpoint in endpoints if endpoint[0].startswith("/v1/")]
+
+
 class RouteSchema(AutoSchema):
     @property
     def declared(self) -> Any:
