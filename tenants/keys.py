@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from audit.actor import Actor
 from audit.log import audited
-from tenants.errors import Conflict, Forbidden, Invalid, NotFound, Unauthenticated, Unavailable
+from tenants.errors import Conflict, Forbidden, Invalid, Unauthenticated, Unavailable
+from tenants.lookup import first_or_404
 from tenants.models import ApiKey, Scope, Tenant
 from tenants.models.key import Key
 from tenants.scope import tenant_scope
@@ -57,9 +58,7 @@ def create_key(
 
 def revoke_key(actor: Actor, tenant: Tenant, key_id: UUID) -> ApiKey:
     with tenant_scope(tenant), audited(actor) as log:
-        key = ApiKey.objects.select_for_update().filter(tenant=tenant, id=key_id).first()
-        if key is None:
-            raise NotFound("There is no such key.")
+        key = first_or_404(ApiKey.objects.select_for_update().filter(tenant=tenant, id=key_id), "There is no such key.")
         if key.revoked_at is None:
             key.revoked_at = timezone.now()
             key.save(update_fields=["revoked_at"])
@@ -72,9 +71,7 @@ def rotate_key(actor: Actor, tenant: Tenant, key_id: UUID, overlap: timedelta) -
     if not timedelta(0) <= overlap <= LONGEST_OVERLAP:
         raise Invalid(f"overlap: use at most {LONGEST_OVERLAP.days} days.")
     with tenant_scope(tenant), audited(actor) as log:
-        old = ApiKey.objects.select_for_update().filter(tenant=tenant, id=key_id).first()
-        if old is None:
-            raise NotFound("There is no such key.")
+        old = first_or_404(ApiKey.objects.select_for_update().filter(tenant=tenant, id=key_id), "There is no such key.")
         if not old.usable:
             raise Conflict("This key has ended already. Create a new one.", "key_ended")
         new, secret = create_key(

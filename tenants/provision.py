@@ -12,6 +12,7 @@ from audit.log import audited
 from audit.models import Event, Head
 from tenants.errors import Conflict, Invalid, NotFound
 from tenants.keys import create_key
+from tenants.lookup import first_or_404
 from tenants.models import Tenant
 from tenants.schemas import build_schema, drop_schema, require_functions
 from tenants.scope import public_scope, tenant_scope
@@ -85,8 +86,8 @@ def delete_tenant(actor: Actor, tenant: Tenant) -> None:
 
 
 def _lock(tenant: Tenant) -> None:
-    found = Tenant.objects.select_for_update(no_key=True).filter(id=tenant.id).first()
-    if found is None:
-        raise NotFound("The tenant has been deleted.")
+    found = first_or_404(
+        Tenant.objects.select_for_update(no_key=True).filter(id=tenant.id), "The tenant has been deleted."
+    )
     if found.restoring is not None:
         raise Conflict("The tenant is being restored from a backup. Try again afterwards.", "tenant_restoring")

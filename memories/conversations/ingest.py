@@ -94,7 +94,7 @@ def _take_batch(job: Job, progress: Progress, model: ChatModel | None, gathered:
     size = progress.size or (JUDGES_BATCH if by_judges else BATCH_MESSAGES)
     batch = [*progress.waiting, *gathered][:size]
     # With a chat model, another job is embedding these messages already.
-    with (_embedding_afterwards if model else embedding_meanwhile)(map(UUID, batch)), reading_once():
+    with (_embedding_at_end if model else embedding_meanwhile)(map(UUID, batch)), reading_once():
         requests = spoken.requests_in(list(map(UUID, batch)))
         if by_judges:
             # What came before is learned first, so that it can be restored from the trash. No chat model is shown it.
@@ -184,7 +184,7 @@ def _screen(job: Job, message_ids: list[UUID], requests: dict[UUID, Request]) ->
 
 
 @contextmanager
-def _embedding_afterwards(message_ids: Iterable[UUID]) -> Iterator[None]:
+def _embedding_at_end(message_ids: Iterable[UUID]) -> Iterator[None]:
     yield
     embed_messages(message_ids)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from audit.actor import WORKER, Actor
 from memories.models import AccessScope, Memory, Subject, TeamMember
@@ -11,6 +11,7 @@ from memories.models.memory import MemoryQuerySet
 from memories.store import subjects
 from memories.store.subjects import Ref
 from tenants.errors import Forbidden, Invalid, NotFound, Unauthenticated
+from tenants.lookup import first_or_404
 from tenants.models import ApiKey, Scope
 
 
@@ -110,11 +111,11 @@ def readable_memories(caller: Caller) -> MemoryQuerySet:
 
 
 def get_memory(caller: Caller, memory_id: UUID) -> Memory:
-    return _one(readable_memories(caller), memory_id)
+    return first_or_404(readable_memories(caller).filter(id=memory_id), "There is no such memory.")
 
 
 def get_owned_memory(caller: Caller, memory_id: UUID) -> Memory:
-    return _one(owned_memories(caller), memory_id)
+    return first_or_404(owned_memories(caller).filter(id=memory_id), "There is no such memory.")
 
 
 def lock_memories(caller: Caller, memory_ids: list[UUID]) -> list[Memory]:
@@ -140,10 +141,3 @@ def check_sharing(caller: Caller, owner: Subject, audience: Subject) -> None:
             raise Forbidden("team_id: the user is not a member of this team.", "not_a_member")
     elif Scope.ADMIN not in caller.scopes:
         raise Forbidden("access_scope: sharing this memory needs a key with the admin scope.", "missing_scope")
-
-
-def _one(memories: QuerySet[Memory], memory_id: UUID) -> Memory:
-    try:
-        return memories.get(id=memory_id)
-    except Memory.DoesNotExist:
-        raise NotFound("There is no such memory.") from None

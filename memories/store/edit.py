@@ -19,7 +19,8 @@ from memories.store.subjects import claim_subjects, writable
 from memories.store.succession import retake_key
 from memories.store.versions import save_changes
 from memories.text.entities.lost import lost_names
-from tenants.errors import Conflict, Invalid, NotFound, StaleVersion
+from tenants.errors import Conflict, Invalid, StaleVersion
+from tenants.lookup import first_or_404
 from tenants.models import Scope
 
 REVERTED = ("summary", "entities", "metadata", "memory_type", "importance", "confidence")
@@ -126,10 +127,7 @@ def check_unique(memory: Memory) -> None:
 
 
 def _version(memory: Memory, number: int) -> Version:
-    version = memory.versions.filter(number=number).first()
-    if version is None:
-        raise NotFound("version: this memory has no such version.")
-    return version
+    return first_or_404(memory.versions.filter(number=number), "version: this memory has no such version.")
 
 
 def check_edit(changes: Mapping[str, Any], reason: str = "") -> Edit:

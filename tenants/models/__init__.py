@@ -4,5 +4,3 @@ from tenants.models import allowance, invitation, webhook  # Django finds a mode
 from tenants.models.job import Job, Routine
 from tenants.models.key import ApiKey, OperatorKey, Scope
 from tenants.models.tenant import Membership, Role, Tenant
-
-__all__ = ["ApiKey", "Job", "Membership", "OperatorKey", "Role", "Routine", "Scope", "Tenant"]

@@ -20,6 +20,7 @@ from memoryhub.api.operator import operator_caller
 from memoryhub.api.paging import PageQuery, page_of, paged
 from tenants.errors import Forbidden, Invalid, NotFound
 from tenants.keys import LONGEST_OVERLAP, revoke_key, rotate_key
+from tenants.lookup import first_or_404
 from tenants.models import ApiKey, Scope
 from tenants.operator_keys import is_operator_secret
 from tenants.provision import get_tenant
@@ -98,10 +99,7 @@ class KeysView(ApiView):
             raise Forbidden(f"scopes: this key can't give the {min(lacking)} scope, which it lacks.", "missing_scope")
 
     def find(self, key_id: UUID) -> ApiKey:
-        key = current_tenant().keys.filter(id=key_id).first()
-        if key is None:
-            raise NotFound("There is no such key.")
-        return key
+        return first_or_404(current_tenant().keys.filter(id=key_id), "There is no such key.")
 
     def show(self, keys: list[ApiKey]) -> list[Any]:
         """An operator is not told whom a key is bound to, nor the name of such a key."""
