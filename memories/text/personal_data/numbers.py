@@ -6,6 +6,8 @@ from datetime import date
 from functools import cache
 
 from stdnum import luhn, numdb
+from stdnum.cn import ric
+from stdnum.iso7064 import mod_97_10
 
 from memories.text.personal_data.cues import Cue, is_amount
 
@@ -71,7 +73,7 @@ def find_ibans(text: str) -> Iterator[tuple[int, int]]:
         # The words that follow a spaced IBAN look like more of it, so its country says where it ends.
         pattern = _iban_pattern(match[1][:2].upper())
         found = pattern and pattern.match(text, match.start())
-        if found and _passes_mod_97(re.sub("[ -]", "", found[0]).upper()):
+        if found and mod_97_10.is_valid(re.sub("[ -]", "", found[0][4:] + found[0][:4])):
             yield found.span()
 
 
@@ -82,13 +84,6 @@ def _iban_pattern(country: str) -> re.Pattern[str] | None:
         return None
     length = sum(map(int, re.findall("[0-9]+", structure)))
     return re.compile(rf".{{4}}(?:[ -]?[0-9A-Za-z]){{{length}}}(?![0-9A-Za-z])")
-
-
-_LETTER_VALUES = {code: str(code - 55) for code in range(ord("A"), ord("Z") + 1)}
-
-
-def _passes_mod_97(compact: str) -> bool:
-    return int((compact[4:] + compact[:4]).translate(_LETTER_VALUES)) % 97 == 1
 
 
 _RESIDENT_ID = re.compile(
@@ -102,8 +97,7 @@ def find_resident_ids(text: str) -> Iterator[tuple[int, int]]:
     """Checks the date and the checksum, but not the region: regions come and go."""
     for match in _RESIDENT_ID.finditer(text):
         number = re.sub("[ -]", "", match[0]).upper()
-        total = sum(int(digit) * 2 ** (17 - place) for place, digit in enumerate(number[:17]))
-        valid = "10X98765432"[total % 11] == number[17] and _is_date(number[6:14])
+        valid = ric.calc_check_digit(number) == number[17] and _is_date(number[6:14])
         if valid and _RESIDENT_CUE.before(text, match.start()) is not False:
             yield match.span()
     for match in _OLD_RESIDENT_ID.finditer(text):
