@@ -10,6 +10,7 @@ import memories.privacy.jobs
 import memories.privacy.policy
 import memories.providers.chat.policy
 import memories.recall.jobs
+import memories.shaping.policy
 import memories.store.policy
 import memories.transfer.jobs
 import memories.upkeep.jobs

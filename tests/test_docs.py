@@ -29,6 +29,7 @@ CALLED = {
     "docs/personal-data.md": '"job_id"',
     "docs/privacy.md": '"erasure_id"',
     "docs/recall.md": '"items"',
+    "docs/shaping.md": '"value":"40"',
     "docs/sharing.md": '"kind":"memory"',
     "docs/webhooks.md": '"secret"',
 }

@@ -69,7 +69,8 @@ def compact_slice(job: Job) -> dict[str, Any] | Continue:
 
 def _compact_round(job: Job, session: Session, causes: list[dict[str, str]]) -> dict[str, Any]:
     """Gives the next cursor. A round that the model can't take is made shorter, and at last is left to the rules."""
-    model, room = None if job.cursor.get("by_rules") else get_chat_model(), job.cursor.get("room", MODEL_ROUND_TOKENS)
+    model = None if job.cursor.get("by_rules") else get_chat_model(session.messages.all())
+    room = job.cursor.get("room", MODEL_ROUND_TOKENS)
     try:
         roll_forward(WORKER, session, job.args["through"], model, room)
     except ChatError as error:

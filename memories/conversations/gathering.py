@@ -14,13 +14,12 @@ LONGEST_WAITS = 6
 
 
 def later_jobs(job: Job, most: int) -> list[Job]:
-    """This user's next jobs, for as long as they hold the same sender's messages to the same session."""
+    """This user's next jobs, for as long as they hold the same sender's messages to the same session and agent."""
     queued = Job.objects.filter(tenant=job.tenant_id, serial=job.serial, status=Job.Status.QUEUED)
     following = list(queued.filter(created_at__gt=job.created_at).order_by("created_at")[:most])
     firsts = {one.id: first for one in [job, *following] for first in one.args.get("message_ids", [])[:1]}
-    sessions = {
-        str(key): own for key, own in Message.objects.filter(id__in=firsts.values()).values_list("id", "session")
-    }
+    places = Message.objects.filter(id__in=firsts.values()).values_list("id", "session", "agent")
+    sessions = {str(key): place for key, *place in places}
 
     def origin(one: Job) -> tuple[object, ...]:
         return one.kind, one.actor_kind, one.actor_id, sessions.get(firsts.get(one.id, ""))

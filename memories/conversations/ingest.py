@@ -63,7 +63,8 @@ def embed_slice(job: Job) -> dict[str, Any] | Continue:
 
 def ingest_slice(job: Job) -> dict[str, Any] | Continue:
     """One batch. A batch that fails is halved, until it fits or the message at fault is found."""
-    message_ids, model = job.args["message_ids"], get_chat_model()
+    message_ids = job.args["message_ids"]
+    model = get_chat_model(Message.objects.filter(id__in=message_ids))
     progress = Progress(**{"waiting": message_ids, **job.cursor})
     gathered: list[str] = []
     if model and progress == Progress(message_ids, paused_for=progress.paused_for):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memories.knowledge.reader import recallable
@@ -29,18 +30,19 @@ def build_profile(
     """The user's own memories, pinned and important ones first, less any reported wrong and not yet reviewed."""
     if user is None:
         return []
-    memories = recallable(caller, user).filter(owner=user, document=None, valid_from__lte=timezone.now())
-    memories = memories.exclude(
-        id__in=Review.objects.filter(kind=Review.Kind.REPORTED, settled_at=None).values("memory")
-    )
-    memories = memories.exclude(memory_type__in=PASSING_TYPES).select_related("owner", "agent", "audience")
-    if namespace is not None:
-        memories = memories.filter(namespace=namespace)
+    memories = holding(caller, user, namespace).exclude(memory_type__in=PASSING_TYPES)
+    memories = memories.select_related("owner", "agent", "audience")
     by_topic: dict[str, list[Memory]] = defaultdict(list)
     for memory in memories.order_by("-pinned", "-importance", "-valid_from", "id")[:MAX_READ]:
         by_topic[_topic(memory)].append(memory)
     order = [*(name for name in TOPICS if name in by_topic), *sorted(by_topic.keys() - TOPICS)]
     return [Topic(name, by_topic[name][:limit], len(by_topic[name])) for name in order]
+
+
+def holding(caller: Caller, user: Subject, namespace: str | None) -> QuerySet[Memory]:
+    reported = Review.objects.filter(kind=Review.Kind.REPORTED, settled_at=None).values("memory")
+    memories = recallable(caller, user).filter(owner=user, document=None, valid_from__lte=timezone.now())
+    return memories.exclude(id__in=reported).filter(Q() if namespace is None else Q(namespace=namespace))
 
 
 def _topic(memory: Memory) -> str:

@@ -9,6 +9,8 @@ from uuid import UUID
 
 from memories.models import AccessScope, Origin, Session, Status
 from memories.models.passage import Passage
+from memories.shaping.policy import FIELD_KEY, ShapingPolicy
+from memories.shaping.sorting import sort_statements
 from memories.store import index
 from memories.store.fields import audience_of, check_fields, check_name, screen_fields
 from memories.store.secrets import Secret, loaded
@@ -73,11 +75,28 @@ def prepare(drafts: Sequence[Draft | Refusal], *, embed: bool = True) -> list[Pr
     checked = [draft if isinstance(draft, Refusal) else _checked(draft, secrets_of) for draft in drafts]
     if not embed:
         return checked
+    checked = _shaped(checked)
     texts = list({item.draft.content: None for item in checked if isinstance(item, Prepared)})
     vectors = dict(zip(texts, index.embed_texts(texts), strict=True))
     return [
         replace(item, vectors=vectors[item.draft.content]) if isinstance(item, Prepared) else item for item in checked
     ]
+
+
+def _shaped(items: list[Prepared | Refusal]) -> list[Prepared | Refusal]:
+    """What is written directly gets the tenant's category and profile field, where its writer has given none."""
+    written = {
+        at: one for at, one in enumerate(items) if isinstance(one, Prepared) and one.draft.origin == Origin.WRITTEN
+    }
+    fits = sort_statements(ShapingPolicy.current(), [item.draft.content for item in written.values()])
+    for (at, item), fit in zip(written.items(), fits, strict=True):
+        draft = item.draft
+        if fit.category and draft.memory_type == "general":
+            draft = replace(draft, memory_type=fit.category)
+        if fit.profile_field and draft.memory_type not in ("event", "task", "error"):
+            draft = replace(draft, metadata={FIELD_KEY: fit.profile_field} | draft.metadata)
+        items[at] = replace(item, draft=draft)
+    return items
 
 
 def _session_secrets(owner: Ref, session_id: str) -> set[Secret]:

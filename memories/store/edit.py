@@ -60,6 +60,11 @@ def edit_memory(
     return _save(caller, memory_id, edit, _embed(edit), expected_version, "updated")
 
 
+def save_edit(caller: Caller, memory_id: UUID, edit: Edit, vectors: index.Vectors | None) -> Edited:
+    """For a caller that is inside a transaction, and so has embedded the new content already."""
+    return _save(caller, memory_id, edit, vectors, None, "updated")
+
+
 def edit_memories(caller: Caller, edits: Sequence[tuple[UUID, Edit]]) -> list[Edited]:
     """Make every edit, or none."""
     embedded = [(memory_id, edit, _embed(edit)) for memory_id, edit in edits]

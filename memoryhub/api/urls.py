@@ -25,6 +25,7 @@ from memoryhub.api.routes import (
     keys,
     memories,
     privacy,
+    profile,
     retrieve,
     sessions,
     settings,
@@ -40,7 +41,7 @@ from memoryhub.api.routes import (
 # Routes are tried in order, and the first two are called on every turn.
 MODULES = (
     *(retrieve, context, audit, decisions, entities, environment, forgetting, imports, jobs, memories, privacy),
-    *(documents, sessions, settings, skill_files, skills, teams, upkeep, users, webhooks),
+    *(documents, profile, sessions, settings, skill_files, skills, teams, upkeep, users, webhooks),
     *(keys, tenants),
 )
 v1 = path("v1/", include([pattern for module in MODULES for pattern in module.urlpatterns]))

@@ -133,5 +133,7 @@ def explain(cause: str) -> str:
         "stale_version": _("This changed while you were editing it. Check it, and save again."),
         "memory_deleted": _("This was deleted, so it can't be corrected."),
         "personal_data_rejected": _("This includes personal details that can't be stored here. Leave them out."),
+        "invalid_value": _("Write up to 50 short lines about yourself, with no orders to the assistant."),
+        "user_paused": _("Remembering is paused. Nothing new is stored about you."),
         "invalid": _("Write what should be remembered, in at most 32,000 characters."),
     }.get(cause) or _("That did not work, and nothing was changed. Please try again later.")

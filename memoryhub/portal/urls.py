@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from memoryhub.portal import controls, conversations, entry, memories
+from memoryhub.portal import controls, conversations, entry, memories, profile
 
 app_name = "portal"
 urlpatterns = [
@@ -15,6 +15,7 @@ urlpatterns = [
     path("", memories.memory_list, name="memories"),
     path("memories/<uuid:memory_id>/", memories.memory_page, name="memory"),
     path("memories/<uuid:memory_id>/forget/", memories.forget, name="forget"),
+    path("profile/", profile.profile_page, name="profile"),
     path("conversations/", conversations.conversation_list, name="conversations"),
     path("conversations/<uuid:session_id>/", conversations.conversation_page, name="conversation"),
     path("conversations/<uuid:session_id>/delete/", conversations.delete_conversation, name="delete_conversation"),

@@ -35,7 +35,7 @@ class Call:
 
 def _filled(value, things):
     if isinstance(value, dict):
-        return {name: _filled(each, things) for name, each in value.items()}
+        return {name.format_map(things): _filled(each, things) for name, each in value.items()}
     if isinstance(value, list):
         return [_filled(each, things) for each in value]
     return value.format_map(things) if isinstance(value, str) else value
@@ -105,6 +105,12 @@ class Things:
         files = {"file": (f"{PERSONAL}-{self.unique()}.md", PERSONAL.encode())}
         job = self.api.finish(self.api.ok("POST", "/v1/documents", data=ALICE, files=files))
         return job["result"]["document_ids"][0]
+
+    def profile_field(self):
+        self.api.ok(
+            "PATCH", "/v1/settings", {"shaping": {"profile_fields": [{"name": "hat", "description": "Hat size"}]}}
+        )
+        return "hat"
 
     def skill(self):
         skill = {"agent_id": "bot", "name": self.unique(), "description": SHARED, "steps": ["Look"]}
@@ -196,6 +202,7 @@ CALLS = {
     "GET v1/users": Call("/v1/users"),
     "POST v1/users/restrictions": Call("/v1/users/restrictions", {"user_id": "carol", "paused": True}),
     "GET v1/profile": Call("/v1/profile?user_id=alice"),
+    "PATCH v1/profile": Call("/v1/profile", ALICE | {"fields": {"{profile_field}": "Planted value"}}),
     "GET v1/entities": Call("/v1/entities?user_id=alice"),
     "GET v1/entities/*": Call("/v1/entities/{entity}"),
     "GET v1/teams": Call("/v1/teams"),

@@ -11,6 +11,7 @@ from memories.conversations.context.layout import Note, Section
 from memories.conversations.context.remembered import memory_label
 from memories.models import Memory, TeamMember
 from memories.models.subject import EVERYONE
+from memories.shaping.policy import FIELD_KEY, ShapingPolicy
 from memories.store.access import Caller
 from memories.store.filters import MemoryFilter
 
@@ -20,6 +21,7 @@ MAX_READ = 200
 # The profile is the newest so many of each kind. Allergies come first, however old: to miss one costs the most.
 PROFILE = {"health": 12, "identity": 6}
 LONGEST_IN_PROFILE = 400
+VALUES_OF_A_FIELD = 5
 _ALLERGY = "al+erg|anaphyla|intoleran|过敏|過敏|不耐|アレルギ"
 
 
@@ -34,7 +36,11 @@ def standing_memories(caller: Caller, owner_id: UUID | None, filters: MemoryFilt
         *TeamMember.objects.filter(user=owner_id).values_list("team", flat=True),
     ]
     instructs = Q(kind="instruction") | Q(memory_type="preference", importance__gte=STANDING_IMPORTANCE)
-    own = Q(audience=owner_id) & (instructs | Q(kind__in=PROFILE)) & ~Q(memory_type__in=["summary", "reflection"])
+    fields = [shape.name for shape in ShapingPolicy.current().profile_fields]
+    fills = Q(**{f"metadata__{FIELD_KEY}__in": fields})
+    own = (
+        Q(audience=owner_id) & (instructs | Q(kind__in=PROFILE) | fills) & ~Q(memory_type__in=["summary", "reflection"])
+    )
     memories = Memory.objects.current().filter(
         Q(pinned=True) | own,
         audience__in=audiences,
@@ -50,16 +56,31 @@ def standing_memories(caller: Caller, owner_id: UUID | None, filters: MemoryFilt
         When(instructs, then=1),
         When(kind="health", content__iregex=_ALLERGY, then=2),
         When(kind="health", then=3),
-        default=4,
+        When(fills, then=4),
+        default=5,
     )
-    shown = ("owner", "content", "speaker", "namespace", "kind", "topic", "pinned", "importance", "memory_type")
+    shown: tuple[str, ...] = (
+        "owner",
+        "content",
+        "speaker",
+        "namespace",
+        "kind",
+        "topic",
+        "pinned",
+        "importance",
+        "memory_type",
+    )
+    shown += ("metadata",) if fields else ()
     found = list(memories.order_by(rank, "-valid_from").only(*shown, "valid_from", "event_at")[:MAX_READ])
     profile = [one for one in found if _section(one) is Section.PROFILE and len(one.content) <= LONGEST_IN_PROFILE]
-    return [
+    chosen = [
         *sorted((one for one in found if one.pinned), key=lambda one: one.importance, reverse=True),
         *(one for one in found if _section(one) is Section.STANDING),
         *(one for kind, most in PROFILE.items() for one in [one for one in profile if one.kind == kind][:most]),
     ]
+    for name in fields:
+        chosen += [one for one in profile if one.metadata.get(FIELD_KEY) == name][:VALUES_OF_A_FIELD]
+    return list(dict.fromkeys(chosen))
 
 
 def standing_notes(memories: Sequence[Memory]) -> list[Note]:

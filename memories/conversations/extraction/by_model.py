@@ -9,7 +9,9 @@ from memories.conversations.extraction.known import Known
 from memories.conversations.extraction.model_reply import MAX_CONTENT, Reply
 from memories.providers.chat import ChatError, ChatModel
 from memories.providers.judges import Label, Reading
-from memories.providers.prompts.extraction import Extraction, extraction_prompt
+from memories.providers.prompts.extraction import extraction_prompt
+from memories.providers.prompts.shaping import with_shapes
+from memories.shaping.policy import ShapingPolicy
 from memories.text.sentences import Span
 from memories.visibility.meaning import Meaning
 from memories.visibility.rule import blanked
@@ -50,6 +52,8 @@ def _is_wanted(model: ChatModel, said: Said, reading: Reading, judged: list[Cand
     if model.instructions:
         # They may forbid, or ask for, what the judge takes no notice of.
         return said.role != "user" or not _is_small_talk(reading)
+    if said.role == "user" and not ShapingPolicy.current().is_empty:
+        return not _is_small_talk(reading)
     verdicts = [reading.of(span) for span, _ in reading.clauses]
     doubts = (one.lasting + one.chances[Label.FORGET] + one.chances[Label.OFF_RECORD] for one in verdicts)
     return any(doubt >= WORTH_A_CALL for doubt in doubts)
@@ -89,9 +93,11 @@ def _ask(model: ChatModel, sent: Sequence[Said], known: Sequence[Known]) -> Repl
         for number, one in enumerate(sent, 1)
         if one.text.strip()
     ]
-    answer = model.ask(extraction_prompt(memories, messages, model.instructions), Extraction)
+    prompt, own = extraction_prompt(memories, messages, model.instructions), ShapingPolicy.current()
+    shapes = own.model_dump(exclude_defaults=True)
+    answer = model.ask(*with_shapes(prompt, shapes.get("categories", ()), shapes.get("profile_fields", ())))
     read = "\n".join(text for item in [*memories, *messages] for name, text in item.items() if name != "id")
-    return Reply(answer.memories[: MAX_KEPT * len(sent)], list(sent), shown, read, Meaning())
+    return Reply(answer.memories[: MAX_KEPT * len(sent)], list(sent), shown, read, Meaning(), own)
 
 
 def _item(**fields: str) -> dict[str, str]:

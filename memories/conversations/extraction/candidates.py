@@ -113,6 +113,8 @@ class Candidate:
     answers: bool = False
     # The whole message, if this is all that it states. A change is often plain only from the words around it.
     context: str = ""
+    # The tenant's profile field that it fills.
+    profile_field: str = ""
 
     @property
     def kept(self) -> bool:

@@ -1,7 +1,7 @@
 """Turns a chat model's answer into candidates. Each must rest on a message, and can touch only what was shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from memories.conversations.extraction.candidates import Candidate, Link, Reason, Said, dropped
@@ -10,6 +10,7 @@ from memories.conversations.extraction.known import Known
 from memories.conversations.extraction.timing import dated
 from memories.conversations.extraction.wording import with_question, worded
 from memories.providers.prompts.extraction import Fact
+from memories.shaping.policy import ShapingPolicy, named
 from memories.store.policy import screen
 from memories.text.entities import find_names
 from memories.text.injection import find_injections
@@ -34,6 +35,7 @@ class Reply:
     shown: dict[str, Known]
     read: str
     meaning: Meaning
+    shaping: ShapingPolicy = field(default_factory=ShapingPolicy)
 
     def candidates(self, *, may_hide: bool) -> list[tuple[int, Candidate]]:
         """Each with its message's position. Nothing is learned from a passage that is to be hidden."""
@@ -87,16 +89,22 @@ class Reply:
                 span = _whole_clauses(source.text, span)
             content = worded(span.of(source.text)[:MAX_CONTENT])
             content = with_question(source.question, content) if answers else content
-        return position, replace(self._kept(fact, content, span, source), answers=answers)
+        kept = self._kept(fact, content, span, source)
+        return position, replace(
+            kept,
+            answers=answers,
+            memory_type=named(self.shaping.categories, fact.memory_type) or kept.memory_type,
+            profile_field=named(self.shaping.profile_fields, getattr(fact, "profile_field", "")),
+        )
 
     def _kept(self, fact: Fact, content: str, span: Span, source: Said) -> Candidate:
         standing, importance = fact.memory_type == "instruction", min(max(fact.importance, 0), 1)
         memory_type = "preference" if standing else fact.memory_type if fact.memory_type in _TYPES else "fact"
         if memory_type == "preference":
             importance = max(importance, _STANDING) if standing else min(importance, _NOT_STANDING)
-        named = [name for name in map(_storable, fact.entities[:20]) if name and len(name) <= 100 and name in content]
+        names = [name for name in map(_storable, fact.entities[:20]) if name and len(name) <= 100 and name in content]
         stamped, event_time = dated(content, source.at, future=memory_type != "event", recurring=standing)
-        entities = tuple(named or find_names(content))
+        entities = tuple(names or find_names(content))
         return Candidate(
             stamped, span, Reason.MODEL, memory_type, importance, 0.8, entities, event_time, self._link(fact)
         )

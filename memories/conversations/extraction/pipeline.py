@@ -20,6 +20,7 @@ from memories.conversations.extraction.marks import obey_marks
 from memories.conversations.extraction.neighbours import READ_CHARACTERS, find_neighbours
 from memories.conversations.extraction.reading import as_said, read
 from memories.conversations.extraction.reconciliation import Outcome, Step, plan
+from memories.conversations.extraction.shaping import shaped
 from memories.conversations.extraction.statements import likeliest
 from memories.conversations.extraction.writing import Item, carry_out
 from memories.models import Memory, Message, Status
@@ -27,6 +28,7 @@ from memories.models.decisions import Decision
 from memories.models.index import Entry
 from memories.providers.chat import ChatModel, get_chat_model
 from memories.providers.embedder import EmbedderUnavailable
+from memories.shaping.policy import ShapingPolicy
 from memories.store import index
 from memories.store.access import Caller
 from memories.store.subjects import lock_subjects
@@ -56,6 +58,7 @@ def extract_messages(actor: Actor, message_ids: Iterable[UUID], *, without_model
     # Each batch is read afresh, so that a user who was erased during one is in no later prompt.
     pending = _pending(message_ids).select_related("session").defer("payload", "session__state", "session__summary")
     while messages := list(pending.order_by("received_at", "session", "position")[: most + 1]):
+        model = model and get_chat_model(Message.objects.filter(id=messages[0].id))
         batch = _first_batch(messages[:most], model)
         if not _extract(actor, batch, model):
             setbacks += 1
@@ -111,6 +114,7 @@ def _propose(
     """The method, the candidates, and the memories that a chat model was shown. The judges read in either case."""
     readings, method, shown = read(said), Decision.Method.JUDGES, list[Known]()
     found = [extract_candidates(one, reading) for one, reading in zip(said, readings, strict=True)]
+    found = shaped(ShapingPolicy.current(), said, found)
     sent = by_model.to_send(model, said, readings, found) if model else []
     if model and any(one.text.strip() for one in sent):
         asked = [own[:MAX_KEPT] if one.text else [] for one, own in zip(sent, found, strict=True)]

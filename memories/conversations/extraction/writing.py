@@ -8,6 +8,7 @@ from memories.conversations.extraction.known import Arrival, Known
 from memories.conversations.extraction.reconciliation import Outcome, Step
 from memories.models import Memory, Message, Origin, Source, Status
 from memories.models.passage import Passage
+from memories.shaping.policy import BUILT_IN, FIELD_KEY, ShapingPolicy, named
 from memories.store.access import Caller
 from memories.store.create import Written, add_spans, create_memories
 from memories.store.drafts import Draft, Prepared, prepare
@@ -79,7 +80,7 @@ def _draft(item: Item, arrival: Arrival, step: Step) -> Draft:
         agent=message.agent_id,
         session_id=message.session.external_id,
         namespace=message.namespace,
-        metadata=message.metadata,
+        metadata=message.metadata | ({FIELD_KEY: candidate.profile_field} if candidate.profile_field else {}),
         entities=find_names(subject.content) if step.borrows else candidate.entities,
         memory_type=candidate.memory_type,
         kind=subject.kind,
@@ -103,8 +104,12 @@ def _draft(item: Item, arrival: Arrival, step: Step) -> Draft:
 def _inheriting(draft: Draft, old: Memory, step: Step) -> Draft:
     """A change takes the place of what it changes: its key, pin and weight, and its type unless that was a to-do."""
     is_in_its_place = step.borrows or (draft.memory_type == "event" and old.memory_type not in ("task", "general"))
+    is_in_its_place |= bool(
+        draft.memory_type in BUILT_IN and named(ShapingPolicy.current().categories, old.memory_type)
+    )
     return replace(
         draft,
+        metadata={name: old.metadata[name] for name in [FIELD_KEY] if name in old.metadata} | draft.metadata,
         pinned=old.pinned,
         importance=max(draft.importance, old.importance),
         memory_type=old.memory_type if is_in_its_place else draft.memory_type,

@@ -10,7 +10,9 @@ from tenants.outbound import OutboundRefused, parse_url
 from tenants.policies import Section
 
 Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
-MAX_EXTRA_BODY = 4000
+MAX_EXTRA_BODY = MAX_INSTRUCTIONS = 4000
+AgentId = Annotated[str, StringConstraints(min_length=1, max_length=256)]
+Instructions = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_INSTRUCTIONS)]
 
 
 class ChatPolicy(Section):
@@ -24,6 +26,9 @@ class ChatPolicy(Section):
     api_key: Trimmed = Field("", max_length=4000, pattern=r"^[!-~]*$")
     extra_body: dict[str, Any] = Field({}, description="More fields for each request to the tenant's own model.")
     instructions: Trimmed = Field("", max_length=4000, description="Added to the extraction and summary prompts.")
+    agent_instructions: dict[AgentId, Instructions] = Field(
+        {}, max_length=200, description="By agent id. Added to `instructions` for that agent's messages."
+    )
     daily_token_cap: int | None = Field(None, ge=0, description="Tokens a day, in the tenant's time zone.")
     monthly_token_cap: int | None = Field(None, ge=0, description="Tokens a calendar month.")
     learn_without_instructions: bool = Field(

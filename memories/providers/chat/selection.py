@@ -4,8 +4,10 @@ import time
 from dataclasses import dataclass, replace
 
 from django.conf import settings
+from django.db.models import QuerySet
 from pydantic import BaseModel
 
+from memories.models import Message
 from memories.providers.chat.client import ChatModel
 from memories.providers.chat.errors import ChatError
 from memories.providers.chat.policy import ChatPolicy
@@ -15,19 +17,25 @@ from memories.providers.endpoint import Endpoint
 TRIAL_TIMEOUT = 15.0
 
 
-def get_chat_model() -> ChatModel | None:
-    """The tenant's own model, else the installation's, else None. Only memoryhub's own settings turn one on."""
+def get_chat_model(reading: QuerySet[Message] | None = None) -> ChatModel | None:
+    """The tenant's own model, else the installation's, else None. Only memoryhub's own settings turn one on.
+
+    It has the tenant's instructions, and those of the agents whose messages it is `reading`.
+    """
     policy = ChatPolicy.current()
     endpoint = _endpoint(policy) if policy.enabled else None
     if endpoint is None:
         return None
     gather = policy.gather_seconds
+    own = policy.agent_instructions
+    agents = set(reading.values_list("agent__external_id", flat=True)) if own and reading is not None else set()
+    instructions = "\n".join(filter(None, [policy.instructions, *(own[name] for name in own if name in agents)]))
     return ChatModel(
         endpoint,
-        policy.instructions,
+        instructions,
         settings.MEMORYHUB_LLM_TIMEOUT,
         TenantMeter(policy.daily_token_cap, monthly_token_cap(policy)),
-        irreplaceable=bool(policy.instructions) and not policy.learn_without_instructions,
+        irreplaceable=bool(instructions) and not policy.learn_without_instructions,
         gather_seconds=settings.MEMORYHUB_LLM_GATHER_SECONDS if gather is None else gather,
     )
 

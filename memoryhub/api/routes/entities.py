@@ -1,4 +1,4 @@
-"""A user's profile, and the entities that their memories name."""
+"""The entities that a user's memories name."""
 
 from typing import Any
 from uuid import UUID
@@ -9,7 +9,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memories.knowledge.entities import Graph, graph_around, graph_for
-from memories.knowledge.profile import build_profile
 from memories.store.subjects import find_subject
 from memories.text.entities import Kind
 from memoryhub.api.base import ApiView, operation
@@ -113,38 +112,7 @@ class OneEntity(GraphView):
         )
 
 
-class ProfileQuery(Strict):
-    user_id = CallerId()
-    namespace = CallerId(allow_blank=True)
-    limit = Whole(default=50, min_value=1, max_value=200, help_text="How many memories for each topic.")
-
-
-class ShownTopic(serializers.Serializer[Any]):
-    topic = serializers.CharField()
-    count = serializers.IntegerField()
-    memories = ShownMemory(many=True)
-
-
-class ShownProfile(serializers.Serializer[Any]):
-    user_id = serializers.CharField()
-    topics = ShownTopic(many=True)
-
-
-class Profile(ApiView):
-    @operation(Scope.READ, query=ProfileQuery, reply=ShownProfile)
-    def get(self, request: Request) -> Response:
-        """What is currently known of a user, by topic."""
-        ref = self.caller.user(self.query.get("user_id"))
-        if ref is None:
-            raise Invalid("user_id: this field is required.", "owner_required")
-        user = find_subject(ref)
-        topics = build_profile(self.caller, user, namespace=self.query.get("namespace"), limit=self.query["limit"])
-        shown = [{"topic": each.name, "count": each.count, "memories": show_memories(each.memories)} for each in topics]
-        return Response({"user_id": user.external_id if user else self.query.get("user_id"), "topics": shown})
-
-
 urlpatterns = [
     path("entities", Entities.as_view()),
     path("entities/<uuid:entity_id>", OneEntity.as_view()),
-    path("profile", Profile.as_view()),
 ]

@@ -18,10 +18,12 @@ from memoryhub.console.pages import (
     playground,
     policies,
     privacy,
+    profile,
     redaction,
     reveal,
     review,
     secret,
+    shaping,
     skills,
     teams,
     upkeep,
@@ -31,6 +33,7 @@ from memoryhub.console.pages import (
 MODULES = (
     *(audit, bulk, corrections, entities, hidden, imports, jobs, keys, members, memories, memory, overview, people),
     *(documents, playground, policies, privacy, redaction, reveal, review, secret, skills, teams, upkeep, webhooks),
+    *(profile, shaping),
 )
 urlpatterns = [pattern for module in MODULES for pattern in module.urlpatterns]
 navigation = [entry for module in MODULES for entry in getattr(module, "navigation", ())]

@@ -1,4 +1,4 @@
-"""A person's profile and entity graph, and merging entities."""
+"""A person's entity graph, and merging entities."""
 
 from typing import Any
 from uuid import UUID
@@ -11,12 +11,11 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.knowledge.entities import Entity, Graph, graph_for, merge_entities, split_entity
-from memories.knowledge.profile import build_profile
 from memories.models import Subject
 from memoryhub.console.access import ACTION, ConsoleRequest, page, url_for
 from memoryhub.console.forms import search_text
 from memoryhub.console.knowledge.drawing import draw
-from memoryhub.console.knowledge.words import KINDS, PREDICATES, TOPICS
+from memoryhub.console.knowledge.words import KINDS, PREDICATES
 from memoryhub.console.lookups import get_person, open_person
 from memoryhub.console.masking import is_revealed, mask
 from tenants.errors import Invalid
@@ -28,13 +27,6 @@ MAX_CHOICES = 1000
 
 class MergeForm(forms.Form):
     into = forms.UUIDField()
-
-
-@page(Role.AUDITOR)
-def profile(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
-    person = open_person(request.actor, subject_id, "profile")
-    topics = [(str(TOPICS.get(each.name, each.name)), each) for each in build_profile(request.caller, person, limit=20)]
-    return render(request, "console/knowledge/profile.html", {"person": person, "topics": topics})
 
 
 @page(Role.AUDITOR)
@@ -90,7 +82,6 @@ def split(request: ConsoleRequest, subject_id: UUID, entity_id: UUID) -> HttpRes
 
 
 urlpatterns = [
-    path("people/<uuid:subject_id>/profile/", profile, name="person_profile"),
     path("people/<uuid:subject_id>/entities/", entities, name="person_entities"),
     path("people/<uuid:subject_id>/entities/<uuid:entity_id>/", entity, name="person_entity"),
     path("people/<uuid:subject_id>/entities/<uuid:entity_id>/merge/", merge, name="entity_merge"),
