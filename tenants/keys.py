@@ -85,7 +85,12 @@ def rotate_key(actor: Actor, tenant: Tenant, key_id: UUID, overlap: timedelta) -
 
 def authenticate(secret: str) -> ApiKey:
     """The usable key with this secret, with its tenant loaded."""
-    key = check_key(next(iter(ApiKey.objects.select_related("tenant").filter(digest=digest_of(secret))), None))
+    return admit_key(next(iter(ApiKey.objects.select_related("tenant").filter(digest=digest_of(secret))), None))
+
+
+def admit_key(found: ApiKey | None) -> ApiKey:
+    """Refuse a key that may not be used now, and note the use of one that may."""
+    key = check_key(found)
     if key.tenant.restoring is not None:
         raise Unavailable("The tenant is being restored from a backup.", "tenant_restoring", retry_after=10)
     if key.tenant.suspended:

@@ -1,6 +1,7 @@
 """Each tenant's tables. Django finds a model only once its module is imported, so each is named here."""
 
 from memories.models import (
+    connection,
     decisions,
     document,
     entity,

@@ -1,4 +1,4 @@
-"""How long a tenant keeps things, and how much one call may erase."""
+"""How long a tenant keeps things, how much one call may erase, and whether its users may connect assistants."""
 
 from typing import Annotated
 
@@ -26,3 +26,11 @@ class ErasurePolicy(Section):
     section = "erasure"
 
     allow_reset: bool = False
+
+
+class OAuthPolicy(Section):
+    """Off at first, since a connected assistant also recalls what the tenant shares with its person."""
+
+    section = "oauth"
+
+    enabled: bool = False

@@ -1,4 +1,4 @@
-"""The mem0 host, the chat proxy, the MCP endpoint, and the short names of four `/v1` routes."""
+"""The mem0 host, the chat proxy, the MCP endpoint with its OAuth, and the short names of four `/v1` routes."""
 
 from django.urls import include, path
 
@@ -19,5 +19,6 @@ urlpatterns = [
     *(path(f"api/{name}", view.as_view(http_method_names=["post"])) for name, view in SHORT_ROUTES.items()),
     path("mcp", McpEndpoint.as_view()),
     path("openai/", include("memoryhub.compat.openai.endpoint")),
+    path("", include("memoryhub.compat.oauth.urls")),
     path("mem0/", include("memoryhub.compat.mem0.urls")),
 ]

@@ -109,6 +109,8 @@ SENTENCES = {
     "key.created": _("made an API key"),
     "key.rotated": _("rotated an API key"),
     "key.revoked": _("revoked an API key"),
+    "assistant.connected": _("connected an assistant"),
+    "assistant.renewed": _("renewed an assistant's access"),
     "member.added": _("added a member"),
     "member.role_changed": _("changed a member's role"),
     "member.removed": _("removed a member"),

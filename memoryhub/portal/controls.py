@@ -1,6 +1,7 @@
 """What concerns all of a person's data: pausing, downloading, erasing, and the receipt."""
 
 import tempfile
+from uuid import UUID
 
 from django.core import signing
 from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
@@ -10,6 +11,7 @@ from django.shortcuts import render
 from audit.log import audited
 from memories.models.privacy import Erasure
 from memories.privacy import erase_person, restrict
+from memories.privacy.connections import connected_keys, disconnect
 from memories.privacy.person_export import write_person_export
 from memories.privacy.policy import Retention
 from memoryhub.portal.access import (
@@ -35,10 +37,17 @@ RECEIPT_SECONDS = 24 * 3600
 @visitor_page
 def controls(request: HttpRequest, visit: Visit) -> HttpResponse:
     if request.method != "POST":
-        return show(request, visit, "controls", retention=Retention.current())
+        return show(request, visit, "controls", retention=Retention.current(), assistants=connected_keys(visit.person))
     paused = request.POST.get("paused") == "true"
     restrict(visit.actor, visit.person, paused=paused)
     return visit.go_to("controls", done="paused" if paused else "resumed")
+
+
+@visitor_page
+def disconnect_assistant(request: HttpRequest, visit: Visit, key_id: UUID) -> HttpResponse:
+    if request.method == "POST":
+        disconnect(visit.actor, visit.person, key_id)
+    return visit.go_to("controls")
 
 
 @visitor_page

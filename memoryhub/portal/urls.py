@@ -21,6 +21,7 @@ urlpatterns = [
     path("conversations/<uuid:session_id>/delete/", conversations.delete_conversation, name="delete_conversation"),
     path("data/", controls.controls, name="controls"),
     path("data/download/", controls.download, name="download"),
+    path("data/assistants/<uuid:key_id>/disconnect/", controls.disconnect_assistant, name="disconnect"),
     path("data/erase/", controls.erase, name="erase"),
     path("receipt/", controls.receipt, name="receipt"),
     path("receipt.json", controls.receipt, {"as_file": True}, name="receipt_file"),

@@ -39,6 +39,9 @@ if _public.scheme == "https":
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
+# Beside the server's own, the values of `Origin` that `/mcp` accepts.
+MEMORYHUB_MCP_ORIGINS = env.list("MEMORYHUB_MCP_ORIGINS", default=[])
+
 CSRF_FAILURE_VIEW = "memoryhub.error_pages.form_expired"
 MIDDLEWARE = [
     "memoryhub.middleware.request_boundary",

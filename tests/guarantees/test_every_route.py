@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 OPEN = {"healthz", "readyz", "openapi.json", "docs", "metrics"}
 """These need no API key. `/metrics` has a token of its own."""
-PAGES = ("console/", "portal/", "accounts/")
+PAGES = ("console/", "portal/", "accounts/", "oauth/", ".well-known/oauth-")
 """These go by sign-in rather than by key, and their own tests walk them for each role."""
 BOOKKEEPING = {"Head", "Recall", "ApiKey"}
 

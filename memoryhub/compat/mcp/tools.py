@@ -8,6 +8,7 @@ from memories.conversations.context import ContextRequest, build_context
 from memories.conversations.extraction.written import judge_draft, write_reconciled
 from memories.conversations.forgetting.described import MAX_DESCRIPTION, find_described, whole_message
 from memories.conversations.sessions import visible_messages
+from memories.knowledge.citations import citation_of
 from memories.privacy.items import Erased, erase_message
 from memories.recall import Item, RecallQuery, recall
 from memories.recall.query import MAX_QUERY_LENGTH, MAX_TOP_K
@@ -36,6 +37,10 @@ class Tool:
 
     def offered(self, caller: Caller) -> bool:
         return self.scope in caller.scopes
+
+    def scopes_for(self, arguments: Any) -> list[str]:
+        erases = self.destructive and isinstance(arguments, dict) and arguments.get("permanent") is True
+        return [self.scope, Scope.ERASE] if erases else [self.scope]
 
     def described(self, caller: Caller) -> dict[str, Any]:
         schema = json_schema_of(self.arguments)
@@ -111,6 +116,8 @@ def recall_(caller: Caller, **fields: Any) -> dict[str, Any]:
 def _shown(item: Item) -> dict[str, Any]:
     shown = {"kind": item.kind, f"{item.kind}_id": item.id, "content": item.content, "score": item.score, "at": item.at}
     shown |= {"speaker": item.speaker} if item.speaker else {}
+    if item.memory and (citation := citation_of(item.memory)):
+        shown["document"] = vars(citation)
     return shown | {"passage": item.passage._asdict()} if item.passage else shown
 
 

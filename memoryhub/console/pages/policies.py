@@ -100,6 +100,16 @@ class SignInForm(PolicyForm):
             self.fields["require_single_sign_on"].help_text = _("The installation has no OpenID Connect provider.")
 
 
+class AssistantsForm(PolicyForm):
+    section = "oauth"
+    intro = _("A user can connect an assistant of their choice by MCP. Each connection is listed with the API keys.")
+    enabled = forms.BooleanField(
+        label=_("Let users connect assistants"),
+        required=False,
+        help_text=_("An assistant recalls all that its user can, team and global memories too. Off stops them all."),
+    )
+
+
 class ChatModelForm(PolicyForm):
     section = "chat_model"
     template = "console/settings/chat_model.html"
@@ -199,12 +209,14 @@ urlpatterns = [
     path("settings/retention/", policy, {"form_class": RetentionForm}, name="retention"),
     path("settings/chat-model/", policy, {"form_class": ChatModelForm}, name="chat_model"),
     path("settings/sign-in/", policy, {"form_class": SignInForm}, name="sign_in"),
+    path("settings/assistants/", policy, {"form_class": AssistantsForm}, name="assistants"),
     path("settings/limits/", policy, {"form_class": LimitsForm}, name="limits"),
 ]
 navigation = [
     Entry(Group.MANAGE, 90, _("Settings"), "settings", "settings"),
     Entry(Group.SETTINGS, 10, _("General"), "settings"),
     Entry(Group.SETTINGS, 25, _("Signing in"), "sign_in"),
+    Entry(Group.SETTINGS, 32, _("Assistants"), "assistants"),
     Entry(Group.SETTINGS, 40, _("Personal data"), "personal_data"),
     Entry(Group.SETTINGS, 50, _("Retention"), "retention"),
     Entry(Group.SETTINGS, 60, _("Chat model"), "chat_model"),

@@ -35,7 +35,12 @@ def correct(api, value):
 
 
 def test_with_no_model_statements_are_sorted_by_the_examples(api, talk):
-    for text in ("The amount on my invoice is wrong.", "我穿三十九码的鞋。", "I am 181 cm tall.", "My sister keeps bees."):
+    for text in (
+        "The amount on my invoice is wrong.",
+        "我穿三十九码的鞋。",
+        "I am 181 cm tall.",
+        "My sister keeps bees.",
+    ):
         talk.say(text)
     assert api.listed(memory_type="billing_issue") == ["The amount on my invoice is wrong."]
     assert sizes(api) == ["我穿三十九码的鞋。"]

@@ -10,10 +10,10 @@ from tests.fixtures.racing import run_async
 
 
 @asynccontextmanager
-async def connected(api):
+async def connected(api, **options):
     async with (
         httpx2.AsyncClient(headers={"Authorization": f"Bearer {api.key}"}, trust_env=False) as http,
-        Client(streamable_http_client(f"{api.base_url}/mcp", http_client=http)) as client,
+        Client(streamable_http_client(f"{api.base_url}/mcp", http_client=http), **options) as client,
     ):
         yield client
 
@@ -80,3 +80,41 @@ def test_naming_the_user_keeps_a_change_to_their_memories(api):
     assert "141" in call(api, "get_context", user_id="alice").content[0].text
     call(api, "forget", memory_id=memory_id, user_id="alice")
     assert api.listed(status="deleted") == ["My locker is 141"]
+
+
+def test_the_sdk_speaks_the_current_revision_and_the_one_before(api):
+    async def scenario(mode):
+        async with connected(api, mode=mode) as client:
+            return client.protocol_version, len((await client.list_tools()).tools)
+
+    assert [run_async(scenario(mode)) for mode in ("auto", "legacy")] == [("2026-07-28", 5), ("2025-11-25", 5)]
+
+
+def test_a_request_must_meet_its_revisions_rules(api):
+    def post(method="tools/call", version="2026-07-28", **changes):
+        meta = {"io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": {}}
+        params = {"name": "recall", "arguments": {"user_id": "alice", "query": "x"}, "_meta": meta if version else {}}
+        headers = {"MCP-Protocol-Version": version or "2026-07-28", "Mcp-Method": method, "Mcp-Name": "recall"}
+        headers = {name: value for name, value in (headers | changes).items() if value}
+        reply = api.post("/mcp", json={"jsonrpc": "2.0", "id": 1, "method": method, "params": params}, headers=headers)
+        return reply.status_code, reply.json().get("error", {}).get("code") or reply.json()["result"]["resultType"]
+
+    assert post() == post("server/discover") == post(**{"Mcp-Name": "=?base64?cmVjYWxs?="}) == (200, "complete")
+    assert post(version="1999-01-01") == post("initialize", "nonsense") == (400, -32022)
+    assert post(version="") == (400, -32602)
+    assert post("ping") == post("initialize") == (404, -32601)
+    for header, other in (("MCP-Protocol-Version", "2025-11-25"), ("Mcp-Method", "tools/list"), ("Mcp-Name", "forget")):
+        assert post(**{header: other}) == post(**{header: ""}) == (400, -32020)
+
+
+def test_a_foreign_origin_is_refused_with_or_without_a_key(api, client_for, settings):
+    def status(client, origin):
+        return client.post(
+            "/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "ping"}, headers={"Origin": origin}
+        ).status_code
+
+    settings.MEMORYHUB_MCP_ORIGINS = ["https://host.example"]
+    assert [status(api, origin) for origin in (str(api.base_url), "https://host.example")] == [200, 200]
+    assert {status(client, origin) for client in (api, client_for()) for origin in ("https://a.example", "null")} == {
+        403
+    }

@@ -25,7 +25,8 @@ LOWEST_ROLE = {
         memory_erase person_restrict person_export person_portal_link person_erase export_download job_retry
         settings personal_data personal_data_apply retention chat_model limits
         members member_role member_remove invitation_withdraw keys key_create key_revoke key_rotate sign_in secret
-        erasure_withdraw passage_cut document_erase shaping category_edit profile_field_edit instructions_edit
+        erasure_withdraw passage_cut document_erase assistants
+        shaping category_edit profile_field_edit instructions_edit
         tenant_export upkeep_policy team_new team_add team_remove webhooks webhook webhook_create webhook_edit
         webhook_rotate webhook_delete webhook_test webhook_resend
     """,
