@@ -96,19 +96,20 @@ def store_turn(chat: Chat, history: History, reply: Mapping[str, Any] | None) ->
     """Store the new messages and the reply, once. The answer has been given, so a refusal can only be audited."""
     if not (new := history.new_messages(reply)):
         return
+    began_with, chat = chat.owner_id, replace(chat)  # a user that this makes is gone again if it is rolled back
     try:
         with audited(chat.caller.actor):
             chat.lock_owner()
             assert chat.owner_id
             if chat.session_id is None:
                 found = history.find_session(chat.caller, chat.owner_id)
-                chat = replace(chat, session_id=found or f"{SESSION_PREFIX}{uuid.uuid4().hex}")
+                chat.session_id = found or f"{SESSION_PREFIX}{uuid.uuid4().hex}"
             elif not history.start and _says_it_again(chat, history, new):
                 new = [replace(message, source_id="") for message in new]
             chat.add(new)
     except Refusal as refusal:
         with audited(chat.caller.actor) as log:
-            log.add("chat.not_stored", subject_id=chat.owner_id, reason=refusal.code)
+            log.add("chat.not_stored", subject_id=began_with, reason=refusal.code)
 
 
 def _says_it_again(chat: Chat, history: History, new: Sequence[NewMessage]) -> bool:

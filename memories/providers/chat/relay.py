@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -55,7 +55,7 @@ async def answer_to(endpoint: Endpoint, request: httpx.Request) -> AsyncIterator
         raise chat_error(EndpointError(fault)) from None
 
 
-async def parts_of(response: httpx.Response, limit: int = MAX_REPLY_BYTES) -> AsyncIterator[bytes]:
+async def parts_of(response: httpx.Response, limit: int = MAX_REPLY_BYTES) -> AsyncGenerator[bytes, None]:
     """A compressed reply is never inflated: a small one could fill the memory."""
     async for part in response.aiter_raw():
         if response.num_bytes_downloaded > limit:

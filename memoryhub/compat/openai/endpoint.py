@@ -70,7 +70,7 @@ class ChatCompletions(OpenAiView):
         check_prompt(model, messages)
         history, outcome = History(messages, chat.user_id if chat else ""), "no-user"
         if chat:
-            context = recall_for(chat, history, self.options.get("max_tokens", DEFAULT_MAX_TOKENS))
+            context = recall_for(chat, history, self.memory_options.get("max_tokens", DEFAULT_MAX_TOKENS))
             passed["messages"] = with_context(body["messages"], context)
             outcome = "failed" if context is None else "added" if context.messages else "empty"
         turn = _Turn(self.key.tenant, model, passed["messages"], chat, history)
@@ -86,14 +86,14 @@ class ChatCompletions(OpenAiView):
         # OpenAI has replaced `user` with `safety_identifier`.
         user = body.get("user") if body.get("user") is not None else body.get("safety_identifier")
         own = validated(OwnFields, {"user": user, "memoryhub": body.get("memoryhub")})
-        self.options = own["memoryhub"] or {}
-        user_id, agent_id = own["user"], self.options.get("agent_id")
+        self.memory_options = own["memoryhub"] or {}
+        user_id, agent_id = own["user"], self.memory_options.get("agent_id")
         if user_id is None and self.caller.bound_user:
             user_id = self.caller.bound_user.external_id
         if user_id is None:
             return None
         self.caller.party(user_id, agent_id)
-        return Chat(self.caller, user_id, agent_id, self.options.get("session_id"))
+        return Chat(self.caller, user_id, agent_id, self.memory_options.get("session_id"))
 
 
 @dataclass(frozen=True)
@@ -107,9 +107,9 @@ class _Turn:
     def finish(self, reader: ReplyReader) -> None:
         reply = mended(reader.finish(), "reply")
         with tenant_scope(self.tenant):
-            record_reply(self.model, self.prompt, reply, reader.usage)
             if self.chat:
                 store_turn(self.chat, self.history, reply)
+            record_reply(self.model, self.prompt, reply, reader.usage)
 
 
 def _messages(body: dict[str, Any]) -> list[Item]:

@@ -1,11 +1,13 @@
 """The model's reply on its way to the client, byte for byte. No thread is held while the model thinks or writes."""
 
+import asyncio
 import json
 import logging
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 import httpx
+from django.db import InterfaceError, OperationalError
 from django.http import StreamingHttpResponse
 
 from memories.providers.chat import ChatError, Endpoint
@@ -21,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 PASSED_HEADERS = ("content-type", "content-encoding", "retry-after", "x-should-retry", "x-ratelimit-")
 MAX_ERROR_BYTES = 2**20
+STORE_PAUSES = (0.5, 2.5, 5)
 SHORTEST_KEY = 8  # a server that needs none is often given a word, such as "ollama"
 
 
@@ -92,9 +95,15 @@ class RelayedReply(Waiting, StreamingHttpResponse):
                 self[name] = value
 
     async def _store(self) -> None:
+        """A later request will not offer this turn again, so a database that is restarting is waited for."""
         reader, self._reader = self._reader, None
-        if reader:
-            try:
-                await self._client.run(self._finish, reader)
-            except Exception:
-                logger.exception("A chat's turn could not be stored")
+        if reader is None:
+            return None
+        try:
+            for pause in STORE_PAUSES:
+                with suppress(OperationalError, InterfaceError):
+                    return await self._client.run(self._finish, reader)
+                await asyncio.sleep(pause)
+            await self._client.run(self._finish, reader)
+        except Exception:
+            logger.exception("A chat's turn could not be stored")

@@ -51,7 +51,7 @@ def chat(request: ConsoleRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             return _take_turn(request, session, **form.cleaned_data)
-    context = {"form": form, "session": session, "model": get_chat_model()}
+    context: dict[str, object] = {"form": form, "session": session, "model": get_chat_model()}
     if session:
         record_listing(request, [session])
         failure = request.GET.get("failed")
@@ -83,6 +83,6 @@ def _take_turn(
     recalled = [str(one) for one in (*context.memory_ids, *context.message_ids)]
     turn.add([NewMessage({"role": "user", "content": text}, metadata={RECALLED: recalled})])
     stored = session or get_session(request.caller, user_id, session_id)
-    address = f"{url_for(request, 'playground_chat', session=stored.id)}#say"
+    address = url_for(request, "playground_chat", session=stored.id)
     model = get_chat_model()
     return Answering(address, model, turn, context.messages) if model else redirect(address)

@@ -3,13 +3,16 @@
 import json
 import threading
 from contextlib import ExitStack
+from unittest.mock import DEFAULT, Mock
 
 import openai
 import pytest
 from django.conf import settings as django_settings
+from django.db import OperationalError
 
 from audit.models import Event
 from benchmarks.installation import wait_until
+from memories.conversations import chat
 from memories.providers.chat.usage import tokens_used_today
 from tests.fixtures.api import run_jobs
 from tests.fixtures.provider import DONE, KEY, event
@@ -163,6 +166,13 @@ def test_the_chat_goes_on_without_memory(proxy, provider, api, monkeypatch):
     assert outcome(user="bob") == "empty" and stored(api, "bob") == []
     monkeypatch.setattr("memories.conversations.context.build.recall", lambda *_: 1 / 0)
     assert outcome() == "failed" and stored(api) == [["Hello", "Noted."]]
+
+
+def test_a_turn_is_stored_once_the_database_is_back(proxy, provider, api, monkeypatch):
+    outage = Mock(side_effect=[OperationalError, DEFAULT], wraps=chat.add_messages)
+    monkeypatch.setattr(chat, "add_messages", outage)
+    proxy.chat.completions.create(**HELLO)
+    assert outage.call_count == 2 and stored(api) == [["Hello", "Noted."]]
 
 
 def test_more_streams_than_threads_hold_up_no_one(proxy, provider, api):
