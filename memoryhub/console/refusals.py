@@ -31,7 +31,7 @@ _CAUSES = {
     "tenant_held": _("A person in this tenant is under a legal hold, so nothing was erased."),
     "tenant_restoring": _("This tenant is being restored from a backup. Try again afterwards."),
     "not_database_owner": _("Only the database's owner can create or delete tenants. Use the command line."),
-    "no_model": _("No chat model is set, so rules extract and summarise."),
+    "no_model": _("No chat model is set, so the local judges extract, and rules summarise."),
     "model_timeout": _("The chat model did not answer in time."),
     "model_unreachable": _("The chat model's server could not be reached."),
     "model_unavailable": _("The chat model's server is busy or failing."),

@@ -87,7 +87,11 @@ def chat_models() -> Finding:
         if not trial.ok:
             remedy = "Check MEMORYHUB_LLM_BASE_URL, _MODEL, _API_KEY and _EXTRA_BODY, or that tenant's own settings."
             return Finding("chat model", "fail", f"For the tenant {slug}: {trial.detail}", remedy)
-    detail = "Each one in use answers." if any(endpoints.values()) else "None is set, so rules extract and summarise."
+    detail = (
+        "Each one in use answers."
+        if any(endpoints.values())
+        else "None is set, so the local judges extract, and rules summarise."
+    )
     return Finding("chat model", "ok", detail)
 
 

@@ -81,7 +81,7 @@ def try_chat_model() -> Trial:
     """Make one small call with the saved settings, sending none of the tenant's data."""
     model = get_chat_model()
     if model is None:
-        return Trial("no_model", "No chat model is set, so rules extract and summarise.")
+        return Trial("no_model", "No chat model is set, so the local judges extract, and rules summarise.")
     started = time.monotonic()
     try:
         replace(model, timeout=TRIAL_TIMEOUT).ask([{"role": "user", "content": "Say hello."}], Greeting)

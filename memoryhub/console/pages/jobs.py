@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from memoryhub.console.access import ACTION, ConsoleRequest, back, page
 from memoryhub.console.labels import JOB_STATUSES
 from memoryhub.console.navigation import Entry, Group
+from memoryhub.console.refusals import explain_failure
 from memoryhub.paging import paginate
 from tenants.jobs import retry_job
 from tenants.lookup import first_or_404
@@ -28,7 +29,8 @@ def jobs(request: ConsoleRequest) -> HttpResponse:
 @page(Role.AUDITOR)
 def job(request: ConsoleRequest, job_id: UUID) -> HttpResponse:
     found = first_or_404(request.tenant.jobs.filter(id=job_id), "There is no such job.")
-    return render(request, "console/job.html", {"job": found})
+    causes = [explain_failure(one["code"], one["detail"]) for one in (found.result or {}).get("without_model", [])]
+    return render(request, "console/job.html", {"job": found, "without_model": causes})
 
 
 @page(Role.OWNER, ACTION)

@@ -17,6 +17,8 @@ from memories.providers.chat import try_chat_model
 from memories.providers.chat.policy import ChatPolicy
 from memories.providers.chat.selection import monthly_token_cap
 from memories.providers.chat.usage import tokens_used_this_month, tokens_used_today, usage_by_month
+from memories.providers.prompts.extraction import extraction_prompt
+from memories.text.token_count import count_tokens
 from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, page, url_for
 from memoryhub.console.forms import Confirmation, TextField, form_page, posted, refusals_on
 from memoryhub.console.navigation import Entry, Group
@@ -110,10 +112,15 @@ class AssistantsForm(PolicyForm):
     )
 
 
+# The extraction prompt's fixed part. A call that would pass a cap is not made.
+SMALLEST_CALL = count_tokens(extraction_prompt([], [])[0]["content"])
+_CAP_HELP = _("Past it, the model is not called. Leave it empty for no limit.")
+
+
 class ChatModelForm(PolicyForm):
     section = "chat_model"
     template = "console/settings/chat_model.html"
-    intro = _("A chat model improves extraction and summaries. Without one, rules do that work.")
+    intro = _("A chat model improves extraction and summaries. Without one, that work is done on this server.")
     enabled = forms.BooleanField(label=_("Let a chat model read this tenant's conversations"), required=False)
     base_url = forms.CharField(
         label=_("Base URL"),
@@ -142,15 +149,20 @@ class ChatModelForm(PolicyForm):
     gather_seconds = _number(
         _("Seconds to wait for the next turn"), _("Turns that are read together cost fewer tokens.")
     )
-    daily_token_cap = _number(_("Tokens a day"), _("Leave it empty for no limit."))
-    monthly_token_cap = _number(_("Tokens a month"), _("Leave it empty for no limit."))
+    daily_token_cap = _number(_("Tokens a day"), _CAP_HELP)
+    monthly_token_cap = _number(_("Tokens a month"), _CAP_HELP)
 
     def clean_extra_body(self) -> Any:
         return _as_patch(self.initial["extra_body"], self.cleaned_data["extra_body"] or {})
 
     def context(self) -> dict[str, Any]:
-        month, cap = tokens_used_this_month(), monthly_token_cap(ChatPolicy.current())
-        return {"form": self, "today": tokens_used_today(), "month": month, "cap": cap, "months": usage_by_month()}
+        policy, today, month = ChatPolicy.current(), tokens_used_today(), tokens_used_this_month()
+        daily, cap = policy.daily_token_cap, monthly_token_cap(policy)
+        is_capped = any(
+            most is not None and used + SMALLEST_CALL > most for used, most in ((today, daily), (month, cap))
+        )
+        usage = {"today": today, "daily_cap": daily, "month": month, "cap": cap, "months": usage_by_month()}
+        return {"form": self, "is_capped": is_capped, **usage}
 
 
 def _as_patch(old: Any, new: Any) -> Any:
