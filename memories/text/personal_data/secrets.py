@@ -1,4 +1,4 @@
-"""API keys, tokens, private keys and passwords: by their issuers' prefixes, or by the name that they are given."""
+"""API keys, tokens, private keys, passwords and PINs: by their issuers' prefixes, or by the name they are given."""
 
 import re
 from collections.abc import Iterator
@@ -37,6 +37,24 @@ _NAMED = re.compile(
     r"(?:\\?[\"'`“‘「](?P<quoted>[^\"'`”’」\\\n]{1,128})\\?[\"'`”’」]|(?P<bare>[!#-&(-+\--~]{3,512}))",
     re.IGNORECASE | re.ASCII,
 )
+# A short run of digits is a secret only where it is called one. A chip's pins and India's postcodes are not.
+_CODE_NAME = (
+    r"(?<![a-z])(?:(?:(?-i:PIN)|(?<=my )pin|(?<=card )pin|(?<=new )pin|(?<=atm )pin|(?<=_)pin"
+    r"|pin(?= is| was| for (?:my|our) |[:=\"]))(?: code| number)?|pin (?:code|number)|otp|cv[vc]2?"
+    r"|(?:verification|security|one[ -]time|2fa|mfa|auth[a-z]{0,10}|recovery|backup|login|unlock|sms)[ _]code)(?![a-z])"
+    r"|pin ?[码碼]|验证码|驗證碼|校验码|动态码|安全码|解锁码"
+)
+_DIGITS = r"(?<![\w.#-])(?P<value>\d{3,4}[ -]\d{3,4}|\d{3,10}|\d(?:[ -]\d){3,7})(?![\w%]|[.:/-]\d|,\d{3}\b)"
+_CODES = [
+    re.compile(pattern, re.IGNORECASE | re.ASCII)
+    for pattern in (
+        rf"(?:{_CODE_NAME})(?:(?: (?:for|of|on|from|they|i)(?: [\w'-]{{1,30}}){{1,4}}?)?"
+        rf"(?: (?:is|was)(?: now| still)?|'s| to)|[\"']? ?[:=]|就?是|[为為]|改[成为]了?|设[为成])?:? ?[\"'“]?{_DIGITS}",
+        rf"{_DIGITS} ?(?:(?:is|was) (?:my|the|your|our)(?: [a-z]{{1,12}}){{0,2}} |就?是[我你您]?[^\x00-\x7f。]{{0,6}})"
+        rf"(?:{_CODE_NAME}|{_PASSWORD}|pin(?![a-z]))",
+    )
+]
+_OTHER_PIN = re.compile(r"gpio|arduino|header|connector|postal|address|deliver|district|引脚", re.IGNORECASE)
 _LABEL = re.compile(rf"(?:{_PASSWORD}|{_KEY}|(?:^|client.|webhook.)secret|^authorization)\Z", re.IGNORECASE)
 _TOKEN_LABEL = re.compile(r"token\Z", re.IGNORECASE)
 _STAND_IN = re.compile(r"\[\w+\]?|<.*>|\$\{?[A-Z_]+\}?|\{\{.*|[*x•.]+|null|none|true|false|(?:os|process)\.env.*", re.I)
@@ -60,6 +78,11 @@ def find_secrets(text: str) -> Iterator[tuple[int, int]]:
     for match in _IN_HEADER.finditer(text):
         if _looks_random(match["value"]):
             yield match.start("value"), match.start("value") + len(match["value"].rstrip("."))
+    for match in (match for pattern in _CODES for match in pattern.finditer(text)):
+        is_pin = "pin" in match[0].lower()
+        around = text[max(match.start() - 40, 0) : match.end()]
+        if not (is_pin and (len(match["value"]) < 4 or _OTHER_PIN.search(around))):
+            yield match.span("value")
     position = 0
     while named := _NAMED.search(text, position):
         span = _named_value(text, named)
