@@ -16,6 +16,7 @@ from memories.conversations.sessions import claim_session, lock_session
 from memories.models import Session
 from memories.store.access import Caller
 from memories.store.policy import mask_repeats, screen
+from memories.store.secrets import loaded
 from tenants.errors import StaleVersion, TooLarge
 from tenants.policies import merge_patch
 
@@ -35,7 +36,9 @@ class WorkingState:
 def read_state(session: Session) -> WorkingState:
     if session.state_expires_at and session.state_expires_at <= timezone.now():
         return WorkingState({}, session.state_version + 1)
-    return WorkingState(session.state, session.state_version, session.state_expires_at)
+    # What is stored may still repeat a secret: until a job has masked it, and all through a legal hold.
+    state = mask_repeats(session.state, loaded(session.secrets))
+    return WorkingState(state, session.state_version, session.state_expires_at)
 
 
 def write_state(

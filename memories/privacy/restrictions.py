@@ -5,10 +5,11 @@ from uuid import UUID
 
 from audit.actor import Actor
 from audit.log import audited
-from memories.models import Subject
+from memories.models import Session, Subject
 from memories.models.privacy import HeldErasure
 from memories.store.subjects import Ref, claim_subjects, lock_subjects
 from tenants.errors import Conflict, NotFound
+from tenants.jobs import enqueue
 
 Person = Subject | Ref
 
@@ -37,8 +38,15 @@ def restrict(actor: Actor, person: Person, *, paused: bool | None = None, hold: 
             log.add("user.hold_placed" if hold else "user.hold_lifted", subject.id, subject.id)
             if not hold and HeldErasure.objects.filter(subject=subject).exists():
                 log.add("user.erasure_due", subject.id, subject.id)
+            if not hold:
+                _mask_what_was_held(subject)
         subject.save(update_fields=["paused", "hold"])
     return subject
+
+
+def _mask_what_was_held(subject: Subject) -> None:
+    for session_id in Session.objects.filter(owner=subject).exclude(secrets=[]).values_list("id", flat=True):
+        enqueue("mask_repeats", {"session_id": session_id}, subject_id=subject.id)
 
 
 def lock_unheld(owner_ids: Iterable[UUID]) -> None:

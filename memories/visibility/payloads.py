@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
-from uuid import UUID
 
-from memories.models import Message
+from memories.models import Message, Session
 from memories.models.withdrawal import Withdrawal
+from memories.store.policy import mask_repeats
+from memories.store.secrets import loaded
 from memories.text import message_shapes
 from memories.text.sentences import Span
 from memories.visibility.clues import Clues
@@ -21,8 +22,8 @@ READ_CHARACTERS = 20_000
 class AgentNotes:
     """What an agent wrote for itself has no sentences to trace, so it is compared by words as it is read."""
 
-    def __init__(self, owner_id: UUID) -> None:
-        self.owner_id = owner_id
+    def __init__(self, session: Session) -> None:
+        self.owner_id, self.secrets = session.owner_id, loaded(session.secrets)
 
     def shown(self, value: Any, label: str = "") -> Any:
         """The JSON value, with a gap for each string or number that repeats what was taken back."""
@@ -36,6 +37,7 @@ class AgentNotes:
         return GAP if self._clues is None or any(clues.are_in(text, share=0.5) for clues in self._clues) else value
 
     def shown_arguments(self, arguments: str) -> str:
+        arguments = mask_repeats(arguments, self.secrets)
         if self._clues == []:
             return arguments
         with suppress(ValueError, RecursionError):
@@ -55,16 +57,16 @@ class AgentNotes:
 
 
 def shown_items(messages: Sequence[Message]) -> list[dict[str, Any]]:
-    """One owner's messages, each in the shape in which it was sent."""
+    """One session's messages, each in the shape in which it was sent."""
     if not messages:
         return []
-    hidden, notes = hidden_spans(message.id for message in messages), AgentNotes(messages[0].owner_id)
+    hidden, notes = hidden_spans(message.id for message in messages), AgentNotes(messages[0].session)
     return [_shown_item(one.payload, one.text, hidden.get(one.id, ()), notes) for one in messages]
 
 
 def _shown_item(item: Mapping[str, Any], text: str, spans: Sequence[Span], notes: AgentNotes) -> dict[str, Any]:
     """If any of its text is hidden, what is left is its only content."""
-    visible = _with_arguments(dict(item), notes.shown_arguments)
+    visible = _with_arguments(mask_repeats(dict(item), notes.secrets), notes.shown_arguments)
     if visible.get("type") == "reasoning":
         return visible | {name: notes.shown(visible[name]) for name in ("summary", "content") if name in visible}
     if spans:

@@ -47,7 +47,7 @@ def read_recent(
     """The turns are those not yet summarised, and at least the tenant's `keep_messages`."""
     unsummarised = session.last_position - session.summarised_through
     count = min(max(unsummarised, ConversationPolicy.current().keep_messages), MAX_TURNS)
-    within, notes = _within(caller, filters or MemoryFilter()), AgentNotes(session.owner_id)
+    within, notes = _within(caller, filters or MemoryFilter()), AgentNotes(session)
     rows, entries = _latest(session, within, count) if with_turns else [], resting_on(stored_entries(session), within)
     hidden = hidden_spans({row[0] for row in rows} | message_ids_of(entries))
     turns = [_turn(hidden, notes, *row) for row in reversed(rows)]

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from memories.store.secrets import find_repeats, secret_of
 from tenants.scope import tenant_scope
+from tests.fixtures.api import run_jobs
 from tests.fixtures.conversations import Talk, assistant
 from tests.fixtures.traces import tables_with
 
@@ -27,6 +28,23 @@ def test_it_is_masked_before_and_after_in_any_role(api, talk, acme):
         assert not tables_with("8841x")
     Talk(api, "bob").say(f"{SECRET} is a good name for a cat.")
     assert SECRET in api.recall("cat", "bob")[0]
+
+
+def test_under_a_legal_hold_it_stays_stored_and_is_shown_masked(api, talk, acme):
+    call = {"id": "c1", "type": "function", "function": {"name": "login", "arguments": f'{{"with": "{SECRET}"}}'}}
+    talk.say(
+        "Log in.", {"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "c1", "content": "No"}
+    )
+    api.ok("PUT", f"{talk.path}/state", {"user_id": "alice", "state": {"tried": SECRET}})
+    api.ok("POST", "/v1/users/restrictions", {"user_id": "alice", "hold": True})
+    talk.say(f"My password is {SECRET}")
+    shown = [talk.context_text("login"), talk.get("/state"), talk.get("/messages", visible=True)]
+    assert all(SECRET not in str(one) and "[SECRET]" in str(one) for one in shown)
+    assert SECRET in str(talk.get("/messages"))
+    api.ok("POST", "/v1/users/restrictions", {"user_id": "alice", "hold": False})
+    run_jobs()
+    with tenant_scope(acme):
+        assert not tables_with("8841x")
 
 
 def test_a_secret_in_a_key_is_masked_and_the_key_still_tells_memories_apart(api):
