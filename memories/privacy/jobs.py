@@ -19,7 +19,7 @@ from memories.privacy import ledger
 from memories.privacy.exports import delete_export_files, store_export, withdrawn_export
 from memories.privacy.person import SLICE_SECONDS, continue_erasure, progress_of
 from memories.privacy.person_export import write_person_export
-from memories.privacy.purge_schedule import purge_due, purge_if_due
+from memories.privacy.purge_schedule import purge_after_last_tenant, purge_due, purge_if_due
 from memories.privacy.redaction import policy_finder, redact_page, subject_pages
 from memories.privacy.removals import record_removals
 from memories.privacy.retention import remove_due_batch, retention_due
@@ -28,6 +28,7 @@ from memories.privacy.spans import Finder, finder_of
 from memories.privacy.standing import mend_standing
 from tenants.encryption import decrypt
 from tenants.jobs import Continue, JobFailed, enqueue, handler, retry_job
+from tenants.jobs.routines import no_tenant_left
 from tenants.models import Job, Tenant
 from tenants.scope import current_tenant, public_scope
 
@@ -142,6 +143,7 @@ def checkpoint(job: Job) -> Outcome:
 
 
 appending.connect(record_removals)
+no_tenant_left.connect(purge_after_last_tenant)
 
 
 @receiver(pre_delete, sender=Tenant)

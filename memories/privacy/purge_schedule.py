@@ -3,6 +3,7 @@
 import os
 import re
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
@@ -56,6 +57,12 @@ def purge_if_due() -> Purged | None:
         return purge(WORKER, list(waiting), insist=any(map(_is_pressing, waiting.values())), background=True)
     finally:
         query(f"SELECT pg_advisory_unlock({_TURN})")
+
+
+def purge_after_last_tenant(**_: Any) -> None:
+    """Purges are tenants' jobs, so with none left this is called in their place. Nobody is kept waiting by it."""
+    if _tenant_deleted() and _has_rested(pressing=True) and may_rewrite("public"):
+        purge(WORKER, [])
 
 
 def _is_pressing(removed: datetime) -> bool:

@@ -4,6 +4,7 @@ import logging
 from datetime import timedelta
 
 from django.db import connection, transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
 from tenants.jobs.handlers import HANDLERS
@@ -16,6 +17,8 @@ logger = logging.getLogger(__name__)
 
 # The schedule's own drift must not make a routine miss a whole turn.
 SLACK = timedelta(seconds=20)
+# Sent in place of the routines, which are each a tenant's, while there is no tenant.
+no_tenant_left = Signal()
 
 
 def start_due() -> None:
@@ -23,6 +26,8 @@ def start_due() -> None:
     kinds = [kind for kind, handler in HANDLERS.items() if handler.every]
     known = set(Routine.objects.values_list("tenant_id", "kind"))
     tenant_ids = Tenant.objects.values_list("id", flat=True)
+    if not tenant_ids:
+        no_tenant_left.send_robust(None)
     missing = [Routine(tenant_id=id, kind=kind) for id in tenant_ids for kind in kinds if (id, kind) not in known]
     Routine.objects.bulk_create(missing, ignore_conflicts=True)
     due = Routine.objects.filter(kind__in=kinds, due_at__lte=timezone.now(), tenant__restoring__isnull=True)

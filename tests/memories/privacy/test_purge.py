@@ -2,18 +2,19 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import psycopg
 import pytest
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
-from audit.actor import COMMAND
+from audit.actor import COMMAND, WORKER
 from benchmarks.installation import wait_until
 from memories.models.privacy import Removal
-from memories.privacy import purge, rewriting
+from memories.privacy import purge, purge_schedule, rewriting
 from memories.privacy.purge_schedule import in_purge_window, purge_due, purge_if_due
 from memoryhub.doctor.database import purges
 from memoryhub.runtime.postgres import database_url
@@ -76,6 +77,16 @@ def test_purges_rest_in_between_and_a_deleted_tenant_alone_brings_one_on(api, in
     assert purge_if_due().remaining == []
     wait_days(0.5)
     assert not purge_due()
+
+
+def test_the_last_tenant_is_purged_though_no_job_can_be_its(db, acme, globex):
+    with transaction.atomic():
+        for tenant in (acme, globex):
+            delete_tenant(COMMAND, tenant)
+        with mock.patch.object(purge_schedule, "purge") as purging:
+            start_due()
+        transaction.set_rollback(True)
+    purging.assert_called_once_with(WORKER, [])
 
 
 def test_a_window_that_was_missed_is_not_waited_for_again(api, in_acme, monkeypatch, wait_days):
