@@ -14,6 +14,7 @@ from memories.recall import search_memories
 from memories.store.access import get_owned_memory, owned_memories
 from memories.store.edit import edit_memory, outdated_by
 from memories.store.fields import MAX_CONTENT
+from memories.text.entities.lost import without_lost
 from memoryhub import sealed
 from memoryhub.paging import paginate
 from memoryhub.portal.access import Visit, explain, show, visitor_page
@@ -62,7 +63,7 @@ def memory_page(request: HttpRequest, visit: Visit, memory_id: UUID) -> HttpResp
 def _correct(request: HttpRequest, visit: Visit, memory: Memory) -> HttpResponse:
     draft, version = request.POST["content"].replace("\r\n", "\n").strip(), request.POST.get("version", "")
     expected = int(version) if version.isdecimal() and len(version) < 10 else None
-    changes: dict[str, Any] = {"content": draft}
+    changes: dict[str, Any] = {"content": draft, "metadata": without_lost(memory.metadata, memory.content, draft)}
     if wrong := request.POST.getlist("wrong"):
         tags = outdated_by(memory, draft).get("entities", memory.entities)
         changes["entities"] = [tag for tag in tags if f"tag:{tag}" not in wrong]

@@ -273,3 +273,12 @@ def test_a_correction_leaves_nothing_that_answers_for_the_old_text(api, client_f
     submit(client, path, content="Drives a blue Toyota Yaris", wrong="tag:沃尔沃")
     [found] = api.ok("POST", "/v1/memories/retrieve", {"user_id": "alice", "query": "which car, a Volvo?"})["items"]
     assert "Volvo" not in str(found) and found["entities"] == ["cars"]
+
+
+def test_a_correction_takes_the_old_value_out_of_the_metadata(api, client_for):
+    staying = {"source": "crm", "floor": 14, "unit": "flat"}
+    metadata = staying | {"city": "Leeds", "seen": [{"said": "She said: Has a flat in Leeds", "at": "Lee"}]}
+    memory, client = api.remember("Has a flat in Leeds", metadata=metadata), client_for()
+    submit(client, link_for(api))
+    submit(client, f"/portal/memories/{memory['memory_id']}/", content="Has a flat in Porto")
+    assert api.ok("GET", f"/v1/memories/{memory['memory_id']}")["metadata"] == staying | {"seen": [{"at": "Lee"}]}
