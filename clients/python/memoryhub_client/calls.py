@@ -32,6 +32,8 @@ class Call:
         headers = {"Content-Type": "application/json"}
         if self.method == "POST":
             headers["Idempotency-Key"] = self.idempotency_key or uuid.uuid4().hex
+        if self.query.get("permanent"):
+            headers["Prefer"] = "return=representation"
         if self.if_version is not None:
             headers["If-Match"] = f'"{self.if_version}"'
         query = {name: _plain(v) if isinstance(v, date) else v for name, v in self.query.items() if v is not None}

@@ -46,6 +46,9 @@ from tenants.models import Scope
 
 MAX_BATCH = 1000
 
+# More would overflow a proxy's buffer.
+PASSAGES_IN_HEADER = 50
+
 
 class MemoryView(ApiView):
     """For routes that answer with a memory. A retry is answered from the memory itself, so no copy of it is kept."""
@@ -124,12 +127,15 @@ class OneMemory(MemoryView):
     def delete(self, request: Request, memory_id: UUID) -> Response:
         """Move a memory to the trash (`write` scope), or erase it (`erase` scope).
 
-        With `Prefer: return=representation`, an erasure answers 200 and lists what it left hidden.
+        An erasure names the first 50 passages that it left hidden in the header `Doubtful-Passages`. With
+        `Prefer: return=representation` it answers 200, and lists them all.
         """
         if self.query["permanent"]:
             erased = erase_for(self.caller, memory_id, self.expected_version())
             if "return=representation" in request.headers.get("Prefer", ""):
                 return Response(ShownErased(erased).data)
+            if doubtful := ", ".join(str(passage.id) for passage in erased.doubtful[:PASSAGES_IN_HEADER]):
+                return Response(status=204, headers={"Doubtful-Passages": doubtful})
         else:
             count_request(self.key)
             self.caller.require(Scope.WRITE)
