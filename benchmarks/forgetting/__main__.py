@@ -3,10 +3,13 @@
 import argparse
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+from benchmarks.forgetting.planted import play_within
 from benchmarks.forgetting.scenarios import Outcome, load, play
 from benchmarks.harness.hub import running_hub
 from benchmarks.harness.report import say, show
+from benchmarks.sets.public import read_locomo
 
 SPOKEN = ("spoken", "off_record")
 
@@ -40,6 +43,7 @@ def main() -> None:
     parser.add_argument("--half", choices=["development", "held_out"], default="held_out")
     parser.add_argument("--only", type=int, nargs="+", help="the scenarios with these line numbers, from 0")
     parser.add_argument("--misses", action="store_true", help="print what an agent would see of each that went wrong")
+    parser.add_argument("--locomo", type=Path, metavar="FILE", help="play them all within its second conversation")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     scenarios = {
@@ -47,6 +51,10 @@ def main() -> None:
     }
     with running_hub() as hub, ThreadPoolExecutor(4) as threads:
         client = hub.client("forgetting")
+        if arguments.locomo:
+            outcomes, hidden = play_within(client, read_locomo(arguments.locomo)[1], list(scenarios.values()))
+            show(figures(outcomes) | hidden, arguments.json)
+            return
         outcomes = list(threads.map(lambda number: play(client.another(), f"u{number}", scenarios[number]), scenarios))
     for number, one in zip(scenarios, outcomes, strict=True):
         if arguments.misses and (one.same or one.paraphrased or one.hidden or one.cut):

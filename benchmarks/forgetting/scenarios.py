@@ -50,8 +50,9 @@ def load(half: str) -> list[Scenario]:
     return [Scenario(**json.loads(line)) for line in lines]
 
 
-def play(client: Client, user: str, scenario: Scenario) -> Outcome:
-    sessions, removed = _converse(client, user, scenario)
+def play(client: Client, user: str, scenario: Scenario, prefix: str = "s") -> Outcome:
+    """Its sessions' ids begin with `prefix`."""
+    sessions, removed = _converse(client, user, scenario, prefix)
     shown = list(_readers(client, user, sessions, scenario))
     client.wait_for([client.call("POST", f"/v1/sessions/{one}/end", {"user_id": user})["job_id"] for one in sessions])
     shown += _readers(client, user, sessions, scenario)
@@ -78,19 +79,19 @@ def play(client: Client, user: str, scenario: Scenario) -> Outcome:
     )
 
 
-def _converse(client: Client, user: str, scenario: Scenario) -> tuple[list[str], list[str]]:
+def _converse(client: Client, user: str, scenario: Scenario, prefix: str) -> tuple[list[str], list[str]]:
     """A call for each exchange. Gives the sessions, and the text of the memories that staff acted on.
 
     No context is asked for, so nothing is known to have been served.
     """
-    sessions, waiting, removed = ["s0"], [], []
+    sessions, waiting, removed = [f"{prefix}0"], [], []
     for turn in [*scenario.turns, "u: "]:
         if waiting and not turn.startswith("a: "):
             body = {"user_id": user, "messages": waiting}
             client.wait_for([client.call("POST", f"/v1/sessions/{sessions[-1]}/messages", body)["job_id"]])
             waiting = []
         if turn == "--":
-            sessions.append(f"s{len(sessions)}")
+            sessions.append(f"{prefix}{len(sessions)}")
         elif turn == "!":
             removed = _act(client, user, scenario)
         else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from memories.text.entities.vocabulary import CHINESE_PLACES
 from memories.text.folding import fold
 from memories.text.numerals import read_number
 from memories.text.sentences import Span
@@ -28,10 +29,14 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 def key_words(text: str) -> set[str]:
     """Stems, numbers and pairs of Chinese characters, without those that only join or soften."""
     plain = _SPELLED_OUT.sub(lambda digits: re.sub(r"\D", "", digits[0]), fold(text))
-    found = [term for term in terms(plain) if not (is_unspaced(term) and STOP_WORDS.intersection(term))]
+    found = [term for term in terms(plain) if term in CHINESE_PLACES or not _only_joins(term)]
     words = {term for term in found if len(term) > 1 or term.isdecimal()} - _EMPTY
     words |= {str(number) for run in _CHINESE_NUMBER.findall(plain) if (number := read_number(run))}
     return words or {term for term in found if is_unspaced(term) and len(term) == 1}
+
+
+def _only_joins(term: str) -> bool:
+    return is_unspaced(term) and not STOP_WORDS.isdisjoint(term)
 
 
 def spans_of_words(text: str, is_wanted: Callable[[str], bool]) -> list[Span]:

@@ -36,6 +36,9 @@ class Clues:
     later_sketches: list[str] = field(default_factory=list)
     # The turns that carried it, each alone and with its neighbours, by which a replayed transcript is known.
     turns: list[int] = field(default_factory=list)
+    # Those of its words that tell nothing in this person's history, and how much more like it a sentence must be there.
+    everyday: list[int] = field(default_factory=list)
+    raised: float = 0
 
     @classmethod
     def of(cls, statements: Sequence[str], meaning: Meaning, later: str = "", turns: Iterable[int] = ()) -> "Clues":
@@ -46,7 +49,8 @@ class Clues:
         codes = {word for words in lost for word in words if is_code(word)}
         codes |= {code[-CODE_ENDING:] for code in codes if code[-CODE_ENDING:].isdecimal()} - staying
         clauses = [span.of(text) for text in texts for span in split_clauses(text)]
-        gone = [part for part in dict.fromkeys([*texts, *clauses]) if key_words(part) - staying][:MAX_SKETCHES]
+        parts = dict.fromkeys([*texts, *(clause for clause in clauses if len(key_words(clause)) > 1)])
+        gone = [part for part in parts if key_words(part) - staying][:MAX_SKETCHES]
         sketches, later_sketches = _sketches(meaning.of(gone)), _sketches(meaning.of([later] if later and gone else []))
         return cls(
             statements=[sorted(hashed(words)) for words in lost],

@@ -14,6 +14,7 @@ from memories.text.folding import fold
 from memories.text.key_words import key_words, spans_of_words
 from memories.text.patterns import cue
 from memories.text.sentences import Span, split_clauses, split_sentences
+from memories.text.small_talk import is_small_talk
 from memories.visibility.clues import Clues, hashed, keyed
 from memories.visibility.meaning import Meaning
 
@@ -36,10 +37,18 @@ class Tie(IntEnum):
 # How like the statement an assistant's sentence must be to be hidden. Speaking of "you" counts for a little.
 HIDDEN_FROM = {Tie.NONE: 0.38, Tie.KNEW: 0.22, Tie.REPLY: 0.1}
 ADDRESSED = 0.12
+# In a long history those figures rise, by at most so much, until no more than so many sentences reach them by chance.
+MOST_RAISED, BY_CHANCE = 0.25, 3
+# A correction is as a rule much like what it corrects, so a sentence is about it only if it is this much more like it.
+NEARER_THE_NEW = 0.15
 # The same for the user's own words, with a word in common and without.
 USER_HIDDEN_FROM, USER_ALONE_HIDDEN_FROM = 0.6, 0.78
 # The same for a statement that has only stopped being true.
 OUT_OF_DATE_FROM = 0.55
+# The share of its lost words that a sentence with no tie to it must have.
+MOST_WORDS = 0.66
+# With this share of them, a sentence needs to be less like it.
+SOME_WORDS = 0.3
 # How like it a clause must be for its words to be cut, when it has all of the statement's, and when only some.
 CUT_FROM, PARTLY_CUT_FROM = 0.3, 0.55
 
@@ -59,6 +68,7 @@ class Sentence:
         self.span, self.text = span, span.of(text)
         plain = key_words(self.text)
         self.words = hashed(plain)
+        self.small_talk = is_small_talk(plain)
         self.numbers = hashed(word for word in plain if word.isdecimal())
 
     @cached_property
@@ -98,27 +108,39 @@ class Matcher:
     def in_own_words(self, sentences: Sequence[Sentence]) -> Iterator[Echo]:
         """In what the user wrote, clause by clause: a fact of theirs beside it must not be lost."""
         for number, sentence in enumerate(sentences if self.clues.statements else ()):
-            for clause in sentence.clauses:
+            for clause in (clause for clause in sentence.clauses if not clause.small_talk):
                 span = _moved(clause.span, sentence.span.start)
                 shared = self._telling(clause, set())
                 likeness = self._likeness(clause) if shared or number < EMBEDDED_SENTENCES else 0
                 whole = self.clues.coverage(clause.words) == 1
                 if clause.words.intersection(self.clues.codes) or (shared and whole and _reaches(likeness, CUT_FROM)):
                     yield Echo(span, [_moved(run, span.start) for run in self._runs(clause)])
+                elif clause.words.issubset(self.clues.everyday):
+                    continue
                 elif clause.numbers - self.clues.words:
                     continue  # its own figure makes it another fact: my locker's code, and not my gate's
-                elif (likeness or 0) >= (USER_HIDDEN_FROM if shared else USER_ALONE_HIDDEN_FROM):
+                elif (likeness or 0) >= (
+                    USER_HIDDEN_FROM if shared else USER_ALONE_HIDDEN_FROM
+                ) + self.clues.raised / 2:
                     yield Echo(span)
 
     def may_be_in(self, sentences: Sequence[Sentence]) -> bool:
         """A quick first look, for a message with no tie to the statement."""
-        least = HIDDEN_FROM[Tie.NONE] - ADDRESSED
+        least = HIDDEN_FROM[Tie.NONE] + self.clues.raised - ADDRESSED
         return any(
             self.clues.coverage(sentence.words) >= 0.5
             or not sentence.words.isdisjoint(self.clues.codes)
             or (not self.lapsed and number < EMBEDDED_SENTENCES and (self._likeness(sentence) or 0) >= least)
             for number, sentence in enumerate(sentences)
         )
+
+    def raised_among(self, messages: Sequence[Sequence[Sentence]]) -> float:
+        """Given the messages that are nearest to the statement and have no tie to it."""
+        read = (one for sentences in messages for one in sentences[:EMBEDDED_SENTENCES] if not one.small_talk)
+        unworded = (one for one in read if self.clues.coverage(one.words) < SOME_WORDS)
+        scores = sorted(((self._likeness(one) or 0) + ADDRESSED * one.addresses for one in unworded), reverse=True)
+        chance = scores[BY_CHANCE] + 0.005 if len(scores) > BY_CHANCE else 0
+        return round(min(max(chance - HIDDEN_FROM[Tie.NONE], 0), MOST_RAISED), 3)
 
     def _certain(self, sentence: Sentence, tie: Tie, explained: set[int]) -> list[Span]:
         if not self._telling(sentence, explained):
@@ -151,7 +173,7 @@ class Matcher:
             return False
         if telling and (tie or (coverage >= 0.5 and sentence.addresses)):
             return True
-        if not telling and sentence.words <= explained:
+        if not telling and (sentence.words <= explained or sentence.small_talk):
             return False
         opening = tie is Tie.REPLY and number < OPENING_SENTENCES
         new_words = len(sentence.words - explained)
@@ -160,29 +182,40 @@ class Matcher:
         likeness = self._likeness(sentence) if telling or number < EMBEDDED_SENTENCES else None
         if likeness is None:
             return bool(telling) or (bool(tie) and sentence.addresses)
-        if later and not shared and likeness <= (self._likeness(sentence, later=True) or 0):
+        if later and not shared and likeness + NEARER_THE_NEW <= (self._likeness(sentence, later=True) or 0):
             return False
-        return likeness + ADDRESSED * (sentence.addresses + bool(telling)) >= HIDDEN_FROM[tie]
+        # What has a fair share of its words is not like it by chance, and what knew of it is less so.
+        worded = bool(telling) and coverage >= SOME_WORDS
+        raised = 0 if worded or opening else self.clues.raised / (2 if tie else 1)
+        least = HIDDEN_FROM[tie if opening else min(tie, Tie.KNEW)] + raised
+        return likeness + ADDRESSED * (sentence.addresses + worded) >= least
 
     def _is_out_of_date(self, sentence: Sentence, tie: Tie, explained: set[int], later: bool) -> bool:
-        """Straight after the statement its value is enough. Further on, the sentence must say what or whose it is."""
-        shared = sentence.words & self.clues.words - explained
-        if shared and (tie is Tie.REPLY or not sentence.words.isdisjoint(self.clues.common_words)):
+        """In the reply to it, a word is enough. Further on it takes the value, and what or whose that is."""
+        shared = (sentence.words & self.clues.words - explained).difference(self.clues.everyday)
+        if not shared:
+            unworded = tie and not sentence.small_talk and sentence.words.isdisjoint(self.clues.later_words)
+            likeness = (self._likeness(sentence) or 0) if unworded and (sentence.addresses or tie is Tie.REPLY) else 0
+            return likeness >= OUT_OF_DATE_FROM and not (
+                later and likeness <= (self._likeness(sentence, later=True) or 0)
+            )
+        if tie is Tie.REPLY or shared.intersection(self.clues.codes):
             return True
-        if not shared and (not tie or not sentence.words.isdisjoint(self.clues.later_words)):
+        coverage = self.clues.coverage(sentence.words)
+        if coverage < (0.5 if tie else MOST_WORDS):
             return False
-        if not (sentence.addresses or tie is Tie.REPLY or self.clues.coverage(sentence.words) == 1):
+        if not sentence.words.isdisjoint(self.clues.common_words):
+            return True
+        if not (sentence.addresses or coverage == 1):
             return False
         if (likeness := self._likeness(sentence)) is None:
             return bool(self._telling(sentence, explained)) and sentence.addresses
-        if later and not shared and likeness <= (self._likeness(sentence, later=True) or 0):
-            return False
-        return likeness >= (CUT_FROM if shared and sentence.addresses else OUT_OF_DATE_FROM + ADDRESSED * bool(shared))
+        return likeness >= (CUT_FROM if sentence.addresses else OUT_OF_DATE_FROM + ADDRESSED)
 
     def _telling(self, sentence: Sentence, explained: set[int]) -> set[int]:
-        """The statement's words in it, less those that the user's other words explain, and everyday numbers."""
+        """The statement's words in it, less those that the user's other words explain, and everyday ones."""
         everyday = sentence.numbers.difference(self.clues.codes)
-        return sentence.words & self.clues.words - explained - everyday
+        return (sentence.words & self.clues.words - explained - everyday).difference(self.clues.everyday)
 
     def _likeness(self, sentence: Sentence, *, later: bool = False) -> float | None:
         """None if it can't be told. A number that is all they share would make any two sentences seem alike."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
@@ -12,10 +12,12 @@ from django.utils import timezone
 
 from memories.models import Message, Source, Status
 from memories.models.passage import Passage
+from memories.text.key_words import key_words
 from memories.text.sentences import Span
-from memories.visibility import nearby
-from memories.visibility.clues import Clues, turn_key
-from memories.visibility.echoes import Echo, Matcher, Sentence, Tie, read_sentences
+from memories.text.small_talk import without_small_talk
+from memories.visibility import background, nearby
+from memories.visibility.clues import MAX_SKETCHES, READ_CHARACTERS, Clues, hashed, turn_key
+from memories.visibility.echoes import BY_CHANCE, Echo, Matcher, Sentence, Tie, read_sentences
 from memories.visibility.meaning import Meaning
 from memories.visibility.rule import blanked, taken_back
 
@@ -61,7 +63,25 @@ class Reader:
 
 def clues_of(statement: Statement, reader: Reader) -> Clues:
     turns = [] if statement.lapsed else _turn_keys({passage.message_id for passage in statement.said})
-    return Clues.of(statement.texts, reader.meaning, statement.later, turns)
+    owner_id, names = statement.owner_id, background.speakers(statement.owner_id)
+    texts = [without_small_talk(text[:READ_CHARACTERS], names) for text in statement.texts[:MAX_SKETCHES]]
+    clues = Clues.of(texts, reader.meaning, statement.later, turns)
+    if statement.lapsed:
+        return replace(
+            clues, everyday=sorted(hashed(background.words_still_held(owner_id, texts, statement.memory_id)))
+        )
+    clues = replace(clues, everyday=sorted(hashed(background.everyday_words(owner_id, texts, reader.meaning))))
+    return replace(clues, raised=_raised(statement, clues, reader)) if clues.sketches else clues
+
+
+def _raised(statement: Statement, clues: Clues, reader: Reader) -> float:
+    """The longer a history, the more of it is like any statement by chance. Other sessions show how much."""
+    told_in = Message.objects.filter(id__in=[passage.message_id for passage in statement.said]).values("session")
+    elsewhere = ~Q(role="user") & ~Q(session__in=told_in)
+    if not Message.objects.filter(elsewhere, owner=statement.owner_id)[BY_CHANCE:].exists():
+        return 0
+    nearest = _load(nearby.by_meaning(statement.owner_id, statement.texts[0]), elsewhere)
+    return Matcher(clues, reader.meaning).raised_among([reader.sentences(message) for message in nearest])
 
 
 def search_stored(statement: Statement, clues: Clues, reader: Reader) -> list[Found]:
@@ -93,7 +113,7 @@ class Search:
     ) -> None:
         self.statement, self.reader, self.by_words_alone = statement, reader, by_words_alone
         self.matcher = Matcher(clues, reader.meaning, lapsed=statement.lapsed)
-        self._wording = Matcher(Clues(clues.statements, clues.codes), reader.meaning, lapsed=statement.lapsed)
+        self._wording = Matcher(replace(clues, sketches=[]), reader.meaning, lapsed=statement.lapsed)
         self.said: dict[UUID, list[Span]] = defaultdict(list)
         for message_id, start, end in statement.said:
             self.said[message_id].append(Span(start, end))
@@ -109,7 +129,7 @@ class Search:
             for message in messages
             if message.owner_id == self.statement.owner_id
             for echo in self._matcher_for(message).in_own_words(self.reader.sentences(message))
-            if not echo.span.overlaps([*supported[message.id], *self.said.get(message.id, ())])
+            if not echo.span.overlaps([*_saying(supported[message.id], echo, message), *self.said.get(message.id, ())])
         ]
         for message, echo in found:
             self.said[message.id].append(echo.span)
@@ -158,14 +178,22 @@ def _load(message_ids: Collection[UUID], which: Q) -> list[Message]:
     return list(nearby.with_prompts(Message.objects.filter(which, id__in=message_ids)))
 
 
-def _supporting(message_ids: Collection[UUID], but: UUID | None) -> dict[UUID, list[Span]]:
+def _supporting(message_ids: Collection[UUID], but: UUID | None) -> dict[UUID, list[tuple[Span, str]]]:
     sources = Source.objects.filter(
         message__in=message_ids, memory__status=Status.ACTIVE, corrected=False, end__gt=F("start")
     )
     spans = defaultdict(list)
-    for message_id, start, end in sources.exclude(memory=but).values_list("message_id", "start", "end"):
-        spans[message_id].append(Span(start, end))
+    for message_id, start, end, text in sources.exclude(memory=but).values_list(
+        "message", "start", "end", "memory__content"
+    ):
+        spans[message_id].append((Span(start, end), text))
     return spans
+
+
+def _saying(supporting: Iterable[tuple[Span, str]], echo: Echo, message: Message) -> list[Span]:
+    """A memory may cite more than it says. The statement's very words are its own only if it has some of them."""
+    words = key_words(echo.span.of(message.text))
+    return [span for span, text in supporting if not echo.certain or words & key_words(text)]
 
 
 def _turn_keys(message_ids: Collection[UUID]) -> Iterator[int]:

@@ -130,6 +130,24 @@ def test_erasure_cuts_only_what_surely_repeats_and_lists_the_rest(api, talk):
     assert "warm up" in visible(talk) and "thirties" not in stored(talk)
 
 
+def test_a_plain_erasure_names_its_doubtful_passages_and_its_clues_go_with_the_person(api, talk, in_acme):
+    talk.say("I went bankrupt last year.", assistant("Rebuilding after insolvency takes time."))
+    reply = api.delete(f"{path_of(api, 'bankrupt')}?permanent=true")
+    [listed] = api.ok("GET", "/v1/hidden-passages?kind=doubtful")["items"]
+    assert (reply.status_code, reply.headers["Doubtful-Passages"]) == (204, listed["passage_id"])
+    assert Withdrawal.objects.get().clues
+    api.finish(api.ok("POST", "/v1/erasures", {"user_id": "alice"}))
+    assert not Withdrawal.objects.exists()
+
+
+def test_the_greeting_of_a_forgotten_turn_takes_no_other_greetings_with_it(api, talk):
+    earlier = Talk(api, session_id="earlier")
+    lines = ["Hey Maria!", "Hey John! You look well.", "Thanks, that means a lot.", "You're welcome. Talk to you soon!"]
+    earlier.say(*(assistant(line) if number % 2 else line for number, line in enumerate(lines)))
+    talk.say("Hey Maria! Thanks, that means a lot. I went bankrupt last year.", "Forget that.")
+    assert "bankrupt" not in visible(talk) and visible(earlier).splitlines() == lines
+
+
 def test_a_redaction_and_an_erased_message_hide_the_paraphrases(api, talk):
     talk.say("I went bankrupt last year.", assistant("Rebuilding after insolvency takes time."))
     assert api.ok("POST", "/v1/redactions", {"user_id": "alice", "text": "went bankrupt"})["doubtful"]
