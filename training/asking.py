@@ -18,17 +18,18 @@ EPOCHS, RATE, DROPOUT = 5, 0.7, 0.4
 REQUEST_WEIGHT = 8
 
 
+def read_asking() -> list[tuple[int, str]]:
+    lines = (line for path in sorted(DATA.glob("asking*.tsv")) for line in path.read_text("utf-8").splitlines())
+    return [(CLASSES[line[0]], line[2:]) for line in lines if not line.startswith("#")]
+
+
 def train_asking(target: Path, random: Random, ordinary: Iterable[str] = ()) -> None:
     """`ordinary` are more sentences that ask for neither."""
-    lines = (DATA / "asking.tsv").read_text(encoding="utf-8").splitlines()
-    labelled = [line.split("\t") for line in lines if not line.startswith("#")]
     examples = [(CLASSES.get(one.labels[0], 0), one.text) for one in read_sentences()]
     plain = [*dict.fromkeys(text for pair in read_pairs() for text in (pair.old, pair.new)), *ordinary]
     examples += ((0, text) for text in plain)
     # What is asked about must not matter, so each hard example also comes beside an unrelated statement.
-    examples += [
-        (CLASSES[label], ", ".join(random.sample([text, random.choice(plain)], 2))) for label, text in labelled
-    ]
+    examples += [(label, ", ".join(random.sample([text, random.choice(plain)], 2))) for label, text in read_asking()]
     rows = [(label, features(text)) for label, text in examples]
     weights, squares = np.zeros((BUCKETS, 3), np.float32), np.full((BUCKETS, 3), 1, np.float32)
     dice = np.random.default_rng(random.getrandbits(32))

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import F
 
 from audit.log import Log, audited
+from memories.conversations.forgetting import wording
 from memories.conversations.forgetting.targets import Reach, Targets
 from memories.models import Memory, Message, Origin, Source, Status
 from memories.models.passage import Passage
@@ -16,6 +17,7 @@ from memories.store.access import Caller
 from memories.store.create import create_memories
 from memories.store.lifecycle import delete_memories
 from memories.store.subjects import lock_subjects
+from memories.text.folding import fold
 from memories.text.key_words import key_words
 from memories.text.sentences import Span, split_clauses
 from memories.visibility import passages
@@ -75,12 +77,19 @@ def _keep_the_rest(caller: Caller, memory: Memory, targets: Targets) -> None:
         meant = Span(max(cited.start, going[0].start), min(cited.end, going[-1].end))
         left = blanked(text, [(0, cited.start), meant, (cited.end, len(text))])
         # A chat model may cite a whole message for each of its facts. Those that it kept apart need nothing.
-        rest = [span for span in split_clauses(left) if len(key_words(span.of(text)) & key_words(memory.content)) >= 2]
+        rest = [span for span in split_clauses(left) if _is_stated_by(span.of(text), memory)]
         source.start, source.end = meant
         source.save(update_fields=["start", "end"])
         if rest and memory.status == Status.ACTIVE:
             kept = [_draft_like(memory, source.message_id, span, text) for span in rest]
             create_memories(caller, drafts.prepare(kept, embed=False))
+
+
+def _is_stated_by(clause: str, memory: Memory) -> bool:
+    """One word in common is enough only if the clause is a statement of that one word: "I'm Hana"."""
+    words = key_words(clause)
+    shared = words & key_words(memory.content)
+    return len(shared) >= 2 or bool(shared and shared == words and wording.STANDS_ALONE.match(fold(clause)))
 
 
 def _draft_like(memory: Memory, message_id: UUID, span: Span, text: str) -> drafts.Draft:

@@ -3,6 +3,7 @@
 The figures were set on the development half of `benchmarks/forgetting`.
 """
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,25 +11,34 @@ from uuid import UUID
 
 import numpy as np
 
+from memories.conversations.forgetting import wording
 from memories.store.vectors import Floats
 from memories.text.folding import fold
 from memories.text.key_words import is_code, key_words
 from memories.text.patterns import cue
 from memories.text.sentences import Span, split_clauses, split_sentences
 from memories.text.tokens import terms
+from memories.text.topics import OTHER, topic_of
 from memories.visibility.meaning import Meaning
 
 # A statement scores its likeness to the topic; and more for having the topic's words, for being in the turn just
 # before the request, and for having been worth a memory. The assistant's answer counts for a part of its own score.
 WORDS, LATEST, REMEMBERED, ANSWER = 0.45, 0.08, 0.12, 0.5
+# A reply often names what its prompt only implied, so it counts for a part too. So does being of the same field.
+REPLY, FIELD = 0.5, 0.12
 # The best must score this, or more if the words may be no topic at all.
-LEAST, LEAST_IF_VAGUE = 0.34, 0.62
+LEAST, LEAST_IF_VAGUE = 0.42, 0.68
 # Others go with the best if they are this near to it, or have all of the topic's words and are like it.
 NEAR_BEST, LIKE = 0.92, 0.25
+# What scores this for a topic that is to be kept, is kept.
+SPARED = 0.34
+# A clause with a memory of its own goes with the one before it, if it has no subject and is this like it.
+GOES_ON = 0.25
 MAX_CLAUSES = 40
 
 _LEANS = cue("^(?:and |but |so )?(?:he|she|it|they|his|her|their|which|because|since)|^(?:[他她它]|因为|所以)")
-_STANDS_ALONE = cue("^(?:and |but |also |oh )*(?:i|my|we|our|also|btw)|^(?:我|另外|还有|对了|现在)")
+_OWNED = re.compile("^(?:my|the|our) |^我们?的?")
+_OF_SOMEBODY = cue("^(?:(?:and|but|so|also|oh|plus),? )*(?:he|she|his|her)|^(?:而且|还有|另外)?[他她](?!们)")
 
 
 @dataclass(frozen=True)
@@ -43,25 +53,33 @@ class Wanted:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A clause of a message, with the memory that was drawn from it; or, with no span, all of a memory."""
+    """A clause of a message, with the memory that was drawn from it; or, with no span, all of a memory.
+
+    It is `here` if it is of the request's session.
+    `field` is its memory's topic, `reply` the start of the assistant's, and `follows` the user's turn before its own.
+    """
 
     id: UUID
     text: str
     span: Span | None = None
     sentence: int = 0
     memory_id: UUID | None = None
+    field: str = ""
     latest: bool = False
+    here: bool = False
+    reply: str = ""
+    follows: UUID | None = None
 
 
-def clauses_of(message_id: UUID, text: str, drawn: Mapping[Span, UUID], *, latest: bool = False) -> list[Candidate]:
+def clauses_of(message_id: UUID, text: str, drawn: Mapping[Span, tuple[UUID, str]]) -> list[Candidate]:
     """A clause is split further where one memory's passage ends and another's begins."""
     found = []
     for number, sentence in enumerate(split_sentences(text)):
         for clause in split_clauses(text, sentence):
             inner = sorted(span.start for span in drawn if clause.start < span.start < clause.end)
             for span in map(Span._make, pairwise([clause.start, *inner, clause.end])):
-                own = (memory_id for other, memory_id in drawn.items() if other.start < span.end <= other.end + 2)
-                found.append(Candidate(message_id, span.of(text), span, number, next(own, None), latest))
+                own = (memory for other, memory in drawn.items() if other.start < span.end <= other.end + 2)
+                found.append(Candidate(message_id, span.of(text), span, number, *next(own, (None, ""))))
     return found[:MAX_CLAUSES]
 
 
@@ -69,36 +87,71 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
     worded = [one for one in candidates if key_words(one.text)]
     if not worded:
         return []
-    prior = np.array([LATEST * one.latest + REMEMBERED * bool(one.memory_id or not one.span) for one in worded])
+    texts = [one.text for one in worded]
+    prior = np.array(
+        [LATEST * (one.latest + one.here / 2) + REMEMBERED * bool(one.memory_id or not one.span) for one in worded]
+    )
     if wanted.answer:
-        likeness, words = _measured(wanted.answer, worded, meaning)
+        likeness, words = _measured(wanted.answer, texts, meaning)
         prior += ANSWER * np.maximum(likeness + WORDS * np.sqrt(words / WORDS) - LIKE, 0)
     sparing = np.zeros(len(worded))
     for topic in wanted.spared:
-        sparing = np.maximum(sparing, np.add(*_measured(topic, worded, meaning)))
+        sparing = np.maximum(sparing, np.add(*_measured(topic, texts, meaning)))
     chosen: dict[Candidate, None] = {}
     for topic in wanted.topics:
-        likeness, words = _measured(topic, worded, meaning)
-        scores = np.where(sparing > np.maximum(likeness + words, LEAST), 0, likeness + words + prior)
+        likeness, words = _measured(topic, texts, meaning)
+        own = likeness + words
+        scores = np.where(sparing > np.maximum(own, SPARED), 0, own + prior + _hints(topic, worded, meaning))
+        if wording.THEIRS.match(topic) and any(one.here for one in worded):
+            scores *= [one.here for one in worded]
         # Each of several topics is another matter.
         scores[[one in chosen for one in worded]] *= 0.6
         if scores.max() >= (LEAST_IF_VAGUE if wanted.vague else LEAST):
             named = (words >= 0.99 * WORDS) & (likeness >= LIKE) & (scores > 0)
             chosen |= dict.fromkeys(worded[at] for at in np.flatnonzero(named | (scores >= NEAR_BEST * scores.max())))
+        chosen |= dict.fromkeys(_all_about(topic, chosen, [worded[at] for at in np.flatnonzero(scores)]))
     chosen |= dict.fromkeys(one for one in worded if any(_repeats(one, other) for other in chosen))
-    kept = {one for one, score in zip(worded, sparing, strict=True) if score >= max(LEAST, sparing.max())}
-    return [*chosen, *_belonging(chosen, [one for one in candidates if one not in kept])]
+    kept = {one for one, score in zip(worded, sparing, strict=True) if score >= max(SPARED, sparing.max())}
+    return [*chosen, *_belonging(chosen, [one for one in candidates if one not in kept], meaning)]
 
 
-def _measured(topic: str, candidates: Sequence[Candidate], meaning: Meaning) -> tuple[Floats, Floats]:
+def _hints(topic: str, candidates: Sequence[Candidate], meaning: Meaning) -> Floats:
+    """A question is not meant just because its reply went back to the matter."""
+    field, replies = topic_of(topic), [one.reply if one.memory_id else "" for one in candidates]
+    by_reply = np.maximum(np.add(*_measured(topic, replies, meaning)), 0) * [bool(reply) for reply in replies]
+    return REPLY * by_reply + FIELD * np.array([one.field == field != OTHER for one in candidates])
+
+
+def _all_about(topic: str, chosen: Collection[Candidate], candidates: Sequence[Candidate]) -> list[Candidate]:
+    """A whole field of life means all that is in it. A person means what names them, or goes on about them."""
+    if field := wording.field_of(topic):
+        return [
+            one
+            for one in candidates
+            if field == one.field or (field == topic_of(one.text) and "?" not in fold(one.text))
+        ]
+    if not wording.is_person(topic):
+        return []
+    sentences = {(one.id, one.sentence) for one in chosen}
+    said = " ".join(one.text for one in candidates if (one.id, one.sentence) in sentences)
+    names, told_in = key_words(" ".join(wording.names_after(topic, said))), {one.id for one in chosen}
+    return [
+        one
+        for one in candidates
+        if names & key_words(one.text) or (one.follows in told_in and _OF_SOMEBODY.match(fold(one.text)))
+    ]
+
+
+def _measured(topic: str, texts: Sequence[str], meaning: Meaning) -> tuple[Floats, Floats]:
     """Each one's likeness to the topic, and what it earns by the topic's words."""
-    held = [set(terms(one.text)) | key_words(one.text) for one in candidates]
+    held = [set(terms(text)) | key_words(text) for text in texts]
     # A word counts for more the fewer statements have it, and one that none has counts a little against all.
     counts = {word: sum(word in words for words in held) for word in key_words(topic)}
     weights = {word: count**-0.5 if count else 0.35 for word, count in counts.items()}
     shares = np.array([sum(weights[word] for word in words.intersection(weights)) for words in held], np.float32)
     shares /= sum(weights.values()) or 1
-    rows = meaning.of([topic, *(one.text for one in candidates)])
+    # With its "my", a topic is like whatever else is said in the first person.
+    rows = meaning.of([_OWNED.sub("", topic) or topic, *(text or topic for text in texts)])
     return LIKE * (shares >= 0.5) if rows is None else rows[1:] @ rows[0], WORDS * shares
 
 
@@ -107,23 +160,26 @@ def _repeats(candidate: Candidate, chosen: Candidate) -> bool:
     return any(map(is_code, said & words)) or (len(said) > 1 and said <= words)
 
 
-def _belonging(chosen: Collection[Candidate], candidates: Sequence[Candidate]) -> list[Candidate]:
+def _belonging(chosen: Collection[Candidate], candidates: Sequence[Candidate], meaning: Meaning) -> list[Candidate]:
     """The clauses beside the chosen ones that go on about the same thing."""
     taken = list(chosen)
     for one in candidates:
         beside = [
             other for other in taken if other.id == one.id and other.span and abs(other.sentence - one.sentence) < 2
         ]
-        if beside and one not in taken and any(_goes_with(one, other) for other in beside):
+        if beside and one not in taken and any(_goes_with(one, other, meaning) for other in beside):
             taken.append(one)
     return taken[len(chosen) :]
 
 
-def _goes_with(clause: Candidate, chosen: Candidate) -> bool:
+def _goes_with(clause: Candidate, chosen: Candidate, meaning: Meaning) -> bool:
     assert clause.span and chosen.span
     plain, same_sentence = fold(clause.text), clause.sentence == chosen.sentence
     if clause.memory_id and clause.memory_id != chosen.memory_id:
-        return False
+        rows = (
+            meaning.of([clause.text, chosen.text]) if same_sentence and not wording.STANDS_ALONE.match(plain) else None
+        )
+        return rows is not None and clause.span > chosen.span and rows[0] @ rows[1] >= GOES_ON
     if 0 <= clause.span.start - chosen.span.end <= 6 and _LEANS.match(plain):
         return True
-    return bool(same_sentence or clause.memory_id) and not _STANDS_ALONE.match(plain)
+    return bool(same_sentence or clause.memory_id) and not wording.STANDS_ALONE.match(plain)

@@ -8,6 +8,7 @@ from memories.conversations.forgetting.matching import Wanted
 from memories.conversations.forgetting.requests import Clause, Request, topics_in
 from memories.conversations.forgetting.targets import Reach, Targets, everything, find_targets
 from memories.models import Message
+from memories.text.folding import fold
 from memories.text.key_words import key_words
 from memories.text.sentences import Span
 from memories.visibility.meaning import Meaning
@@ -41,7 +42,7 @@ def targets_of(reach: Reach, message: Message, request: Request, meaning: Meanin
     if request.says(wording.FIRST_TURN):
         return _turn(reach, message, "position")
     told = _told_with(request)
-    targets = Targets() if turns_ahead(request) else _earlier(reach, message, request, meaning, or_last_turn=not told)
+    targets = Targets() if turns_ahead(request) else _earlier(reach, message, request, meaning, told=bool(told))
     if told or (request.off_record and not targets and not turns_ahead(request)):
         targets.add(message, spans_of(told or request.asking))
     return targets
@@ -70,8 +71,8 @@ def _told_with(request: Request) -> list[Clause]:
     return []
 
 
-def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning, *, or_last_turn: bool) -> Targets:
-    """The clause that asks names the topic. Failing that, those around it do."""
+def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning, *, told: bool) -> Targets:
+    """The clause that asks names the topic. Failing that those around it do, unless they have `told` what is meant."""
     asks = [clause for clause in request.asking if clause.asks]
     around = [one for one in (*request.before, *request.asking) if not (one.asks or one.keeps)]
     spared = [topic for clause in request.clauses if clause.keeps for topic in topics_in([clause])]
@@ -82,16 +83,25 @@ def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning,
     named = topics_in(asks)
     for topics, vague in (
         (named, points_back or request.off_record),
-        (topics_in([*around, *asks]) if around else [], points_back or bool(named)),
+        (
+            topics_in([*around, *asks]) if around and not (told and request.off_record) else [],
+            points_back or bool(named),
+        ),
     ):
         if topics and (targets := find_targets(reach, Wanted(topics, spared, answer, vague), meaning)):
             return targets
-    return _turn(reach, message, "-position") if or_last_turn and (points_back or not named) else Targets()
+    return _turn(reach, message, "-position") if not told and (points_back or not named) else Targets()
 
 
 def _turn(reach: Reach, message: Message, order: str) -> Targets:
     """The speaker's last turn that said anything, or their first."""
     targets, own = Targets(), reach.messages().filter(session=message.session_id, role="user")
     if turn := next((turn for turn in own.order_by(order).only("text")[:LOOK_BACK] if key_words(turn.text)), None):
-        targets.add(turn)
+        subjects = [cue.start() for cue in wording.NEW_SUBJECT.finditer(fold(turn.text))] if order[0] == "-" else []
+        start = next((at for at in reversed(subjects) if _tells_something(turn, at)), 0)
+        targets.add(turn, [(start, len(turn.text))])
     return targets
+
+
+def _tells_something(turn: Message, start: int) -> bool:
+    return turn.uses.filter(end__gt=start, start__gte=start - 1).exists()

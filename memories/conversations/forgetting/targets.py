@@ -2,23 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Left
 
+from memories.conversations.forgetting import wording
 from memories.conversations.forgetting.matching import Candidate, Wanted, clauses_of, meant
 from memories.models import AccessScope, Memory, Message, Origin, Source, Status, Subject
 from memories.models.withdrawal import HiddenPassage
 from memories.recall import search_memories
 from memories.store.access import Caller, owned_memories
 from memories.text.sentences import Span, merged
+from memories.text.topics import topic_of
 from memories.visibility import nearby
 from memories.visibility.meaning import Meaning
 from memories.visibility.rule import blanked
 
-MESSAGES_BY_WORDS, LATEST_MESSAGES, MEMORIES = 40, 10, 20
-READ_CHARACTERS = 20_000
+MESSAGES_BY_WORDS, LATEST_MESSAGES, MEMORIES, IN_FIELD = 40, 10, 20, 200
+READ_CHARACTERS, REPLY_CHARACTERS = 20_000, 160
 
 
 @dataclass(frozen=True)
@@ -91,10 +94,14 @@ def find_targets(reach: Reach, wanted: Wanted, meaning: Meaning) -> Targets:
     own = reach.messages().filter(role="user")
     near = nearby.by_words([reach.owner.id], wanted.topics, MESSAGES_BY_WORDS)
     near += (message_id for topic in wanted.topics for message_id in nearby.by_meaning(reach.owner.id, topic))
+    in_field = reach.memories().filter(topic__in=set(map(wording.field_of, wanted.topics)) - {None})
+    near += own.filter(uses__memory__in=in_field).values_list("id", flat=True)[:IN_FIELD]
     latest = list(own.order_by("-created_at", "-position").values_list("id", "session")[:LATEST_MESSAGES])
-    messages = own.only("text").in_bulk([*near, *(message_id for message_id, _ in latest)])
+    replies = reach.messages().filter(session=OuterRef("session"), position=OuterRef("position") + 1, role="assistant")
+    read = nearby.with_prompts(own).annotate(reply=Subquery(replies.values_list(Left("text", REPLY_CHARACTERS))))
+    messages = read.in_bulk([*near, *(message_id for message_id, _ in latest)])
     just_before = latest[0][0] if latest and reach.request and latest[0][1] == reach.request.session_id else None
-    candidates = [*_clauses(messages.values(), just_before), *_written(reach, wanted, messages)]
+    candidates = [*_clauses(reach, messages.values(), just_before), *_written(reach, wanted, messages, in_field)]
     targets = Targets()
     for one in meant(wanted, candidates, meaning):
         if one.span:
@@ -104,26 +111,33 @@ def find_targets(reach: Reach, wanted: Wanted, meaning: Meaning) -> Targets:
     return targets
 
 
-def _clauses(messages: Collection[Message], just_before: UUID | None) -> Iterable[Candidate]:
-    drawn: dict[UUID, dict[Span, UUID]] = defaultdict(dict)
+def _clauses(reach: Reach, messages: Collection[Message], just_before: UUID | None) -> Iterable[Candidate]:
+    drawn: dict[UUID, dict[Span, tuple[UUID, str]]] = defaultdict(dict)
     sources = Source.objects.filter(message__in=messages, end__gt=F("start")).exclude(memory=None)
-    for message_id, memory_id, start, end in sources.values_list("message", "memory", "start", "end"):
-        drawn[message_id][Span(start, end)] = memory_id
+    for one in sources.values_list("message", "memory", "memory__topic", "start", "end", named=True):
+        drawn[one.message][Span(one.start, one.end)] = one.memory, one.memory__topic
     requests = defaultdict(list)
     asking = HiddenPassage.objects.filter(message__in=messages, kind=HiddenPassage.Kind.REQUEST)
     for message_id, start, end in asking.values_list("message", "start", "end"):
         requests[message_id].append((start, end))
     for message in messages:
         text = blanked(message.text[:READ_CHARACTERS], requests[message.id])
-        yield from clauses_of(message.id, text, drawn[message.id], latest=message.id == just_before)
+        around = {"reply": message.reply or "", "follows": message.prompt_id}  # type: ignore[attr-defined]
+        here = bool(reach.request and reach.request.session_id == message.session_id)
+        for clause in clauses_of(message.id, text, drawn[message.id]):
+            yield replace(clause, latest=message.id == just_before, here=here, **around)
 
 
-def _written(reach: Reach, wanted: Wanted, message_ids: Collection[UUID]) -> Iterable[Candidate]:
+def _written(
+    reach: Reach, wanted: Wanted, message_ids: Collection[UUID], in_field: QuerySet[Memory]
+) -> Iterable[Candidate]:
     """A memory in the user's own words is found through the clause that said it. These are the others."""
     found = {memory_id for topic in wanted.topics for memory_id in search_memories(reach.memories(), topic, MEMORIES)}
     found.update(reach.memories().order_by("-created_at").values_list("id", flat=True)[:MEMORIES])
+    found.update(in_field.values_list("id", flat=True)[:IN_FIELD])
     trash = owned_memories(reach.caller).filter(owner=reach.owner, status=Status.DELETED).order_by("-deleted_at")
     found.update(trash.values_list("id", flat=True)[:MEMORIES])
     quoting = Source.objects.filter(message__in=message_ids, corrected=False, memory__origin=Origin.EXTRACTED)
     written = Memory.objects.filter(id__in=found).exclude(id__in=quoting.values("memory"))
-    return (Candidate(memory_id, text[:READ_CHARACTERS]) for memory_id, text in written.values_list("id", "content"))
+    rows = written.values_list("id", "content", "topic")
+    return (Candidate(key, text[:READ_CHARACTERS], field=topic or topic_of(text)) for key, text, topic in rows)

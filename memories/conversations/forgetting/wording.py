@@ -2,6 +2,7 @@
 
 import re
 
+from memories.text.entities.vocabulary import ROLES, either
 from memories.text.folding import fold
 from memories.text.key_words import key_words
 from memories.text.patterns import any_of, cue
@@ -37,6 +38,7 @@ ASKS_TO_KEEP = cue("""
 """)
 AHEAD = cue("""
     (?:about|going) to (?:say|tell|share)|(?:say|tell you|type) next|next (?:bit|part|thing|messages?|few)|what follows
+    (?:tell|share with) you (?:a secret|something)|share something|[说讲](?:一?[个件])(?:秘密|事)
     the following|接下来|下面|后面|待会|等下|等会|以下
 """)
 THROUGHOUT = cue("""
@@ -62,24 +64,39 @@ POINTS_BACK = cue("""
     just (?:said|told|mentioned|typed|wrote|shared)
     said anything|the above|刚才|刚刚|刚说|上面|上一[句条]|[这那](?:一?[句条段]|话|个(?![一-鿿]{2})|件?事)|没说
 """)
-FIRST_TURN = cue("first (?:message|thing|line)|第一[句条]|最开始|一开始")
+FIRST_TURN = cue("(?:first|opening) (?:message|thing|line)|第一[句条]|最开始|一开始")
+# Of a turn that has changed its subject, "that" is the last one.
+NEW_SUBJECT = cue("(?<=[.!?,;] )(?:also|btw|by the way|oh and|anyway|unrelated)|(?<=[。,!?;])(?:对了|另外|顺便|还有)")
+STANDS_ALONE = cue("^(?:and |but |also |oh )*(?:i|my|we|our|also|btw)|^(?:我|另外|还有|对了|现在)")
+# Whose it is can be told only from the conversation at hand.
+THEIRS = re.compile("(?:his|her|their) |[他她]")
+_FIELDS = {
+    "health": cue("health|medical(?: history| conditions?)?|illnesses|健康(?:状况|情况|问题)?|身体(?:状况|情况)|病史"),
+    "money": cue("finances|financial(?: situation)?|money matters|财务(?:状况|情况)?|经济(?:状况|情况)"),
+}
+_PERSON = re.compile(
+    f"(?:my |our |the |我们?的?)?(?:(?:ex|former|old)[ -]?|前任?)?(?:{either(ROLES)}|男?女?友|[夫妻妈爸姐哥])?的?"
+)
 
 _ASKING = cue(
     any_of("""
     forget(?:ting)?|forgotten|delet(?:e|ed|ing)|eras(?:e|ed|ing)|remov(?:e|ed|ing)|wiped?|purge|scrub|scratch|strike|scrap
     drop|clear|discard|disregard|unlearn|un-?know|undo|nuke|get rid|let go|gone|hold on to
     take (?:it |that )?(?:out|back)
-    remember(?:ing|ed)?|memor(?:y|ies|i[sz]e)|stor(?:e|ed|ing)|sav(?:e|ed|ing)|retain(?:ed)?|records?|recorded|log|keep|kept
+    remember(?:ing|ed)?|memor(?:y|ies|i[sz]e)|stor(?:e|ed|ing)|sav(?:e|ed|ing)|retain(?:ed)?
+    (?<!criminal )records?|recorded|log|keep|kept
     (?:your|ur|my) (?:notes|file|profile|head|end)|on file|pretend|brought up|heard|mention(?:ed)?|shared?|typ(?:ed|ing)
     told|tell|said|say|gave|given|know|ask(?:ed)?|earlier|ago|yesterday|the other day|previous(?:ly)?|messages?|part|bit
     things?|stuff|details?|info(?:rmation)?|anything|everything|anywhere|any ?more|longer|never|ever|whatever
-    stop|rather|about|from|so far|off|whole|entire|all
+    stop|rather|regret|wish|shouldn't|retract|unsend|ditch|bin|toss|lose|leave|out of|make sure|nothing|want|again
+    up|prefer|could|would|matter|references?|trace|brain|expunge|redact|ignore|happened|saw|hear|read|sent|mistake
+    about|from|so far|off|whole|entire|all
     please|pls|plz|kindly|actually|sorry|oops|omg|nvm|hm+|wait|btw|mind|possible
     lets|dont|ur|u|between|stays?|private|user's
-    忘[掉记了]?|删[掉了除]?|清[掉除空了]|抹[掉了去]|去掉|移除|作废|撤[回销]|销毁|记忆库?里?|记录里?|记[住得着下]?来?|保[存留密]
-    [别不][要用必该再]?(?:再)?[存留提]着?了?|存[进着]?|留[着档]|告诉过?|[说讲提聊]过?的?|没说|没听|之前|以前|刚才|刚刚|上次|上回|前面|上面
+    忘[掉记了]?|删[掉了除]?|清[掉除空了]|抹[掉了去]|去掉|移除|作废|撤[回销]|销毁|记忆库?里?|(?<!犯罪)(?<!信用)记录里?|记[住得着下]?来?|保[存留密]
+    [别不][要用必该再]?(?:再)?[存留提]着?了?|存(?![款折])[进着]?|留[着档]|告诉过?|[说讲提聊]过?的?|没说|没听|之前|以前|刚才|刚刚|上次|上回|前面|上面
     前两天|昨[天晚]|关于|有关|相关|麻烦|劳驾|谢谢|帮我|给我|能不能|可以|希望|全部|所有|任何|赶紧|等等|信息|内容|东西|用户的?|事[儿情]?
-    [这那][一些]?[句条段个串件话边]|那档子|[请把从吧哈啊呀呢吗就也都当别]|不要|你们?
+    [这那][一些]?[句条段个串件话边]|那档子|清理?一下|收回|后悔|痕迹|档案|脑子|发过|干净|以后|[请把从吧哈啊呀呢吗就也都当别]|不要|你们?
     """)
 )
 _AND = re.compile(r" and (?=my |the )| as well as |[和、]|以及|还有")
@@ -89,3 +106,21 @@ def topics_of(text: str) -> list[str]:
     """What the text names once the asking is taken out: "my address" and "the tax debt"."""
     parts = (" ".join(_ASKING.sub(" ", part).split()).strip(" ,.!?;:。-") for part in _AND.split(fold(text)))
     return [part for part in parts if key_words(part)]
+
+
+def field_of(topic: str) -> str | None:
+    """The field of life that the topic is the whole of, such as "my health"."""
+    return next(
+        (name for name, words in _FIELDS.items() if words.search(topic) and not key_words(words.sub(" ", topic))), None
+    )
+
+
+def is_person(topic: str) -> bool:
+    """Whether the topic is somebody, as "my ex" is, and not a thing of theirs."""
+    return bool(_PERSON.fullmatch(topic))
+
+
+def names_after(topic: str, text: str) -> list[str]:
+    """The names that the text gives that person, as in "my ex, Callum"."""
+    word = re.escape(topic.split()[-1])
+    return re.findall(rf"(?i:\b{word})(?:'s name)?,? (?:is )?(?:called |named )?([A-Z][a-z]+)", text)
