@@ -83,8 +83,8 @@ def revert_memory(
     with audited(caller.actor):
         # Read it again under the lock: a redaction may have rewritten the version since.
         version = _version(lock_memory(caller, memory_id), number)
-        changes = {"content": version.content, **{name: version.snapshot[name] for name in REVERTED}}
-        edit = check_edit(changes, reason)
+        kept = {name: value for name, value in version.snapshot.items() if name in REVERTED}
+        edit = check_edit({"content": version.content, **kept}, reason)
         return _save(caller, memory_id, edit, embedded.get(edit.changes["content"]), expected_version, "reverted")
 
 

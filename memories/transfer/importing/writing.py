@@ -40,7 +40,6 @@ _COPIED = (
     *("session_id", "namespace", "key", "summary", "entities", "metadata", "memory_type", "importance"),
     *("confidence", "pinned", "access_scope", "speaker", "event_at", "expires_at", "created_at"),
 )
-_TEXTS = ("content", "summary", "entities", "metadata", "memory_type", "namespace", "key", "speaker")
 
 
 @dataclass(frozen=True)
@@ -124,7 +123,9 @@ class Writer:
         )
         # By the row as the file has it, so that importing the file again does not bring redacted text back.
         event_id = memory_key(record)
-        record = replace(record, **{name: self._redacted(record, getattr(record, name)) for name in _TEXTS})
+        record = replace(
+            record, **{name: self._redacted(record, getattr(record, name)) for name in Memory.inventory.text}
+        )
         party = self._caller.party(record.user_id, record.agent_id)
         ended = record.updated_at or record.created_at or timezone.now()
         given = {name: value for name in _COPIED if (value := getattr(record, name)) is not None}

@@ -89,7 +89,9 @@ def _history(memory: Memory, versions: list[Version]) -> list[Change]:
 def change_between(before: Version | None, after: Version) -> Change:
     if before is None:
         return Change(after, None, [])
-    values = ((label, before.snapshot.get(name), after.snapshot.get(name)) for name, label in FIELDS.items())
+    # A version that is older than a field says nothing of it.
+    known = [name for name in FIELDS if name in before.snapshot]
+    values = ((FIELDS[name], before.snapshot[name], after.snapshot.get(name)) for name in known)
     return Change(after, before.content, [(label, old, new) for label, old, new in values if old != new])
 
 
