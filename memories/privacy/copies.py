@@ -12,7 +12,7 @@ from audit.log import Log
 from memories.models import Memory, Message, Version
 from memories.models.passage_model import PassageModel
 from memories.privacy.inventory import Table, personal_tables, rows_of, tables
-from memories.privacy.labels import drop_cut_names
+from memories.privacy.leftover_fields import drop_cut_names
 from memories.privacy.spans import Finder, Hit, Shift, rewrite
 from memories.store import index
 from memories.store.entities import link_entities

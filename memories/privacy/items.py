@@ -17,7 +17,7 @@ from memories.privacy import ledger
 from memories.privacy.copies import copies_in, rewrite_copies
 from memories.privacy.exports import withdraw_exports
 from memories.privacy.inventory import delete_rows
-from memories.privacy.labels import pass_to_remaining
+from memories.privacy.leftover_fields import pass_to_remaining
 from memories.privacy.lineage import erased_so_far, owners_of, remove_memories, remove_summaries, with_former_ids
 from memories.privacy.remnants import Remnants, are_current, cut_from_notes, doubtful, hide_remnants, remnants_of
 from memories.privacy.restrictions import lock_unheld

@@ -26,7 +26,13 @@ _MESSAGE_LOOKUPS = {
     "created_before": "created_at__lt",
     "metadata": "metadata__contains",
 }
-_TRUE_OF_MESSAGES = {"status": Status.ACTIVE, "access_scope": AccessScope.PRIVATE, "pinned": False, "min_importance": 0}
+# With one of these values a filter leaves no message out, though messages lack its field.
+_VALUES_THAT_KEEP_MESSAGES = {
+    "status": Status.ACTIVE,
+    "access_scope": AccessScope.PRIVATE,
+    "pinned": False,
+    "min_importance": 0,
+}
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,7 @@ def _messages(caller: Caller, query: RecallQuery, subject_id: UUID) -> QuerySet[
         messages = messages.filter(created_at__lte=query.as_of)
     for field in fields(MemoryFilter):
         value = getattr(query.filters, field.name, None)
-        if value is None or value == _TRUE_OF_MESSAGES.get(field.name):
+        if value is None or value == _VALUES_THAT_KEEP_MESSAGES.get(field.name):
             continue
         if field.name in _MESSAGE_LOOKUPS:
             messages = messages.filter(**{_MESSAGE_LOOKUPS[field.name]: value})

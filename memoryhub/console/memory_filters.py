@@ -55,7 +55,7 @@ def _holding(text: str) -> Q:
     return condition
 
 
-class MemoryFilters(forms.Form):
+class MemoryFilterForm(forms.Form):
     q = forms.CharField(label=_("Search"), required=False, max_length=1000, widget=forms.SearchInput)
     user_id = forms.CharField(label=_("User id"), required=False, max_length=MAX_ID_LENGTH)
     memory_type = forms.CharField(label=_("Type"), required=False, max_length=64, widget=forms.Select)

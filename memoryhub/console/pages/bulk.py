@@ -20,7 +20,7 @@ from memories.store.lifecycle import archive_memories, delete_memories, restore_
 from memoryhub.console.access import FORM, ConsoleRequest, page, url_for
 from memoryhub.console.labels import MEMORY_TYPES
 from memoryhub.console.looks import record_listing
-from memoryhub.console.memory_filters import MemoryFilters
+from memoryhub.console.memory_filters import MemoryFilterForm
 from memoryhub.console.memory_forms import ReasonForm, split_tags
 from memoryhub.console.refusals import explain
 from tenants.errors import Invalid, Refusal
@@ -115,7 +115,7 @@ def _chosen(request: ConsoleRequest) -> QuerySet[Memory]:
     """The ticked rows, or with none ticked all that the filters match to the letter."""
     ticked = request.POST.get("ids") or ",".join(request.POST.getlist("selected"))
     if not ticked:
-        return MemoryFilters(request.GET).exact_memories(request.caller).order_by("-created_at")
+        return MemoryFilterForm(request.GET).exact_memories(request.caller).order_by("-created_at")
     form = BulkForm({"ids": ticked})
     return owned_memories(request.caller).filter(id__in=form.cleaned_data["ids"] if form.is_valid() else [])
 

@@ -22,7 +22,7 @@ from memoryhub.console.forms import form_page, posted, refusals_on, search_text
 from memoryhub.console.looks import record_listing
 from memoryhub.console.lookups import get_person, people
 from memoryhub.console.masking import is_revealed, mask
-from memoryhub.console.memory_filters import RELEVANCE, MemoryFilters, matching
+from memoryhub.console.memory_filters import RELEVANCE, MemoryFilterForm, matching
 from memoryhub.console.memory_forms import AddForm, split_tags
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.spreadsheet import csv_download
@@ -40,7 +40,7 @@ CSV_FIELDS = (
 
 @page(Role.AUDITOR)
 def memories(request: ConsoleRequest) -> HttpResponse:
-    filters = MemoryFilters(request.GET)
+    filters = MemoryFilterForm(request.GET)
     rows = filters.memories(request.caller)
     person_id = filters.cleaned_data.get("person")
     found = paginate(request, rows, filters.order)
@@ -57,7 +57,7 @@ def memories(request: ConsoleRequest) -> HttpResponse:
 @page(Role.AUDITOR, ACTION)
 def export(request: ConsoleRequest) -> HttpResponseBase:
     """Masked, unless the list with the same filters has been revealed."""
-    filters = MemoryFilters(request.GET)
+    filters = MemoryFilterForm(request.GET)
     if not filters.is_valid():
         raise Invalid(str(_("Correct the filters first.")))
     rows = filters.memories(request.caller).order_by(filters.order)
