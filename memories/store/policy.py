@@ -14,7 +14,7 @@ from tenants.policies import Section
 
 T = TypeVar("T")
 Action = Literal["allow", "mask", "reject"]
-_STRING_OR_PLACEHOLDER = re.compile(r'("(?:[^"\\]|\\.)*+"?)|\[[A-Z_]+\]')
+_STRING_OR_PLACEHOLDER = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*"?)|\[[A-Z_]+\]')
 
 
 class PersonalDataPolicy(Section):

@@ -60,7 +60,7 @@ def _rows(text: Text, separator: str) -> Iterator[tuple[int, list[str] | None]]:
 
 def _typed_row(line: str, separator: str) -> list[str] | None:
     """People pad quoted cells with spaces, and begin an unquoted cell with a quotation."""
-    cell = re.compile(rf' *"((?:[^"]|"")*+)" *(?:[{separator}]|$)|([^{separator}]*+)(?:[{separator}]|$)')
+    cell = re.compile(rf' *"([^"]*+(?:""[^"]*+)*)" *(?:[{separator}]|$)|([^{separator}]*+)(?:[{separator}]|$)')
     cells = cell.findall(line.rstrip("\n"))
     if any(bare.lstrip().startswith('"') and bare.count('"') % 2 for _, bare in cells):
         return None
