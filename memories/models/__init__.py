@@ -18,6 +18,6 @@ from memories.models import (
     withdrawal,
 )
 from memories.models.conversation import Message, Session
-from memories.models.memory import AccessScope, Memory, Origin, Source, Status, Version, WriteEvent
+from memories.models.memory import WRITABLE_FIELDS, AccessScope, Memory, Origin, Source, Status, Version, WriteEvent
 from memories.models.review import Review
 from memories.models.subject import Subject, TeamMember

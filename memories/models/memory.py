@@ -36,6 +36,13 @@ class Origin(models.TextChoices):
     DERIVED = "derived"
 
 
+WRITABLE_FIELDS = (
+    *("summary", "entities", "metadata", "memory_type", "importance", "confidence", "pinned", "access_scope"),
+    *("namespace", "key", "event_at", "valid_from", "valid_to", "expires_at"),
+)
+"""What a writer says of a memory beside its content. These can be edited, and each version records them."""
+
+
 def unexpired(now: datetime) -> Q:
     return Q(expires_at__isnull=True) | Q(expires_at__gt=now)
 

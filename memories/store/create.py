@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 from uuid import UUID
 
@@ -26,11 +26,7 @@ from memories.text.sameness import same_wording
 from memories.visibility.withdrawing import follow_memories
 from tenants.errors import Conflict, Invalid, Refusal
 
-COPIED = (
-    *("content", "summary", "metadata", "memory_type", "importance", "confidence", "pinned", "access_scope"),
-    *("session_id", "namespace", "key", "speaker", "origin", "status", "event_at", "valid_to", "expires_at"),
-    *("kind", "topic", "change", "document_id"),
-)
+COPIED = {field.name for field in fields(Draft)} & {field.attname for field in Memory._meta.fields}
 
 
 @dataclass(frozen=True)
@@ -147,17 +143,17 @@ class _Batch:
         check_sharing(self.caller, owner, audience)
         label = self.subjects.get(draft.agent) if draft.agent else None
         created_at = draft.created_at or timezone.now()
-        return Memory(
-            owner=owner,
-            audience=audience,
-            agent=owner if owner.kind == Subject.Kind.AGENT else label,
-            fingerprint=fingerprint(draft.content),
-            entities=list(draft.entities),
-            valid_from=draft.valid_from or min(created_at, draft.valid_to or created_at),
-            created_at=created_at,
-            updated_at=created_at,
-            **{name: getattr(draft, name) for name in COPIED},
-        )
+        worked_out = {
+            "owner": owner,
+            "audience": audience,
+            "agent": owner if owner.kind == Subject.Kind.AGENT else label,
+            "fingerprint": fingerprint(draft.content),
+            "entities": list(draft.entities),
+            "valid_from": draft.valid_from or min(created_at, draft.valid_to or created_at),
+            "created_at": created_at,
+            "updated_at": created_at,
+        }
+        return Memory(**{name: getattr(draft, name) for name in COPIED} | worked_out)
 
     def _repeat_of(self, memory: Memory) -> Memory | None:
         same = ("owner_id", "audience_id", "namespace", "key", "speaker", "status")

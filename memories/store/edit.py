@@ -8,7 +8,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from audit.log import audited
-from memories.models import AccessScope, Memory, Review, Status, Subject, Version
+from memories.models import WRITABLE_FIELDS, AccessScope, Memory, Review, Status, Subject, Version
 from memories.models.subject import EVERYONE
 from memories.store import index
 from memories.store.access import Caller, check_sharing, get_owned_memory, lock_memories, lock_memory
@@ -24,11 +24,7 @@ from tenants.lookup import first_or_404
 from tenants.models import Scope
 
 REVERTED = ("summary", "entities", "metadata", "memory_type", "importance", "confidence")
-EDITABLE = {
-    *REVERTED,
-    *("content", "pinned", "session_id", "namespace", "key", "event_at", "valid_from", "valid_to", "expires_at"),
-    *("access_scope", "team", "agent"),
-}
+EDITABLE = {*WRITABLE_FIELDS, "content", "session_id", "team", "agent"}
 IDENTITY = {"content", "audience", "namespace", "key"}
 
 

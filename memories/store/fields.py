@@ -6,6 +6,8 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from django.db.models import CharField, TextField
+
 from memories.models import AccessScope, Memory
 from memories.models.subject import EVERYONE, MAX_ID_LENGTH
 from memories.store.access import Caller
@@ -20,14 +22,12 @@ MAX_CONTENT = 32_000
 MAX_METADATA_BYTES = 16 * 1024
 MAX_ENTITIES = 200
 MAX_DEPTH = 64
-MAX_LENGTHS = {
-    "content": MAX_CONTENT,
-    "summary": MAX_CONTENT,
-    "reason": 2_000,
-    "memory_type": 64,
-    **dict.fromkeys(["namespace", "key", "session_id", "speaker", "event_id"], MAX_ID_LENGTH),
-}
-SCREENED = ("content", "summary", "entities", "metadata", "reason", "key")
+_TEXT_FIELDS = [one for one in Memory._meta.fields if isinstance(one, CharField | TextField) and not one.choices]
+MAX_LENGTHS = {field.name: field.max_length or MAX_CONTENT for field in _TEXT_FIELDS}
+MAX_LENGTHS |= {"reason": 2_000, "event_id": MAX_ID_LENGTH}
+# Memories are looked up by these labels as they were sent, so personal data is masked in all other text.
+_LABELS = ("speaker", "memory_type", "namespace")
+SCREENED = [name for name in (*Memory.inventory.text, "reason") if name not in _LABELS]
 
 
 def fingerprint(content: str) -> str:

@@ -12,15 +12,9 @@ from memories.store import subjects
 from memories.store.fields import stored_key
 from memories.text.entities import name_key
 
+# A filter that is not named here must equal the memory's field of the same name.
 LOOKUPS = {
-    "session_id": "session_id",
-    "memory_type": "memory_type",
-    "status": "status",
-    "access_scope": "access_scope",
-    "namespace": "namespace",
     "namespace_prefix": "namespace__startswith",
-    "key": "key",
-    "pinned": "pinned",
     "created_after": "created_at__gt",
     "created_before": "created_at__lt",
     "metadata": "metadata__contains",
@@ -59,16 +53,21 @@ class MemoryFilter:
         return within
 
     def condition(self) -> Q:
-        values = vars(self) | {"key": self.key and stored_key(self.key)}
-        condition = Q(**{lookup: values[name] for name, lookup in LOOKUPS.items() if values[name] is not None})
-        if self.user_id is not None:
-            condition &= subjects.matching(subjects.user(self.user_id), "owner__")
-        if self.agent_id is not None:
-            condition &= subjects.matching(subjects.agent(self.agent_id), "agent__")
-        if self.team_id is not None:
-            condition &= subjects.matching(subjects.team(self.team_id), "audience__")
-        if self.entity is not None:
-            mentioning = Mention.objects.filter(key=name_key(self.entity)).values("memory")
-            tagged = Memory.objects.filter(entities__contains=[self.entity]).values("id")
-            condition &= Q(id__in=mentioning.union(tagged))
-        return condition
+        return Q(*(_condition(name, value) for name, value in vars(self).items() if value is not None))
+
+
+def _condition(name: str, value: Any) -> Q:
+    match name:
+        case "user_id":
+            return subjects.matching(subjects.user(value), "owner__")
+        case "agent_id":
+            return subjects.matching(subjects.agent(value), "agent__")
+        case "team_id":
+            return subjects.matching(subjects.team(value), "audience__")
+        case "key":
+            return Q(key=value and stored_key(value))
+        case "entity":
+            mentioning = Mention.objects.filter(key=name_key(value)).values("memory")
+            tagged = Memory.objects.filter(entities__contains=[value]).values("id")
+            return Q(id__in=mentioning.union(tagged))
+    return Q(**{LOOKUPS.get(name, name): value})

@@ -12,15 +12,11 @@ from django.utils import timezone
 from audit.chain import Verdict
 from audit.log import Log
 from audit.models import Event
-from memories.models import Memory, Version
+from memories.models import WRITABLE_FIELDS, Memory, Version
 from memories.store import index
 from memories.store.entities import link_entities
 from memories.visibility.withdrawing import follow_memories
 
-SNAPSHOT = (
-    *("summary", "entities", "metadata", "memory_type", "importance", "confidence", "pinned", "access_scope"),
-    *("namespace", "key", "status", "event_at", "valid_from", "valid_to", "expires_at"),
-)
 PAGE = 1000
 
 
@@ -40,7 +36,7 @@ def add_versions(log: Log, memories: Iterable[Memory], action: str, reason: str 
 
 
 def new_version(log: Log, memory: Memory, action: str, reason: str = "", **details: Any) -> Version:
-    values = {name: getattr(memory, name) for name in SNAPSHOT}
+    values = {name: getattr(memory, name) for name in (*WRITABLE_FIELDS, "status")}
     version = Version(
         memory=memory,
         number=memory.version,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from memories.models import Memory
+from memories.models import WRITABLE_FIELDS, Memory
 from memories.store.sql import run_sql
 
 _CANDIDATES = """
@@ -33,8 +33,9 @@ _CANDIDATES = """
     ) twin
     WHERE seed.memory_id = ANY(%(ids)s)
 """
-# Two memories that differ in one of these answer different recalls.
-_SAME = ("owner_id", "audience_id", "agent_id", "namespace", "key", "speaker", "memory_type", "expires_at", "valid_to")
+# A merge can combine or do without these. Two memories that differ in any other field answer different recalls.
+_MAY_DIFFER = {"summary", "entities", "metadata", "importance", "confidence", "pinned", "event_at", "valid_from"}
+_SAME = {*WRITABLE_FIELDS, "owner_id", "audience_id", "agent_id", "speaker"} - _MAY_DIFFER
 _DATED_TYPES = ("event", "task")
 
 

@@ -23,11 +23,7 @@ from memoryhub.api.fields import CallerId, Choice, Flag, Id, Items, JsonObject, 
 from tenants.models import Scope
 
 # Stored as empty text, and shown as null.
-OPTIONAL_TEXT = ("session_id", "namespace", "key", "summary")
-SHOWN_AS_STORED = (
-    *("content", "entities", "memory_type", "importance", "confidence", "access_scope", "pinned", "metadata", "status"),
-    *("version", "event_at", "valid_from", "valid_to", "expires_at", "created_at", "updated_at"),
-)
+OPTIONAL_TEXT = [field.name for field in Memory._meta.fields if field.blank]
 
 
 def _optional_text(name: str) -> Text:
@@ -139,6 +135,9 @@ class ShownErased(serializers.Serializer[Any]):
     doubtful = ShownPassage(many=True, help_text="These may repeat it. They are hidden, for staff to cut or release.")
 
 
+_SHOWN_FIELDS = [one.name for one in Memory._meta.fields if one.name in ShownMemory().fields and not one.is_relation]
+
+
 def show_memory(memory: Memory, message_ids: Sequence[Any]) -> dict[str, Any]:
     """A `ShownMemory`, built by hand because recall shows many. Load its `owner`, `agent` and `audience` too."""
     return {
@@ -146,9 +145,7 @@ def show_memory(memory: Memory, message_ids: Sequence[Any]) -> dict[str, Any]:
         "user_id": memory.user_id,
         "agent_id": memory.agent.external_id if memory.agent else None,
         "team_id": memory.audience.external_id if memory.access_scope == AccessScope.TEAM else None,
-        **{name: getattr(memory, name) for name in SHOWN_AS_STORED},
-        **{name: getattr(memory, name) or None for name in OPTIONAL_TEXT},
-        "speaker": memory.speaker or None,
+        **{name: None if (value := getattr(memory, name)) == "" else value for name in _SHOWN_FIELDS},
         "superseded_by": memory.superseded_by_id,
         "source_message_ids": list(message_ids),
         "document": vars(citation) if (citation := citation_of(memory)) else None,

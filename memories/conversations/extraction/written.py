@@ -16,7 +16,7 @@ from memories.conversations.extraction.labelling import judge_contents
 from memories.conversations.extraction.reconciliation import plan
 from memories.conversations.extraction.statements import likeliest
 from memories.conversations.extraction.writing import settle
-from memories.models import AccessScope, Memory, Origin, Source, Status
+from memories.models import WRITABLE_FIELDS, AccessScope, Memory, Origin, Source, Status
 from memories.providers.judges import JudgesUnavailable, Verdict, are_built
 from memories.store import index
 from memories.store.access import Caller
@@ -29,6 +29,9 @@ from tenants.errors import Refusal
 from tenants.jobs import enqueue
 
 REPEAT = "It repeats another memory."
+# A repeat is folded whatever it has in these. Any other field that differs would be lost with it.
+_MAY_DIFFER = {"key", "entities", "memory_type", "importance", "confidence", "event_at", "valid_from", "valid_to"}
+_SAME = {*WRITABLE_FIELDS, "agent_id"} - _MAY_DIFFER - {"pinned", "summary", "metadata"}
 
 
 @dataclass(frozen=True)
@@ -128,7 +131,7 @@ def _reconcile(actor: Actor, comparison: Comparison, memories: list[Memory]) -> 
 
 def _adds_nothing(repeat: Memory, kept: Memory) -> bool:
     plain = not (repeat.pinned or repeat.summary or repeat.metadata) and repeat.key in ("", kept.key)
-    return plain and (repeat.agent_id, repeat.expires_at) == (kept.agent_id, kept.expires_at)
+    return plain and all(getattr(repeat, name) == getattr(kept, name) for name in _SAME)
 
 
 def _arrival(known: Known, verdict: Verdict, vectors: index.Vectors | None) -> Arrival:

@@ -8,6 +8,7 @@ from datetime import timedelta, timezone
 from pathlib import PurePosixPath
 from typing import Any
 
+from memories.models import WRITABLE_FIELDS
 from memories.transfer.files.json_items import Wrapped
 from memories.transfer.files.parts import ARCHIVE_ERRORS, DAMAGED, Part
 from memories.transfer.formats import rows, values
@@ -21,9 +22,8 @@ MANIFEST = "manifest.json"
 _MANIFEST_BYTES = 2**20
 _PERSONAL_HEAD = re.compile(rb'"format"\s*:\s*"memoryhub\.person"')
 _PERSONAL_FIELDS = {
-    *("memory_id", "message_id", "agent_id", "session_id", "team_id", "content", "summary", "entities", "metadata"),
-    *("memory_type", "importance", "confidence", "access_scope", "namespace", "key", "pinned", "status"),
-    *("created_at", "updated_at", "event_at", "valid_from", "valid_to", "expires_at"),
+    *WRITABLE_FIELDS,
+    *("memory_id", "message_id", "agent_id", "session_id", "team_id", "content", "status", "created_at", "updated_at"),
 }
 
 

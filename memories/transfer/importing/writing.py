@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import reduce
 from operator import or_
 from typing import Any, TypeVar
@@ -36,10 +36,7 @@ from tenants.errors import Refusal
 from tenants.models import Job
 
 Owned = TypeVar("Owned", MemoryRecord, Conversation)
-_COPIED = (
-    *("session_id", "namespace", "key", "summary", "entities", "metadata", "memory_type", "importance"),
-    *("confidence", "pinned", "access_scope", "speaker", "event_at", "expires_at", "created_at"),
-)
+_COPIED = {field.name for field in fields(MemoryRecord)} & {field.name for field in fields(Draft)}
 
 
 @dataclass(frozen=True)
@@ -123,15 +120,13 @@ class Writer:
         )
         # By the row as the file has it, so that importing the file again does not bring redacted text back.
         event_id = memory_key(record)
-        record = replace(
-            record, **{name: self._redacted(record, getattr(record, name)) for name in Memory.inventory.text}
-        )
+        texts = _COPIED.intersection(Memory.inventory.text)
+        record = replace(record, **{name: self._redacted(record, getattr(record, name)) for name in texts})
         party = self._caller.party(record.user_id, record.agent_id)
         ended = record.updated_at or record.created_at or timezone.now()
         given = {name: value for name in _COPIED if (value := getattr(record, name)) is not None}
-        draft = Draft(
-            party.owner,
-            record.content,
+        draft = replace(
+            Draft(party.owner, **given),
             agent=party.agent,
             team=subjects.team(record.team_id) if record.team_id else None,
             origin=Origin.IMPORTED,
@@ -140,7 +135,6 @@ class Writer:
             valid_to=record.valid_to or (ended if record.status == Status.SUPERSEDED else None),
             event_id=event_id,
             status=Status.ARCHIVED if record.status == Status.DELETED else record.status,
-            **given,
         )
         self._memories.append((entry, record, draft))
 
