@@ -1,9 +1,15 @@
-"""Encryption of the secrets that must be read back, under a key derived from the installation's secret key."""
+"""Hashing the secrets that are only compared, and encrypting those that must be read back."""
 
 import base64
+import hashlib
 
 from cryptography.fernet import Fernet
 from django.utils.crypto import salted_hmac
+
+
+def digest_of(text: str) -> str:
+    """A plain SHA-256. A key or a token has 256 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def _fernet(key: str) -> Fernet:
@@ -11,7 +17,7 @@ def _fernet(key: str) -> Fernet:
 
 
 def encrypt(secret: str, key: str = "") -> str:
-    """With `key`, reading it back takes that too."""
+    """Under a key derived from the installation's secret key. With `key`, reading it back takes that too."""
     return _fernet(key).encrypt(secret.encode()).decode()
 
 

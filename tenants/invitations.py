@@ -1,6 +1,5 @@
 """Inviting staff with a link that works once. It needs no mail server: the owner passes the link on."""
 
-import hashlib
 import secrets
 from datetime import timedelta
 from uuid import UUID
@@ -11,6 +10,7 @@ from django.utils import timezone
 
 from audit.actor import Actor
 from audit.log import audited
+from tenants.encryption import digest_of
 from tenants.errors import Conflict, Forbidden, NotFound
 from tenants.models import Role, Tenant
 from tenants.models.invitation import Invitation
@@ -26,7 +26,7 @@ def invite(actor: Actor, tenant: Tenant, email: str, role: Role) -> str:
     with tenant_scope(tenant), audited(actor) as log:
         if tenant.memberships.filter(user__email=email).exists():
             raise Conflict("email: this address belongs to a member already.", "already_member")
-        terms = {"role": role, "digest": _digest(token), "expires_at": timezone.now() + LIFETIME}
+        terms = {"role": role, "digest": digest_of(token), "expires_at": timezone.now() + LIFETIME}
         invitation, _ = Invitation.objects.update_or_create(tenant=tenant, email=email, defaults=terms)
         log.add("invitation.created", invitation.id, role=role)
     return token
@@ -41,7 +41,7 @@ def withdraw_invitation(actor: Actor, tenant: Tenant, invitation_id: UUID) -> No
 
 def find_invitation(token: str) -> Invitation:
     open_ones = Invitation.objects.filter(expires_at__gt=timezone.now(), tenant__suspended=False)
-    invitation = open_ones.select_related("tenant").filter(digest=_digest(token)).first()
+    invitation = open_ones.select_related("tenant").filter(digest=digest_of(token)).first()
     if invitation is None or not _has_owner_behind(invitation):
         raise _ended()
     return invitation
@@ -71,10 +71,6 @@ def join_with_new_account(invitation: Invitation, password: str) -> User:
         user = create_account(invitation.email, password, proven=False)
         accept_invitation(invitation, user)
     return user
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def _ended() -> NotFound:

@@ -1,6 +1,5 @@
 """Making, checking, rotating and revoking API keys."""
 
-import hashlib
 import secrets
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -11,6 +10,7 @@ from django.utils import timezone
 
 from audit.actor import Actor
 from audit.log import audited
+from tenants.encryption import digest_of
 from tenants.errors import Conflict, Forbidden, Invalid, Unauthenticated, Unavailable
 from tenants.lookup import first_or_404
 from tenants.models import ApiKey, Scope, Tenant
@@ -19,11 +19,6 @@ from tenants.scope import tenant_scope
 
 AnyKey = TypeVar("AnyKey", bound=Key)
 LONGEST_OVERLAP = timedelta(days=30)
-
-
-def digest_of(secret: str) -> str:
-    # A key has 256 random bits, so a slow hash would add nothing.
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def create_key(

@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from audit.actor import Actor
 from audit.log import audited
+from tenants.encryption import digest_of
 from tenants.errors import Invalid, NotFound
-from tenants.keys import check_key, digest_of
+from tenants.keys import check_key
 from tenants.models import OperatorKey
 from tenants.scope import public_scope
 

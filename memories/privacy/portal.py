@@ -1,6 +1,5 @@
 """Links into the portal, and the visits that they open. Only a token's hash is stored."""
 
-import hashlib
 import re
 import secrets
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from audit.models import Event
 from memories.models import Subject
 from memories.models.privacy import PortalPass
 from memories.privacy.restrictions import Person, claim_person
+from tenants.encryption import digest_of
 from tenants.models import Tenant
 from tenants.scope import current_tenant
 from tenants.staff import no_longer_owner
@@ -47,20 +47,16 @@ class PortalLink:
         return f"/portal/open/{self.token}/"
 
 
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
-
-
 def _passes(token: str, *, opened: bool) -> QuerySet[PortalPass]:
     live = PortalPass.objects.filter(expires_at__gt=timezone.now(), subject__erased_at=None)
-    return live.filter(digest=_digest(token), opened=opened).select_related("subject")
+    return live.filter(digest=digest_of(token), opened=opened).select_related("subject")
 
 
 def create_portal_link(actor: Actor, person: Person) -> PortalLink:
     link = PortalLink.of(uuid4(), timezone.now() + LINK_LIFE)
     with audited(actor) as log:
         subject = claim_person(person)
-        PortalPass.objects.create(id=link.id, subject=subject, digest=_digest(link.token), expires_at=link.expires_at)
+        PortalPass.objects.create(id=link.id, subject=subject, digest=digest_of(link.token), expires_at=link.expires_at)
         log.add("portal.link_created", link.id, subject.id)
     return link
 
@@ -83,7 +79,7 @@ def open_link(token: str) -> str | None:
     visit = f"{current_tenant().id.hex}{secrets.token_hex(32)}"
     with audited(Actor("person", str(found.subject_id))) as log:
         unused = PortalPass.objects.filter(id=found.id, opened=False)
-        if not unused.update(digest=_digest(visit), opened=True, expires_at=timezone.now() + VISIT_LIFE):
+        if not unused.update(digest=digest_of(visit), opened=True, expires_at=timezone.now() + VISIT_LIFE):
             return None
         log.add("portal.opened", found.id, found.subject_id)
     return visit
@@ -100,7 +96,7 @@ def opened_from(visit: str, link: str) -> bool:
 
 
 def end_visit(token: str) -> None:
-    PortalPass.objects.filter(digest=_digest(token), opened=True).delete()
+    PortalPass.objects.filter(digest=digest_of(token), opened=True).delete()
 
 
 @receiver(no_longer_owner)

@@ -1,6 +1,5 @@
 """Writing new memories: retries, repeats, keys, lineage, first versions and the index, in one transaction."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -24,6 +23,7 @@ from memories.store.succession import take_key
 from memories.store.versions import new_version
 from memories.text.sameness import same_wording
 from memories.visibility.withdrawing import follow_memories
+from tenants.encryption import digest_of
 from tenants.errors import Conflict, Invalid, Refusal
 
 COPIED = {field.name for field in fields(Draft)} & {field.attname for field in Memory._meta.fields}
@@ -69,10 +69,6 @@ def add_spans(caller: Caller, memory_id: UUID, spans: Sequence[Passage]) -> Memo
     return memory
 
 
-def _event_digest(event_id: str) -> str:
-    return hashlib.sha256(event_id.encode()).hexdigest()
-
-
 class _Batch:
     """Locks the owners and reads all that the drafts could meet, so that each draft needs no query of its own."""
 
@@ -89,7 +85,7 @@ class _Batch:
         for memory in memories.current().filter(fingerprint__in=prints, document=None).order_by("created_at"):
             self.alike[memory.fingerprint].append(memory)
 
-        digests = {_event_digest(draft.event_id) for draft in drafts if draft.event_id}
+        digests = {digest_of(draft.event_id) for draft in drafts if draft.event_id}
         events = list(WriteEvent.objects.filter(owner__in=owner_ids, digest__in=digests))
         written = memories.in_bulk([event.memory_id for event in events if event.memory_id])
         self.events = {(event.owner_id, event.digest): written.get(event.memory_id) for event in events}
@@ -112,7 +108,7 @@ class _Batch:
     def _write(self, item: Prepared) -> Written:
         draft = item.draft
         owner = writable(self.subjects.get(draft.owner))
-        event = (owner.id, _event_digest(draft.event_id))
+        event = (owner.id, digest_of(draft.event_id))
         if draft.event_id and event in self.events:
             earlier = self.events[event]
             if earlier is None:

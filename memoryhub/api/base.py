@@ -193,8 +193,6 @@ def _once(view: ApiView, post: Callable[[], Any], declared: Operation) -> HttpRe
 
 
 def _file_digest(upload: UploadedFile) -> str:
-    digest = hashlib.sha256()
-    for chunk in upload.chunks():
-        digest.update(chunk)
+    digest = hashlib.file_digest(upload, "sha256")  # type: ignore[arg-type]
     upload.seek(0)
     return digest.hexdigest()

@@ -1,6 +1,5 @@
 """Stores a version of a document in one step: passages that it no longer has are superseded, and the others stay."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +22,7 @@ from memories.store.lineage import outdate_derived
 from memories.store.subjects import Name, Ref
 from memories.store.versions import save_changes
 from memories.transfer.importing.request import keyed
+from tenants.encryption import digest_of
 from tenants.errors import Conflict, Invalid, Refusal
 from tenants.models import Scope
 
@@ -184,14 +184,14 @@ class Edition:
     ) -> tuple[list[tuple[Memory, Prepared]], list[tuple[Passage, Prepared]]]:
         """The passages that stay, and those to write. One that was edited, deleted or erased is not brought back."""
         keys = [keyed(str(document.id), passage.content) for passage in self._passages]
-        digests = [_digest(key) for key in (*keys, *(passage.row_key for passage in self._passages))]
+        digests = [digest_of(key) for key in (*keys, *(passage.row_key for passage in self._passages))]
         events = WriteEvent.objects.filter(Q(memory__document=document) | Q(memory__document=None), owner=owner)
         came_as = dict(events.filter(digest__in=digests).values_list("digest", "memory"))
         by_id = {memory.id: memory for memory in former}
         by_text = {memory.content: memory for memory in former if memory.owner_id == owner.id}
         kept, waiting = [], []
         for passage, item, key in zip(self._passages, self._items, keys, strict=True):
-            earlier = [came_as[digest] for digest in map(_digest, (key, passage.row_key)) if digest in came_as]
+            earlier = [came_as[digest] for digest in map(digest_of, (key, passage.row_key)) if digest in came_as]
             if memory := by_id.get(earlier[0]) if earlier else by_text.get(item.draft.content):
                 kept.append((memory, item))
             elif earlier:
@@ -234,10 +234,6 @@ def _link_to(document: Document) -> dict[str, object]:
 
 def _place_of(memory: Memory) -> str:
     return repr([memory.owner_id, *map(memory.metadata.get, _PLACE)])
-
-
-def _digest(key: str) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()
 
 
 def _accepted(passage: Passage, outcome: Outcome | Refusal) -> Outcome:

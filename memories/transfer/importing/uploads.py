@@ -1,6 +1,7 @@
 """An upload's life: checked and stored, read by a job, and removed once read, cancelled, or reached by an erasure."""
 
 import hashlib
+import os
 from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
@@ -61,10 +62,8 @@ def receive_upload(caller: Caller, file: IO[bytes], request: ImportRequest) -> I
     """
     _check(caller, file, request)
     file.seek(0)
-    digest = hashlib.sha256()
-    while block := file.read(2**20):
-        digest.update(block)
-    request_key, size = keyed(digest.hexdigest(), asdict(request), asdict(caller.actor)), file.tell()
+    digest, size = hashlib.file_digest(file, "sha256").hexdigest(), file.seek(0, os.SEEK_END)  # type: ignore[arg-type]
+    request_key = keyed(digest, asdict(request), asdict(caller.actor))
     live = _unread().exclude(job_id__in=_failed_jobs())
     if earlier := live.filter(request_key=request_key, job_id__isnull=False).first():
         return earlier

@@ -1,6 +1,5 @@
 """Writes a batch of memories and conversations through the store's own write functions."""
 
-import hashlib
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -32,6 +31,7 @@ from memories.transfer.importing.request import ImportRequest, keyed
 from memories.transfer.importing.withdrawn import Redactions, session_bar
 from memories.transfer.reading import Entry
 from memories.transfer.records import Conversation, DocumentRecord, MemoryRecord, MessageRecord, UnreadableFile
+from tenants.encryption import digest_of
 from tenants.errors import Refusal
 from tenants.models import Job
 
@@ -195,7 +195,7 @@ class Writer:
         waiting = []
         for entry, record, draft in self._memories:
             ours = entry.format == OWN_FORMAT and _already_here(Memory, draft.owner, [record.source_id])
-            if ours or (not draft.key and _digest(draft.event_id) in stored):
+            if ours or (not draft.key and digest_of(draft.event_id) in stored):
                 self._tally.skipped[REPEAT] += 1
             else:
                 waiting.append((entry, record, draft))
@@ -253,7 +253,7 @@ class Writer:
     def _events_of(self, destination: _Destination, group: list[_Said]) -> list[WriteEvent]:
         """A record of each message, which outlives it, so that importing the file again does not undo an erasure."""
         owner = subjects.find_subject(self._caller.party(destination.user_id, destination.agent_id).owner)
-        return [WriteEvent(owner=owner, digest=_digest(f"message:{said.message.source_id}")) for said in group]
+        return [WriteEvent(owner=owner, digest=digest_of(f"message:{said.message.source_id}")) for said in group]
 
     def _not_imported_before(self, destination: _Destination, group: list[_Said]) -> list[_Said]:
         events = self._events_of(destination, group)
@@ -310,16 +310,11 @@ def _item(message: MessageRecord) -> dict[str, Any]:
     return {"role": message.role, "content": message.content, **named, **message.extra}
 
 
-def _digest(key: str) -> str:
-    """As the store keeps an `event_id`, and conversations a `source_id`."""
-    return hashlib.sha256(key.encode()).hexdigest()
-
-
 def _stored_keys(drafts: list[Draft]) -> set[str]:
     if not drafts:
         return set()
     owners = Subject.objects.filter(reduce(or_, map(subjects.matching, {draft.owner for draft in drafts})))
-    events = WriteEvent.objects.filter(owner__in=owners, digest__in={_digest(draft.event_id) for draft in drafts})
+    events = WriteEvent.objects.filter(owner__in=owners, digest__in={digest_of(draft.event_id) for draft in drafts})
     return set(events.values_list("digest", flat=True))
 
 
@@ -333,7 +328,7 @@ def _with_sources(item: Prepared, record: MemoryRecord) -> Prepared:
     """Links a memory to its messages, so that they are withheld when it is no longer current."""
     if not record.source_message_ids:
         return item
-    keys = [_digest(keyed(source_id)) for source_id in record.source_message_ids]
+    keys = [digest_of(keyed(source_id)) for source_id in record.source_message_ids]
     messages = Message.objects.filter(subjects.matching(item.draft.owner, "owner__"), source_key__in=keys)
     spans = [Passage(message_id) for message_id in messages.values_list("id", flat=True)]
     return replace(item, draft=replace(item.draft, spans=spans))
