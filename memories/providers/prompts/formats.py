@@ -1,14 +1,21 @@
-"""The ways of asking for JSON of a given shape: in the prompt, and in `response_format`."""
+"""A prompt's layout, and the ways of asking for JSON of a given shape: in the prompt, and in `response_format`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel
 
+from memories.text.context_block import quote
+
 Messages = Sequence[Mapping[str, str]]
 
 # From the strictest way to ask for JSON to the one that any server accepts.
 FORMATS = ("json_schema", "json_object", "text")
+
+
+def task_with_data(task: str, data: Mapping[str, Any]) -> list[dict[str, str]]:
+    """People's text goes only in `data`. The task comes first, so that providers can cache it."""
+    return [{"role": "system", "content": task}, {"role": "user", "content": quote(data)}]
 
 
 def with_shape(messages: Messages, schema: type[BaseModel]) -> Messages:

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from memories.providers.prompts.formats import task_with_data
 from memories.providers.prompts.lenient import Lenient
-from memories.text.context_block import quote
 
 _TASK = """\
 You keep the running summary of a conversation between a user and an assistant. You are given the summary so far and \
@@ -36,7 +36,4 @@ def summary_prompt(
     summary: Sequence[Mapping[str, str]], turns: Sequence[Mapping[str, str]], instructions: str
 ) -> list[dict[str, str]]:
     task = f"{_TASK}\n\nThe organisation adds: {instructions}" if instructions else _TASK
-    return [
-        {"role": "system", "content": task},
-        {"role": "user", "content": quote({"summary": summary, "turns": turns})},
-    ]
+    return task_with_data(task, {"summary": summary, "turns": turns})
