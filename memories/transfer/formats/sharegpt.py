@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from html.parser import HTMLParser
 from typing import Any
 
+from memories.transfer.formats.documents import Heading
+from memories.transfer.formats.html import html_lines
 from memories.transfer.formats.openai_chat import read_turns
 from memories.transfer.formats.times import Times
-from memories.transfer.records import Record
+from memories.transfer.records import Record, UnreadableFile
 
 NAME = "sharegpt"
 _KEYS = ("conversations", "conversation", "items")
 _PAGE_MARKUP = re.compile(
     r'\s*(?:\d+ / \d+\s*)?<div class="[^"]*\b(?:markdown|whitespace-pre-wrap)\b|<p>.*</p>\s*$', re.S
 )
-_BLOCKS = {"p", "div", "br", "li", "tr", "pre", "h1", "h2", "h3", "h4"}
 
 
 def matches(item: dict[str, Any]) -> bool:
@@ -37,29 +37,8 @@ def _without_markup(turn: Any) -> Any:
     value = turn.get("value") if isinstance(turn, dict) and turn.get("from") == "gpt" else None
     if not isinstance(value, str) or not _PAGE_MARKUP.match(value):
         return turn
-    page = _PageText()
     try:
-        page.feed(value[value.index("<") :])
-        page.close()
-    except AssertionError:  # How HTMLParser reports a declaration that it can't read.
+        lines = [line.title if isinstance(line, Heading) else line for _, line in html_lines(value[value.index("<") :])]
+    except UnreadableFile:
         return turn
-    return {**turn, "value": re.sub(r"\n{3,}", "\n\n", "".join(page.pieces))}
-
-
-class _PageText(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-        self._in_button = False
-
-    def handle_starttag(self, tag: str, attrs: Any) -> None:
-        self._in_button |= tag == "button"
-        if tag in _BLOCKS:
-            self.pieces.append("\n")
-
-    def handle_endtag(self, tag: str) -> None:
-        self._in_button &= tag != "button"
-
-    def handle_data(self, data: str) -> None:
-        if not self._in_button:
-            self.pieces.append(data)
+    return {**turn, "value": re.sub(r"\n{3,}", "\n\n", "\n".join(lines))}
