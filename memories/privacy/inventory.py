@@ -1,7 +1,7 @@
 """Collects the models' own declarations of what is personal. Nothing else here keeps a list of tables."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any
@@ -12,7 +12,6 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import QuerySet
 
-from audit.inventory import Inventory
 from memories.models import Subject
 from tenants.scope import current_tenant
 
@@ -65,18 +64,3 @@ def delete_rows(rows: QuerySet[Any]) -> Counter[str]:
     """Delete the rows and all that cascades from them, and count them by kind."""
     deleted = rows.only("pk").delete()[1]
     return Counter({apps.get_model(label).inventory.kind: count for label, count in deleted.items()})
-
-
-def unclassified() -> Iterator[str]:
-    """Every table or field that erasure and export could overlook."""
-    for model in tables():
-        inventory = getattr(model, "inventory", None)
-        if not isinstance(inventory, Inventory):
-            yield f"{model._meta.label} has no inventory"
-            continue
-        classed = Counter((*inventory.text, *inventory.personal, *inventory.derived, *inventory.plain))
-        fields = Counter(field.name for field in (*model._meta.concrete_fields, *model._meta.many_to_many))
-        yield from (f"{model._meta.label}.{name} is not classed" for name in fields - classed)
-        yield from (f"{model._meta.label}.{name} is classed twice, or is no field" for name in classed - fields)
-        if (inventory.text or inventory.personal) and not inventory.person:
-            yield f"{model._meta.label} holds personal data and does not say whose"

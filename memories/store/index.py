@@ -18,19 +18,9 @@ from memories.store.documents import Document, embedded_text, is_recallable, mem
 from memories.store.labels import label_later
 from memories.store.sql import id_array, run_sql
 from memories.store.traits import hash64
-from memories.store.vectors import Vectors, embed_or_fail, embed_texts, save_vectors
+from memories.store.vectors import Vectors, embed_or_fail, save_vectors
+from memories.store.vectors import embed_texts as embed_texts
 from tenants.jobs import enqueue
-
-__all__ = [
-    "Vectors",
-    "embed_entries",
-    "embed_messages",
-    "embed_texts",
-    "embedding_meanwhile",
-    "index_memories",
-    "index_messages",
-    "refresh_memories",
-]
 
 Kind = Literal["memory", "message"]
 

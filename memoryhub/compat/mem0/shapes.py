@@ -82,8 +82,8 @@ def show(memory: Memory) -> dict[str, Any]:
     }
 
 
-def show_added(memory: Memory, event: str = "ADD") -> dict[str, Any]:
-    return {"id": memory.id, "memory": memory.content, "data": {"memory": memory.content}, "event": event}
+def show_added(memory: Memory) -> dict[str, Any]:
+    return {"id": memory.id, "memory": memory.content, "data": {"memory": memory.content}, "event": "ADD"}
 
 
 def show_history(memory: Memory) -> list[dict[str, Any]]:

@@ -1,7 +1,24 @@
+from collections import Counter
 from dataclasses import replace
 
+from audit.inventory import Inventory
 from memories.models import Memory
-from memories.privacy.inventory import erasure_order, personal_tables, rows_of, tables, unclassified
+from memories.privacy.inventory import erasure_order, personal_tables, rows_of, tables
+
+
+def unclassified():
+    """Every table or field that erasure and export could overlook."""
+    for model in tables():
+        inventory = getattr(model, "inventory", None)
+        if not isinstance(inventory, Inventory):
+            yield f"{model._meta.label} has no inventory"
+            continue
+        classed = Counter((*inventory.text, *inventory.personal, *inventory.derived, *inventory.plain))
+        fields = Counter(field.name for field in (*model._meta.concrete_fields, *model._meta.many_to_many))
+        yield from (f"{model._meta.label}.{name} is not classed" for name in fields - classed)
+        yield from (f"{model._meta.label}.{name} is classed twice, or is no field" for name in classed - fields)
+        if (inventory.text or inventory.personal) and not inventory.person:
+            yield f"{model._meta.label} holds personal data and does not say whose"
 
 
 def test_every_field_of_every_model_is_classed():
