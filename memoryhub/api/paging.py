@@ -29,8 +29,13 @@ def paged(
     query: Mapping[str, Any],
     show: type[serializers.Serializer[Any]] | Callable[[list[Row]], Iterable[Any]],
     order: Sequence[str] = ("-created_at", "-id"),
+    filters: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """`show` is a serializer of one row, or a function of the whole page."""
+    """`show` is a serializer of one row, or a function of the whole page.
+
+    `filters` names the query's parameters that, if given, must equal the field of the same name.
+    """
+    rows = rows.filter(**{name: query[name] for name in filters if name in query})
     page = page_at(rows, order, query.get("cursor", ""), query["limit"])
     items = show(page.rows, many=True).data if isinstance(show, type) else show(page.rows)
     return {"items": items, "next_cursor": page.next}

@@ -73,9 +73,7 @@ class Passages(ApiView):
         hidden = passages_for(self.caller)
         if user := self.caller.user(self.query.get("user_id")):
             hidden = hidden.filter(subjects.matching(user, "owner__"))
-        if "kind" in self.query:
-            hidden = hidden.filter(kind=self.query["kind"])
-        return Response(paged(hidden, self.query, ShownPassage))
+        return Response(paged(hidden, self.query, ShownPassage, filters=["kind"]))
 
 
 class OnePassage(ApiView):

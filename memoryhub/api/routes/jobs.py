@@ -54,9 +54,7 @@ class Jobs(ApiView):
     @operation(Scope.READ, query=JobQuery, reply=page_of(ShownJob))
     def get(self, request: Request) -> Response:
         """List jobs, newest first."""
-        filters = {name: self.query[name] for name in ("status", "kind") if name in self.query}
-        jobs = visible_jobs(self.caller).filter(**filters)
-        return Response(paged(jobs, self.query, ShownJob))
+        return Response(paged(visible_jobs(self.caller), self.query, ShownJob, filters=["status", "kind"]))
 
 
 class OneJob(ApiView):

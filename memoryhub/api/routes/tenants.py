@@ -55,8 +55,7 @@ class Tenants(OperatorView):
     @operation(OPERATOR, query=TenantQuery, reply=page_of(ShownTenant))
     def get(self, request: Request) -> Response:
         """List the tenants, by slug."""
-        tenants = Tenant.objects.filter(**{name: self.query[name] for name in self.query.keys() & {"suspended"}})
-        return Response(paged(tenants, self.query, lambda page: ShownTenant(page, many=True).data, ["slug"]))
+        return Response(paged(Tenant.objects.all(), self.query, ShownTenant, ["slug"], filters=["suspended"]))
 
     @operation(OPERATOR, body=NewTenant, reply=TenantWithKey, status=(200, 201))
     def post(self, request: Request) -> Response:

@@ -78,9 +78,7 @@ class Steps(ApiView):
         steps = all_steps().prefetch_related("memories")
         if "user_id" in self.query:
             steps = steps.filter(subjects.matching(subjects.user(self.query["user_id"]), "owner__"))
-        if "kind" in self.query:
-            steps = steps.filter(kind=self.query["kind"])
-        return Response(paged(steps, self.query, ShownStep))
+        return Response(paged(steps, self.query, ShownStep, filters=["kind"]))
 
 
 class Undone(serializers.Serializer[Any]):

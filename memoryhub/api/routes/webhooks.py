@@ -117,9 +117,7 @@ class Deliveries(ApiView):
     def get(self, request: Request, webhook_id: UUID) -> Response:
         """The delivery log of the last 30 days, newest first."""
         deliveries = endpoints.get_webhook(webhook_id).deliveries.all()
-        if "status" in self.query:
-            deliveries = deliveries.filter(status=self.query["status"])
-        return Response(paged(deliveries, self.query, ShownDelivery, ["-seq"]))
+        return Response(paged(deliveries, self.query, ShownDelivery, ["-seq"], filters=["status"]))
 
 
 class Resend(ApiView):
