@@ -103,7 +103,8 @@ def _draft(item: Item, arrival: Arrival, step: Step) -> Draft:
 
 def _inheriting(draft: Draft, old: Memory, step: Step) -> Draft:
     """A change takes the place of what it changes: its key, pin and weight, and its type unless that was a to-do."""
-    is_in_its_place = step.borrows or (draft.memory_type == "event" and old.memory_type not in ("task", "general"))
+    is_in_its_place = step.borrows is not None
+    is_in_its_place |= draft.memory_type == "event" and old.memory_type not in ("task", "general")
     is_in_its_place |= bool(
         draft.memory_type in BUILT_IN and named(ShapingPolicy.current().categories, old.memory_type)
     )

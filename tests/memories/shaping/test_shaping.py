@@ -47,6 +47,12 @@ def test_with_no_model_statements_are_sorted_by_the_examples(api, talk):
     assert "三十九码" in Talk(api, "alice", "later").context_text("Tell me a joke")
 
 
+def test_a_new_figure_takes_the_place_of_a_fields_value(api, talk):
+    talk.say("I take a 39 in shoes.")
+    talk.say("My shoe size is 41 now.")
+    assert [re.findall(r"\d+", value) for value in sizes(api)] == [["41"]]
+
+
 def test_a_direct_write_is_sorted_unless_it_names_a_type(api):
     assert api.remember("My card was billed twice")["memory_type"] == "billing_issue"
     assert api.remember("My refund is late", memory_type="task")["memory_type"] == "task"
