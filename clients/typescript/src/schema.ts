@@ -480,7 +480,7 @@ export interface paths {
         get: operations["get_memories_memory_id"];
         put?: never;
         post?: never;
-        /** @description Move a memory to the trash (`write` scope), or erase it (`erase` scope). An erasure names the first 50 passages that it left hidden in the header `Doubtful-Passages`. With `Prefer: return=representation` it answers 200, and lists them all. */
+        /** @description Move a memory to the trash (`write` scope), or erase it (`erase` scope). With `Prefer: return=representation`, an erasure answers 200 and lists what it left hidden. */
         delete: operations["delete_memories_memory_id"];
         options?: never;
         head?: never;
@@ -682,14 +682,15 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** @description What is currently known of a user, by topic. Needs the `read` scope. */
+        /** @description What is currently known of a user: in the tenant's own fields, and by topic. Needs the `read` scope. */
         get: operations["get_profile"];
         put?: never;
         post?: never;
         delete?: never;
         options?: never;
         head?: never;
-        patch?: never;
+        /** @description Correct fields of a user's profile. Those that are not named stay as they are. It needs read too. Needs the `write` scope. */
+        patch: operations["patch_profile"];
         trace?: never;
     };
     "/v1/redactions": {
@@ -1704,6 +1705,15 @@ export interface components {
             ttl_seconds?: number;
         };
         /** @description The base of every request's serializer. The fields named in `unchecked` are checked item by item elsewhere. */
+        PatchedProfileChange: {
+            user_id?: string | null;
+            namespace?: string | null;
+            /** @description Each field's values. A null empties it. */
+            fields?: {
+                [key: string]: string | string[] | null;
+            };
+        };
+        /** @description The base of every request's serializer. The fields named in `unchecked` are checked item by item elsewhere. */
         PatchedSkillFields: {
             name?: string;
             description?: string | null;
@@ -2353,6 +2363,16 @@ export interface components {
         ShownProfile: {
             user_id: string;
             topics: components["schemas"]["ShownTopic"][];
+            fields: {
+                [key: string]: components["schemas"]["ShownProfileField"];
+            };
+        };
+        ShownProfileField: {
+            /** @description The newest of `values`. */
+            value: string | null;
+            values: string[];
+            /** @description The memory behind each value. */
+            memory_ids: string[];
         };
         ShownRedaction: {
             dry_run: boolean;
@@ -4867,6 +4887,49 @@ export interface operations {
             cookie?: never;
         };
         requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShownProfile"];
+                };
+            };
+            /** @description A problem */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description A problem */
+            "5XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    patch_profile: {
+        parameters: {
+            query?: never;
+            header?: {
+                "If-Match"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PatchedProfileChange"];
+            };
+        };
         responses: {
             200: {
                 headers: {

@@ -5,6 +5,7 @@ import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
+from uuid import uuid4
 
 import pytest
 from django.core.management import call_command
@@ -13,7 +14,7 @@ from django.db import ProgrammingError, connection, transaction
 from audit.models import Event
 from memoryhub.backup.programs import running
 from tenants.models import OperatorKey, Tenant
-from tenants.schemas import drop_schema
+from tenants.schemas import build_schema, drop_schema
 from tests.fixtures.api import Api
 from tests.fixtures.console import Staff
 from tests.fixtures.traces import tables_with
@@ -110,7 +111,7 @@ def test_the_operator_sees_and_revokes_a_key_in_the_console(operator, acme):
     assert operator.get("/v1/tenants").status_code == 401
 
 
-def test_a_built_schema_is_the_same_as_a_migrated_one(acme):
+def test_a_built_schema_is_the_same_as_a_migrated_one(db):
     def definition(schema):
         with running("pg_dump", "--schema-only", f"--schema={schema}", stdout=subprocess.PIPE) as dump:
             text = dump.stdout.read().decode().replace(schema, "S").replace(", 'pg_temp'", "")
@@ -118,14 +119,16 @@ def test_a_built_schema_is_the_same_as_a_migrated_one(acme):
             cursor.execute(f"SELECT app, name FROM {schema}.django_migrations ORDER BY 1, 2")
             return re.sub(r"\\(un)?restrict .*", "", text).splitlines() + cursor.fetchall()
 
+    # A schema that another test has restored spells some expressions differently.
+    build_schema(built := uuid4())
     with connection.cursor() as cursor:
         cursor.execute("CREATE SCHEMA migrated")
     try:
         call_command("migrate_schemas", tenant=True, schema_name="migrated", interactive=False, verbosity=0)
-        assert definition(acme.schema_name) == definition("migrated")
+        assert definition(f"tenant_{built.hex}") == definition("migrated")
     finally:
         with connection.cursor() as cursor:
-            cursor.execute("DROP SCHEMA migrated CASCADE")
+            cursor.execute(f"DROP SCHEMA migrated, tenant_{built.hex} CASCADE")
 
 
 def test_no_schema_is_dropped_without_a_trace_in_the_platforms_log(acme):
