@@ -22,6 +22,8 @@ SOON, SHORT = timedelta(hours=1), 200
 MACHINE_LINES = 5
 # Nobody types this many lines into a chat, so they are pasted, whatever their shape.
 PASTED_LINES = 100
+# Nor this many that open with the same few characters, as a program's output does.
+ALIKE_LINES, OPENING = 20, 8
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _LINE = re.compile(r"[^\n]+")
@@ -29,7 +31,8 @@ _LOGGED = re.compile(
     r"""\W{0,4}(?:\S{1,16}[ T:]){0,5}?\W?\d\d:\d\d:\d\d|\W{0,4}(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b"""
     r"""|\s{1,16}(?:at [\w.$<>]+ ?\(|File ")|\s{0,16}\{\""""
 )
-_OF_ONESELF = re.compile(r"(?<!\S)(?:[Ii]|[Mm]y)[ '’]|我")
+# Not after a time, an id or a speaker's name, which open the lines of a history or of someone else's chat.
+_OF_ONESELF = re.compile(r"(?:\d{1,3}[.)、])?[^\d:：\[【<|]{0,200}?(?:(?<!\S)(?:[Ii]|[Mm]y)[ '’]|我)")
 _FIGURE = re.compile(r"[0-9a-f]*\d[0-9a-f]*")
 
 
@@ -76,8 +79,11 @@ def readable(text: str) -> str:
 def _pasted(text: str) -> list[Span]:
     """Of very many lines, the speaker's own are the first, the last, and those that speak of the speaker."""
     lines = [line for line in _LINE.finditer(text) if line[0].strip()]
-    inner = [line for line in lines[1:-1] if line.start() < MAX_CHARACTERS] if len(lines) >= PASTED_LINES else []
-    return [Span(*line.span()) for line in inner if not _OF_ONESELF.search(line[0])]
+    openings = Counter(line[0].lstrip()[:OPENING] for line in lines)
+    pasted = [line for line in lines if openings[line[0].lstrip()[:OPENING]] >= ALIKE_LINES]
+    pasted += lines[1:-1] if len(lines) >= PASTED_LINES else []
+    spans = {Span(*line.span()) for line in pasted if line.start() < MAX_CHARACTERS and not _OF_ONESELF.match(line[0])}
+    return sorted(spans)
 
 
 def _messages_before(messages: Sequence[Message]) -> dict[UUID, Message]:
