@@ -19,6 +19,7 @@ from memories.store.subjects import claim_subjects, writable
 from memories.store.succession import retake_key
 from memories.store.versions import save_changes
 from memories.text.entities.lost import lost_names
+from memories.text.sameness import same_wording
 from tenants.errors import Conflict, Invalid, StaleVersion
 from tenants.lookup import first_or_404
 from tenants.models import Scope
@@ -123,7 +124,8 @@ def check_rights(caller: Caller, memory: Memory) -> None:
 
 def check_unique(memory: Memory) -> None:
     same = {name: getattr(memory, name) for name in ("owner", "audience", "namespace", "key", "speaker", "fingerprint")}
-    if Memory.objects.current().filter(**same, document=memory.document_id).exclude(id=memory.id).exists():
+    alike = Memory.objects.current().filter(**same, document=memory.document_id).exclude(id=memory.id)
+    if any(same_wording(content, memory.content) for content in alike.values_list("content", flat=True)):
         raise Conflict("content: this would repeat an active memory of the same owner.", "duplicate")
 
 
@@ -193,7 +195,7 @@ def _make_subjects(edits: Sequence[Edit]) -> None:
 
 def outdated_by(memory: Memory, content: str) -> dict[str, Any]:
     """New values for what described the old text, and would go on answering for it. Tags that it did not name stay."""
-    if fingerprint(content) == fingerprint(memory.content):
+    if same_wording(content, memory.content):
         return {}
     lost = lost_names(memory.entities, f"{memory.content}\n{memory.summary}", content)
     return {"summary": "", "entities": [name for name in memory.entities if name not in lost]}

@@ -15,6 +15,7 @@ _NAMED_A_CODE = re.compile(
     r"(?:\b(?:code|reference|id|key|token|coupon|voucher|handle|username)|[码号]) ?(?:is |[:=是为] ?)([A-Za-z0-9]+)",
     re.IGNORECASE,
 )
+_PATH = re.compile(r"(?<![\w/\\])(?:~|\.{1,2}|[a-z]{2,8}:/)?/[\w./~%-]*\w", re.ASCII)
 _NUMBER = re.compile(
     rf"(?<![a-z\d])-\d+(?:[.,:/-]\d+)*|\d+(?:[.,:/-]\d+)*|[零〇一二两三四五六七八九十百千万亿]+"
     rf"|\b(?:{'|'.join(ENGLISH_NUMBERS)})\b|[$€£¥%+#<>]"
@@ -26,8 +27,18 @@ _CLOSING = " .。!！"
 
 def same_wording(first: str, second: str) -> bool:
     """Whether two texts differ only in white space, a closing stop, or the case of ordinary words."""
-    is_equal = normalise(first).rstrip(_CLOSING) == normalise(second).rstrip(_CLOSING)
-    return is_equal and _same_codes(first, second)
+    return _folded(first) == _folded(second) and _same_codes(first, second)
+
+
+def is_recased(first: str, second: str) -> bool:
+    """Whether two texts differ in the case of a code or a path, and in nothing else that matters."""
+    return _folded(first) == _folded(second) and not _same_codes(first, second)
+
+
+def agree_in_case(first: str, second: str) -> bool:
+    """Whether each code or path that both texts hold is written alike in them."""
+    one, other = _cased(first), _cased(second)
+    return all(one[word] == other[word] for word in one.keys() & other.keys())
 
 
 def unstressed(text: str) -> str:
@@ -40,16 +51,20 @@ def same_figures(first: str, second: str) -> bool:
     return _numbers(first) == _numbers(second) and _same_codes(first, second)
 
 
+def _folded(text: str) -> str:
+    return normalise(text).rstrip(_CLOSING)
+
+
 def _same_codes(first: str, second: str) -> bool:
-    one, other = _cased(first), _cased(second)
-    return _codes(first) == _codes(second) and all(one[word] == other[word] for word in one.keys() & other.keys())
+    return _codes(first) == _codes(second) and agree_in_case(first, second)
 
 
 def _cased(text: str) -> dict[str, str]:
-    """Words whose case may matter, such as "qwXZ" or what follows "code is", by their lower case."""
+    """Words whose case may matter, such as "qwXZ", a path or what follows "code is", by their lower case."""
     plain = unicodedata.normalize("NFKC", text)
     mixed = [word for word in _WORD.findall(plain) if word not in (word.lower(), word.upper(), word.capitalize())]
-    return {word.lower(): word for word in [*mixed, *_NAMED_A_CODE.findall(plain)]}
+    words = [*mixed, *sorted(_codes(plain)), *_PATH.findall(plain), *_NAMED_A_CODE.findall(plain)]
+    return {word.lower(): word for word in words}
 
 
 def _codes(text: str) -> set[str]:

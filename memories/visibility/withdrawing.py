@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from memories.models import Memory, Message, Origin, Source, Status, Version
 from memories.models.withdrawal import HiddenPassage, Withdrawal
-from memories.text.tokens import normalise
+from memories.text.sameness import same_wording
 from memories.visibility import passages, tracing
 from tenants.jobs import enqueue
 from tenants.scope import current_tenant, tenant_scope
@@ -91,12 +91,12 @@ def _withdrawal(memory: Memory, cause: str, since: datetime, version: int = 0) -
 
 def _corrections(memories: Sequence[Memory]) -> dict[UUID, list[tuple[int, datetime]]]:
     """By memory, each version whose text an edit replaced and that it does not say again now, with the edit's time."""
-    now = {memory.id: normalise(memory.content) for memory in memories}
+    now = {memory.id: memory.content for memory in memories}
     edited = Version.objects.filter(memory__in=now, action__in=["updated", "reverted"]).values("memory")
     versions = Version.objects.filter(memory__in=edited).order_by("memory", "number")
     found = defaultdict(list)
     rows = versions.values_list("memory_id", "number", "content", "created_at")
     for (memory_id, number, old, _), (next_id, _, new, edited_at) in pairwise(rows):
-        if memory_id == next_id and old != new and normalise(old) != now[memory_id]:
+        if memory_id == next_id and old != new and not same_wording(old, now[memory_id]):
             found[memory_id].append((number, edited_at))
     return found

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from memories.conversations.context.turns import MESSAGE_TOKENS, Step, Turn, latest_turns
 from memories.text.context_block import CLOSE, OPEN, PREAMBLE, quote_lines
+from memories.text.sameness import agree_in_case
 from memories.text.token_count import ELLIPSIS, could_fit, count_tokens, trim_to_tokens
 from memories.text.tokens import normalise
 
@@ -198,7 +199,10 @@ class _Page:
         if note.source_ids & self._complete_ids:
             return True
         return note.gist in self._said and any(
-            _contains(turn.gist, note.gist) and not _differ(note.speaker, turn.name) for turn in self.turns
+            _contains(turn.gist, note.gist)
+            and not _differ(note.speaker, turn.name)
+            and agree_in_case(turn.text, note.text)
+            for turn in self.turns
         )
 
     def _drop(self, notes: Sequence[Note]) -> None:
@@ -222,7 +226,7 @@ def _fitted(note: Note, room: int, *, may_trim: bool) -> Note | None:
 
 def _is_said_by(note: Note, longer: Note) -> bool:
     comparable = note.section not in _VERBATIM and not _differ(note.speaker, longer.speaker)
-    return comparable and _contains(longer.gist, note.gist)
+    return comparable and _contains(longer.gist, note.gist) and agree_in_case(longer.text, note.text)
 
 
 def _differ(speaker: str, other: str) -> bool:

@@ -9,7 +9,7 @@ from memories.conversations.extraction.figures import corrected
 from memories.conversations.extraction.known import Arrival, Known
 from memories.models import Status
 from memories.models.decisions import Decision
-from memories.text.sameness import same_wording
+from memories.text.sameness import is_recased, same_wording
 
 Outcome = Decision.Outcome
 MAX_FLAGS = 2
@@ -56,6 +56,8 @@ def _plan_one(arrival: Arrival, bearings: Bearings) -> Step:
     if withdrawn := next((one for one in others if _was_withdrawn(new, one)), None):
         return _outdated(new, withdrawn)
 
+    # The pair judge reads a code in another case as the same one.
+    bearings = bearings | {one: Bearing.REPLACES for one in others if is_recased(one.content, new.content)}
     living = [one for one in others if one.status in (Status.ACTIVE, Status.ARCHIVED, Status.SUPERSEDED)]
     same, replacing, unclear = (
         [one for one in living if bearings[one] is bearing]

@@ -51,6 +51,8 @@ def test_a_change_is_told_from_an_addition_in_any_language():
         ("The code is aB3x", "The code is Ab3X", False),
         ("I booked under qwXZ", "I booked under QWxz", False),
         ("我的邀请码是abcd", "我的邀请码是ABCD", False),
+        ("配置在/srv/App/conf里", "配置在/srv/app/conf里", False),
+        ("I take tea and/or coffee", "I take tea AND/OR coffee", True),
         ("I have an iPhone", "I have an iphone", True),
         ("It was -5 outside", "It was 5 outside", False),
         ("I write C++", "I write C#", False),

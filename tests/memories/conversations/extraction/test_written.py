@@ -61,7 +61,19 @@ def test_codes_that_differ_in_case_are_no_repeat(api, talk):
         api.remember(f"The invite code is {code}", user_id="bob")
         talk.say(f"My invite code is {code}")
     assert len(api.listed(user_id="bob")) == 2
-    assert "My invite code is Ab3X" in api.listed(user_id="alice")
+    assert api.listed(user_id="alice") == ["My invite code is Ab3X"]
+    context = str(api.ok("POST", "/v1/context", {"user_id": "bob", "query": "What is the invite code?"}))
+    assert "aB3x" in context and "Ab3X" in context
+    other = api.remember("The invite code is AB3X", user_id="bob")["memory_id"]
+    api.delete(f"/v1/memories/{other}")
+    assert api.ok("POST", f"/v1/memories/{other}/restore", {})["status"] == "active"
+
+
+def test_a_correction_of_a_codes_case_withdraws_the_old_code(api, talk):
+    [memory_id] = api.finish(talk.send("My invite code is pQ4r."))["result"]["memory_ids"]
+    api.ok("PATCH", f"/v1/memories/{memory_id}", {"content": "My invite code is Pq4R."})
+    context = str(api.ok("POST", "/v1/context", {"user_id": "alice", "query": "What is my invite code?"}))
+    assert "Pq4R" in context and "pQ4r" not in context
 
 
 def test_written_and_edited_memories_get_a_kind_and_a_topic(api, in_acme):
