@@ -19,7 +19,7 @@ _PREFIXED = re.compile(
 # The body runs to the closing line, or as far as it looks like a key when that line was cut off.
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:[^-]|-(?!----)){0,16000}+-----END [A-Z ]{0,30}-----|(?:\s{1,4}[0-9A-Za-z+/=]{16,})*)"
+    r"(?:(?:[^-]|-(?!----)){0,16000}-----END [A-Z ]{0,30}-----|(?:\s{1,4}[0-9A-Za-z+/=]{16,})*)"
 )
 _IN_URL = re.compile(r"://[^\s/:@]{0,64}:(?P<value>[^\s/@]{1,128})@")
 _IN_HEADER = re.compile(r"\b(?:Bearer|bearer|(?i:authorization):? {0,2}Basic) (?P<value>[\w.~+/-]{12,}=*)", re.ASCII)

@@ -111,3 +111,9 @@ def test_findings_are_in_order_and_inside_the_text(text):
     for finding in find_personal_data(text):
         assert position <= finding.start < finding.end <= len(text)
         position = finding.end
+
+
+def test_an_encrypted_key_is_masked_with_its_headers():
+    encrypted = PEM.replace("\n", "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A1B\n\n", 1)
+    text = f"Use {encrypted} there"
+    assert mask(text, find_personal_data(text)) == "Use [SECRET] there"
