@@ -17,6 +17,7 @@ from django.db import Error as DatabaseError
 from django.http import parse_cookie
 
 from memoryhub.api.problems import refusal_for
+from memoryhub.compat.oauth import tokens
 from memoryhub.middleware import PROBES
 from tenants.errors import Refusal, Unauthenticated
 from tenants.keys import authenticate
@@ -77,6 +78,8 @@ async def identify(scope: dict[str, Any], headers: dict[str, str]) -> tuple[Clie
 def _look_up(secret: str, session_key: str) -> str:
     if is_operator_secret(secret):
         return f"operator {authenticate_operator(secret).id}"
+    if secret.startswith(tokens.ACCESS_PREFIX):
+        return f"tenant {tokens.key_behind(tokens.claims_of('access', secret)).tenant_id}"
     if secret:
         return f"tenant {authenticate(secret).tenant_id}"
     if user_id := import_module(settings.SESSION_ENGINE).SessionStore(session_key).get(SESSION_KEY):

@@ -11,7 +11,7 @@ from tenants.keys import admit_key
 from tenants.models import ApiKey
 from tenants.scope import tenant_scope
 
-ACCESS_PREFIX = "mho_"
+ACCESS_PREFIX = "mht_"
 LIVES = {"client": None, "code": timedelta(minutes=5), "access": timedelta(hours=1), "refresh": timedelta(days=90)}
 
 

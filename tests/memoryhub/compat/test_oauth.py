@@ -132,7 +132,7 @@ def test_a_token_has_only_the_scopes_allowed_and_only_at_mcp(flow):
     assert (
         flow.host.get("/v1/memories", headers={"Authorization": f"Bearer {tokens['access_token']}"}).status_code == 401
     )
-    assert flow.call({"access_token": f"mho_{tokens['refresh_token']}"}).status_code == 401
+    assert flow.call({"access_token": f"mht_{tokens['refresh_token']}"}).status_code == 401
 
 
 def test_tokens_expire_and_rotate_and_an_old_one_ends_the_connection(flow):
