@@ -6,11 +6,14 @@ from django.shortcuts import redirect
 from django.views import csrf, defaults
 
 from memoryhub.api.problems import problem_response
+from memoryhub.compat.openai.errors import error_response
 from memoryhub.middleware import API_ROOTS
 from tenants.errors import Invalid, NotFound
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path_info.startswith("/openai/"):  # several SDKs call the Responses API unless they are told otherwise
+        return error_response(NotFound("Of OpenAI's APIs, only /openai/v1/chat/completions and its models are served."))
     if API_ROOTS.match(request.path_info):
         return problem_response(NotFound("There is nothing at this address. /docs lists the routes."))
     return defaults.page_not_found(request, exception)

@@ -1,12 +1,16 @@
 """One turn of a chat that memoryhub relays to the model: the recall before it, and the storing after it."""
 
 import logging
+import time
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any
 
 from django.db import InterfaceError, OperationalError
+from django.db.models import Q
+from django.utils import timezone
 
 from audit.log import audited
 from memories.conversations.context import Context, ContextRequest, build_context
@@ -14,15 +18,20 @@ from memories.conversations.context.turns import Turn
 from memories.conversations.messages import MAX_MESSAGES, NewMessage, add_messages, source_key
 from memories.conversations.resent import SESSION_PREFIX, History
 from memories.models import Message
+from memories.models.withdrawal import HiddenPassage
 from memories.store import subjects
 from memories.store.access import Caller
+from memories.store.filters import MemoryFilter
 from memories.text.message_shapes import Item, role_of, spoken_text
-from tenants.errors import Refusal
+from tenants.errors import Refusal, Unavailable
 
 logger = logging.getLogger(__name__)
 
 # The client's latest messages, which are not recalled to it again.
 KNOWN_TURNS = 100
+FORGETTING_WAIT_SECONDS = 3
+# A message that is still unjudged after so long has lost its job, and must not cost its user every later context.
+FORGETTING_OVERDUE = timedelta(minutes=10)
 
 
 @dataclass
@@ -34,6 +43,13 @@ class Chat:
     agent_id: str | None = None
     session_id: str | None = None
     owner_id: uuid.UUID | None = None
+    namespace: str | None = None
+
+    @property
+    def labels(self) -> Q:
+        """The condition for messages that were said to this agent, and in this namespace."""
+        agent = self.caller.agent(self.agent_id)
+        return Q(namespace=self.namespace or "") & (subjects.matching(agent, "agent__") if agent else Q())
 
     def find_owner(self) -> None:
         owner = subjects.find_subject(self.caller.party(self.user_id, self.agent_id).owner)
@@ -57,6 +73,7 @@ class Chat:
                     user_id=self.user_id,
                     agent_id=self.agent_id,
                     session_id=self.session_id,
+                    namespace=self.namespace or "",
                     messages=batch,
                 )
 
@@ -65,18 +82,36 @@ def recall_for(chat: Chat, history: History, max_tokens: int) -> Context | None:
     """What to tell the model besides the history. None if that could not be had, and the chat goes on without it."""
     try:
         chat.find_owner()
+        _wait_for_forgetting(chat)
         session_id = chat.session_id
         if session_id is None and chat.owner_id and history.start:
-            session_id = history.find_session(chat.caller, chat.owner_id)
+            session_id = history.find_session(chat.caller, chat.owner_id, chat.labels)
         turns = [Turn(uuid.uuid4(), role_of(item), spoken_text(item)) for item in history.items[-KNOWN_TURNS:]]
         query = next((spoken_text(item) for item in reversed(history.items) if role_of(item) == "user"), "")
         request = ContextRequest(query, chat.user_id, session_id, chat.agent_id, max_tokens, held_turns=turns)
-        return build_context(chat.caller, request)
+        filters = None if chat.namespace is None else MemoryFilter(namespace=chat.namespace)
+        return build_context(chat.caller, replace(request, filters=filters))
     except (OperationalError, InterfaceError, Refusal) as error:
         logger.warning("A chat went on without its context: %s", getattr(error, "code", type(error).__name__))
     except Exception:
         logger.exception("A chat went on without its context")
     return None
+
+
+def _wait_for_forgetting(chat: Chat) -> None:
+    """A job carries out a request to forget. The client knows of no job, and may send its next turn at once."""
+    unjudged = HiddenPassage.objects.filter(
+        owner=chat.owner_id,
+        kind=HiddenPassage.Kind.UNCHECKED,
+        withdrawal=None,
+        released=False,
+        created_at__gt=timezone.now() - FORGETTING_OVERDUE,
+    )
+    deadline = time.monotonic() + FORGETTING_WAIT_SECONDS
+    while chat.owner_id and unjudged.exists():
+        if time.monotonic() > deadline:
+            raise Unavailable("A request to forget has not been carried out yet.", "forgetting")
+        time.sleep(0.05)
 
 
 def with_context(messages: Sequence[Item], context: Context | None) -> list[Item]:
@@ -102,7 +137,7 @@ def store_turn(chat: Chat, history: History, reply: Mapping[str, Any] | None) ->
             chat.lock_owner()
             assert chat.owner_id
             if chat.session_id is None:
-                found = history.find_session(chat.caller, chat.owner_id)
+                found = history.find_session(chat.caller, chat.owner_id, chat.labels)
                 chat.session_id = found or f"{SESSION_PREFIX}{uuid.uuid4().hex}"
             elif not history.start and _says_it_again(chat, history, new):
                 new = [replace(message, source_id="") for message in new]
@@ -115,4 +150,5 @@ def store_turn(chat: Chat, history: History, reply: Mapping[str, Any] | None) ->
 def _says_it_again(chat: Chat, history: History, new: Sequence[NewMessage]) -> bool:
     """A client that names its session and sends no history: the same words as earlier, and not as a retry."""
     stored = Message.objects.filter(session__owner=chat.owner_id, session__external_id=chat.session_id)
-    return stored.filter(source_key=source_key(new[0].source_id)).exists() and not history.retried_session(stored)
+    said_before = stored.filter(source_key=source_key(new[0].source_id)).exists()
+    return said_before and not history.retried_session(stored, chat.labels)

@@ -9,6 +9,7 @@ from django.conf import settings
 
 from memories.transfer import limits as import_limits
 from memoryhub.api.problems import problem_response
+from memoryhub.compat.openai.errors import error_response
 from memoryhub.server.clients import Client, identify
 from tenants.errors import Refusal, TimedOut, TooLarge, TooMany
 
@@ -21,6 +22,8 @@ Send = Callable[[Message], Awaitable[None]]
 MAX_CONNECTIONS = {"http": 500, "websocket": 1000}
 STALL_SECONDS = 60
 MAX_BODY: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+# A chat's history comes whole at each turn, with its pictures.
+CHAT_PATH, MAX_CHAT_BODY = "/openai/v1/chat/completions", 50 * import_limits.MIB
 # Of all the bodies that a client has in progress, which wait in temporary files.
 MAX_BYTES, MAX_ANONYMOUS_BYTES = 2 * import_limits.FILE_BYTES, 10 * MAX_BODY
 
@@ -37,7 +40,8 @@ class ClientLimits:
             return await self.app(scope, receive, send)
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         client, anonymous = await identify(scope, headers)
-        scope, exchange = scope | {"memoryhub.client": client}, _Exchange(client, anonymous, headers, receive, send)
+        is_chat, scope = scope["path"] == CHAT_PATH, scope | {"memoryhub.client": client}
+        exchange = _Exchange(client, anonymous, headers, receive, send, MAX_CHAT_BODY if is_chat else MAX_BODY)
         client.connections[kind] += 1
         try:
             if client.connections[kind] > MAX_CONNECTIONS[kind]:
@@ -48,7 +52,9 @@ class ClientLimits:
             return await self.app(scope, exchange.receive, exchange.send)
         except Refusal as refusal:
             logger.info("A request was refused before it reached a view: %s", refusal.code)
-            return await (send({"type": "websocket.close"}) if kind == "websocket" else _refuse(refusal, send))
+            if kind == "websocket":
+                return await send({"type": "websocket.close"})
+            return await _refuse(refusal, send, is_chat)
         finally:
             client.connections[kind] -= 1
             client.body_bytes -= exchange.received
@@ -58,16 +64,22 @@ class _Exchange:
     """One request's messages. Django reads the whole body before any view checks a key, so the size is bounded here."""
 
     def __init__(
-        self, client: Client, anonymous: Refusal | None, headers: dict[str, str], receive: Receive, send: Send
+        self,
+        client: Client,
+        anonymous: Refusal | None,
+        headers: dict[str, str],
+        receive: Receive,
+        send: Send,
+        most: int,
     ) -> None:
         self._client, self._anonymous, self._receive, self._send = client, anonymous, receive, send
         self._is_upload = headers.get("content-type", "").startswith("multipart/")
-        self._more_body = True
+        self._most, self._more_body = most, True
         self.received = 0
 
     def check_size(self, size: int) -> None:
-        if size > MAX_BODY and not self._is_upload:
-            raise TooLarge(f"The body is larger than the limit of {MAX_BODY // import_limits.MIB} MB.")
+        if size > self._most and not self._is_upload:
+            raise TooLarge(f"The body is larger than the limit of {self._most // import_limits.MIB} MB.")
         if size > MAX_BODY and self._anonymous:
             raise self._anonymous
         if size > import_limits.FILE_BYTES + import_limits.MIB:
@@ -97,8 +109,8 @@ class _Exchange:
             raise asyncio.CancelledError from None  # Django takes it for a disconnect, and closes the response
 
 
-async def _refuse(refusal: Refusal, send: Send) -> None:
-    response = problem_response(refusal)
+async def _refuse(refusal: Refusal, send: Send, is_chat: bool) -> None:
+    response = error_response(refusal) if is_chat else problem_response(refusal)
     if isinstance(refusal, TimedOut):
         response["Connection"] = "close"
     headers = [(name.encode(), value.encode()) for name, value in response.items()]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.http import JsonResponse
 from django.http.response import HttpResponseBase
 from django.urls import path
 from rest_framework.request import Request
@@ -21,7 +20,7 @@ from memoryhub.api.base import ApiView, operation
 from memoryhub.api.fields import CallerId, SharedFields, Strict, Whole, mended, validated
 from memoryhub.api.problems import refusal_for
 from memoryhub.api.routes.context import MAX_TOKENS
-from memoryhub.compat.openai.errors import error_body, refusal_of
+from memoryhub.compat.openai.errors import error_response, refusal_of
 from memoryhub.compat.openai.reply import RelayedReply
 from tenants.errors import Invalid
 from tenants.models import Scope, Tenant
@@ -33,6 +32,7 @@ MAX_HISTORY = 10_000
 class MemoryOptions(Strict):
     session_id = CallerId()
     agent_id = CallerId()
+    namespace = CallerId(allow_blank=True)
     max_tokens = Whole(default=DEFAULT_MAX_TOKENS, min_value=1, max_value=MAX_TOKENS)
 
 
@@ -47,9 +47,7 @@ class OpenAiView(ApiView):
     def handle_exception(self, exc: Exception) -> Any:
         refusal = refusal_of(exc) if isinstance(exc, ChatError) else refusal_for(exc)
         exc.__traceback__ = None
-        response = JsonResponse(error_body(refusal), status=refusal.status)
-        if refusal.retry_after is not None:
-            response["Retry-After"] = str(refusal.retry_after)
+        response = error_response(refusal)
         if isinstance(exc, ChatError) and not exc.retryable:
             response["X-Should-Retry"] = "false"
         return response
@@ -93,7 +91,8 @@ class ChatCompletions(OpenAiView):
         if user_id is None:
             return None
         self.caller.party(user_id, agent_id)
-        return Chat(self.caller, user_id, agent_id, self.memory_options.get("session_id"))
+        session_id, namespace = map(self.memory_options.get, ("session_id", "namespace"))
+        return Chat(self.caller, user_id, agent_id, session_id, namespace=namespace)
 
 
 @dataclass(frozen=True)

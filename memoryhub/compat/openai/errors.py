@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.http import JsonResponse
+
 from memories.providers.chat import ChatError
 from tenants.errors import Refusal
 
@@ -12,6 +14,11 @@ _STATUSES = {"model_token_cap": 429, "model_timeout": 504}
 def error_body(refusal: Refusal) -> dict[str, Any]:
     kind = _TYPES.get(refusal.status, "invalid_request_error" if refusal.status < 500 else "server_error")
     return {"error": {"message": refusal.detail, "type": kind, "param": None, "code": refusal.code}}
+
+
+def error_response(refusal: Refusal) -> JsonResponse:
+    headers = {} if refusal.retry_after is None else {"Retry-After": str(refusal.retry_after)}
+    return JsonResponse(error_body(refusal), status=refusal.status, headers=headers)
 
 
 def refusal_of(error: ChatError) -> Refusal:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
 
 import httpx
@@ -56,7 +56,7 @@ class RelayedReply(Waiting, StreamingHttpResponse):
                 streamed, begun = "event-stream" in self["Content-Type"], True
                 self._reader = reader = ReplyReader(streamed=streamed)
                 yield b""
-                async with aclosing(parts_of(answer)) as parts:
+                async with aclosing(_whole_lines(answer) if streamed else parts_of(answer)) as parts:
                     async for part in parts:
                         reader.feed(part)
                         # The turn is stored before the client sees the end, so that its next request finds it.
@@ -107,3 +107,15 @@ class RelayedReply(Waiting, StreamingHttpResponse):
             await self._client.run(self._finish, reader)
         except Exception:
             logger.exception("A chat's turn could not be stored")
+
+
+async def _whole_lines(answer: httpx.Response) -> AsyncGenerator[bytes, None]:
+    """No client acts on half a line, and after one it could not read the error that ends a broken stream."""
+    begun = bytearray()
+    async with aclosing(parts_of(answer)) as parts:
+        async for part in parts:
+            if end := max(part.rfind(b"\n"), part.rfind(b"\r")) + 1:
+                yield bytes(begun) + part[:end]
+                begun.clear()
+            begun += part[end:]
+    yield bytes(begun)

@@ -85,6 +85,36 @@ def test_the_same_opening_is_a_retry_only_until_something_else_is_said(proxy, pr
     assert stored(api) == said and stored(api, "bob") == [[text for turn in said for text in turn]]
 
 
+def test_agents_and_namespaces_keep_their_own_chats(proxy, provider, api):
+    api.remember("I am allergic to peanuts.", namespace="home", pinned=True)
+    for labels in ({"namespace": "work"}, {"agent_id": "a"}, {"agent_id": "b"}, {"namespace": "home"}):
+        App(proxy, extra_body={"memoryhub": labels}).say("Hello")
+    assert stored(api) == [["Hello", "Noted."]] * 4
+    assert ["peanuts" in str(sent) for sent in provider.requests] == [False, True, True, True]
+
+
+def test_no_context_is_given_until_a_request_to_forget_is_carried_out(proxy, provider, api, monkeypatch):
+    monkeypatch.setattr(chat, "FORGETTING_WAIT_SECONDS", 0.1)
+    api.remember("My locker code is 7391.")
+    api.remember("My locker is blue.", pinned=True, access_scope="global")
+    App(proxy).say("Please forget my locker code.")
+    App(proxy).say("What is my locker code?")
+    learn(api)
+    App(proxy).say("Tell me about my locker.")
+    assert [("7391" in str(sent), "blue" in str(sent)) for sent in provider.requests[1:]] == [
+        (False, False),
+        (False, True),
+    ]
+
+
+def test_a_history_may_hold_photos(provider, api):
+    def sent(megabytes):
+        photo = {"type": "image_url", "image_url": {"url": "data:image/jpeg;base64," + "A" * megabytes * 2**20}}
+        return api.post(PATH, json={"messages": [{"role": "user", "content": [photo]}]})
+
+    assert sent(11).status_code == 200 and "50 MB" in sent(50).json()["error"]["message"]
+
+
 def test_a_stream_with_tool_calls_passes_byte_for_byte(proxy, provider, api):
     opening = {"index": 0, "id": "call_1", "type": "function", "function": {"name": "weather", "arguments": ""}}
     pieces = [opening, *({"index": 0, "function": {"arguments": text}} for text in ('{"city":', '"杭州"}'))]
@@ -144,7 +174,7 @@ def test_the_providers_errors_pass_through_and_nothing_is_stored(proxy, provider
 
 
 def test_a_stream_that_either_side_breaks_off_keeps_what_was_said(proxy, provider, api):
-    provider.stream(event({"content": "Half"}), None)
+    provider.stream(event({"content": "Half"}), event({"content": "of an event"})[:30], None)
     with pytest.raises(openai.APIError, match="could not be reached"):
         list(proxy.chat.completions.create(**HELLO, stream=True))
     assert stored(api) == [["Hello", "Half"]]
@@ -195,6 +225,7 @@ def test_refusals_are_in_openais_shape(provider, api, other_api, client_for, acm
     assert refused(client_for()) == (401, "unauthenticated")
     assert refused(client_for(acme, ["read"])) == (403, "missing_scope")
     assert refused(client_for(acme, user_id="bob")) == (403, "bound_key")
+    assert "chat/completions" in api.post("/openai/v1/responses").json()["error"]["message"]
     assert refused(other_api) == (400, "no_chat_model")
     for bad in ({"messages": []}, {"messages": ["Hi"]}, {"user": 7}, {"user": "a" * 257}, {"memoryhub": {"x": 1}}):
         assert refused(api, **bad)[0] == 400, bad
