@@ -11,6 +11,7 @@ from memories.providers.embedder.base import unit_rows
 from memories.shaping.policy import Shape, ShapingPolicy
 from memories.store.vectors import Floats
 from memories.text.key_words import key_words
+from memories.text.other_people import is_about_another, names_a_role
 from memories.visibility.meaning import Meaning
 
 # A wrong field is shown as a fact about the person, so it takes more than a category does.
@@ -39,9 +40,16 @@ def sort_statements(policy: ShapingPolicy, texts: Sequence[str]) -> list[Sorted]
     for number, text in enumerate(texts):
         words, row = key_words(text[:1000]), None if rows is None else rows[number]
         category = _best(policy.categories, words, row, meaning.model, LEAST_FOR_CATEGORY)
-        field = _best(policy.profile_fields, words, row, meaning.model, LEAST_FOR_FIELD)
+        field = _best(_fields_for(policy, text), words, row, meaning.model, LEAST_FOR_FIELD)
         found.append(Sorted(category[1], field[1], max(category[0], field[0])))
     return found
+
+
+def _fields_for(policy: ShapingPolicy, text: str) -> list[Shape]:
+    """A son's shoe size is as like the examples as the user's own. It fits only a field that speaks of such people."""
+    if not is_about_another(text[:1000]):
+        return policy.profile_fields
+    return [one for one in policy.profile_fields if any(map(names_a_role, (one.label, one.description, *one.examples)))]
 
 
 def _best(shapes: list[Shape], words: set[str], row: Floats | None, model: str, least: float) -> tuple[float, str]:

@@ -39,7 +39,8 @@ def test_with_no_model_statements_are_sorted_by_the_examples(api, talk):
         "The amount on my invoice is wrong.",
         "我穿三十九码的鞋。",
         "I am 181 cm tall.",
-        "My sister keeps bees.",
+        "My son wears size 30 shoes.",
+        "我女儿穿三十二码的鞋。",
     ):
         talk.say(text)
     assert api.listed(memory_type="billing_issue") == ["The amount on my invoice is wrong."]
