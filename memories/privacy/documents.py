@@ -7,6 +7,7 @@ from audit.log import Log, audited
 from memories.knowledge.documents import get_document
 from memories.models import Memory, Message, WriteEvent
 from memories.models.document import Document
+from memories.models.imports import Import
 from memories.models.subject import EVERYONE
 from memories.privacy import ledger
 from memories.privacy.exports import withdraw_exports
@@ -43,6 +44,7 @@ def remove_document(log: Log, document_id: UUID) -> Counter[str]:
     passages = Memory.objects.filter(document=document_id)
     # Left behind, these would keep the passages out if the file were sent again.
     WriteEvent.objects.filter(memory__in=passages).delete()
+    Import.objects.filter(tally__document_ids__contains=[str(document_id)]).update(sealed_name="")
     removed = remove_memories(log, list(passages.values_list("id", flat=True)))
     return removed + delete_rows(Document.objects.filter(id=document_id))
 

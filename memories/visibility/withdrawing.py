@@ -9,10 +9,11 @@ from itertools import pairwise
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Func, QuerySet, UUIDField
 from django.utils import timezone
 
-from memories.models import Memory, Message, Origin, Source, Status, Version
+from memories.models import AccessScope, Memory, Message, Origin, Source, Status, Version
+from memories.models.recalls import Recall
 from memories.models.withdrawal import HiddenPassage, Withdrawal
 from memories.text.sameness import same_wording
 from memories.visibility import passages, tracing
@@ -71,13 +72,19 @@ def _withdrawals_of(memories: Sequence[Memory]) -> Iterator[Withdrawal]:
         Message.objects.filter(owner__in={one.owner_id for one in ending}).values_list("owner", flat=True).distinct()
     )
     said = set(Source.objects.filter(memory__in=ending, message__isnull=False).values_list("memory", flat=True))
+    # Whoever was served a shared memory may have been told it, though its owner, such as a team, never talks.
+    shared = [memory.id for memory in ending if memory.access_scope != AccessScope.PRIVATE]
+    recalls = Recall.objects.filter(memory_ids__overlap=shared) if shared else Recall.objects.none()
+    served = set(
+        recalls.values_list(Func("memory_ids", function="unnest", output_field=UUIDField()), flat=True).distinct()
+    )
     corrections = _corrections([memory for memory in memories if memory.version > 1])
     for memory in memories:
         make = partial(_withdrawal, memory)
         yield from (make(Cause.CORRECTED, at, version) for version, at in corrections[memory.id])
         if memory.deleted_at and not (memory.expires_at and memory.expires_at <= memory.deleted_at):
             yield make(Cause.DELETED, memory.deleted_at)
-        if memory.valid_to and memory.owner_id in talking:
+        if memory.valid_to and (memory.owner_id in talking or memory.id in served):
             over = memory.status == Status.SUPERSEDED and memory.valid_to > timezone.now()
             yield make(Cause.SUPERSEDED, memory.updated_at if over else memory.valid_to)
         if memory.expires_at and memory.id in said:

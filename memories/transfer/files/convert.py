@@ -10,7 +10,8 @@ import sys
 from contextlib import closing
 from typing import Any
 
-_STYLES = "p[style-name='Title'] => h1:fresh"
+_STYLES = "p[style-name='Title'] => h0:fresh"  # above the first level of headings
+_SHORT_PAGE = 80
 
 
 def pdf(content: bytes, most_pages: int) -> dict[str, Any]:
@@ -24,11 +25,20 @@ def pdf(content: bytes, most_pages: int) -> dict[str, Any]:
         raise
     if len(document) > most_pages:
         return {"refused": "pages"}
-    pages = []
+    pages, pictures = [], []
     for page in document:
         with closing(page):
             pages.append(page.get_textpage().get_text_range())
-    return {"pages": pages}
+            pictures.append(len(pages[-1]) < _SHORT_PAGE and _is_a_picture(page))
+    return {"pages": pages, "pictures": pictures}
+
+
+def _is_a_picture(page: Any) -> bool:
+    import pypdfium2
+
+    boxes = (image.get_bounds() for image in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(covered > page.get_width() * page.get_height() / 3)
 
 
 def docx(content: bytes) -> dict[str, Any]:

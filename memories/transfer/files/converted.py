@@ -22,7 +22,12 @@ _WRAPPED_CHINESE = re.compile(r"(?<=.{14}[\u3040-\u30ff\u4e00-\u9fff，、])\n(?
 
 
 def pdf_pages(part: Part) -> list[str]:
-    pages = (_UNSEEN.sub("", page) for page in _convert(part, "pdf")["pages"])
+    """A scanner's app stamps its name on each page. That is no text of the document's, so such pages come empty."""
+    converted = _convert(part, "pdf")
+    stamps = {"".join(filter(str.isalpha, page)) for page in converted["pages"]} - {""}
+    if all(converted["pictures"]) and len(stamps) <= 1:
+        return [""] * len(converted["pages"])
+    pages = (_UNSEEN.sub("", page) for page in converted["pages"])
     pages = (_LOOK_ALIKE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), page) for page in pages)
     return [_WRAPPED_CHINESE.sub("", page) for page in pages]
 

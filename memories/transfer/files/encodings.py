@@ -41,7 +41,7 @@ def detect_encoding(file: IO[bytes]) -> str:
             return "utf-8"  # a damaged row fails alone, and does not change how the others are read
     guess = chardet.detect(sample, include_encodings=_DETECTED, compat_names=False)
     if guess["encoding"] is None:
-        raise UnreadableFile("The file is not text, a ZIP archive or an XLSX workbook.")
+        raise UnreadableFile("The file is not text, PDF, DOCX, XLSX or ZIP. Text in a picture is not read.")
     if guess["confidence"] < _LEAST_CONFIDENCE:
         raise UnreadableFile("The file's encoding can't be worked out. Save it as UTF-8, or name the encoding.")
     return guess["encoding"]

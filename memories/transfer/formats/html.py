@@ -9,7 +9,7 @@ from lxml import etree
 from memories.transfer.formats.documents import HEADING_CHARACTERS, Heading
 from memories.transfer.records import UnreadableFile
 
-_LEVELS = {f"h{level}": level for level in range(1, 7)}
+_LEVELS = {f"h{level}": level for level in range(7)}  # a DOCX's title comes as h0
 _UNSEEN = {"title", "script", "style", "template", "noscript", "nav", "svg", "iframe", "select", "button", "xml"}
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _PARAGRAPHS = {"p", "pre", "blockquote", "table", "ul", "ol", "dl", "figure", "hr", "address", *_LEVELS}

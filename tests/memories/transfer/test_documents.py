@@ -1,8 +1,12 @@
 """Documents as sources: reading them, citing them, replacing them and erasing them."""
 
+import re
+
 import pytest
 
 from memories.models import Memory
+from memories.models.imports import Import
+from memories.recall.log import flush_recalls
 from memories.transfer import limits
 from memories.transfer.records import TooBig, UnreadableFile
 from tenants.scope import tenant_scope
@@ -36,20 +40,26 @@ def test_a_web_page_gives_what_its_reader_sees():
 def test_a_word_file_gives_its_text_with_tracked_changes_accepted():
     changed = run("The cap is ") + "<w:del><w:r><w:delText>10</w:delText></w:r></w:del>" + f"<w:ins>{run('12')}</w:ins>"
     row = "".join(f"<w:tc>{paragraph(run(cell))}</w:tc>" for cell in ("上海", "&lt;600"))
-    file = docx(paragraph(run("报销"), "1"), paragraph(changed), f"<w:tbl><w:tr>{row}</w:tr></w:tbl>")
-    assert contents(file, "a.docx") == ["报销\n\nThe cap is 12\n\n上海 | <600"]
+    headings = paragraph(run("手册"), "a3") + paragraph(run("报销"), "1")
+    file = docx(headings, paragraph(changed), f"<w:tbl><w:tr>{row}</w:tr></w:tbl>")
+    assert contents(file, "a.docx") == ["手册 > 报销\n\nThe cap is 12\n\n上海 | <600"]
+
+
+def test_slides_on_pictures_are_no_scan():
+    assert contents(pdf("Our plan", "Open in May", scanned=True), "a.pdf") == ["Our plan", "Open in May"]
 
 
 @pytest.mark.parametrize(
     ("content", "name", "cause"),
     [
         (pdf("", "2"), "scan.pdf", "OCR"),
+        (pdf("Scanned with an app 1", "Scanned with an app 2", scanned=True), "scan.pdf", "OCR"),
         (b"%PDF-1.4 and no more", "a.pdf", "damaged"),
         (zipped({"word/document.xml": "<w:doc"}), "a.docx", "damaged"),
         ("<html><img src=a.png></html>", "a.html", "no text"),
         ("<div>" * 5000 + "Deep", "a.html", "nested"),
     ],
-    ids=["scan", "pdf", "docx", "picture", "deep"],
+    ids=["scan", "stamped", "pdf", "docx", "picture", "deep"],
 )
 def test_what_cannot_be_read_says_why(content, name, cause):
     with pytest.raises(UnreadableFile, match=cause):
@@ -156,6 +166,17 @@ def test_a_teams_document_has_one_current_version(api, acme, client_for):
     assert bob.ok("GET", path)["passage_count"] == 2
 
 
+def test_a_teams_new_version_hides_what_the_assistant_quoted_of_the_old(api):
+    api.ok("PUT", "/v1/teams/ops/members", {"user_ids": ["alice"]})
+    sent(api, handbook(), team_id="ops")
+    talk = Talk(api, "alice", "s")
+    assert "20 days" in talk.context_text("How many days of leave?")
+    flush_recalls()
+    talk.say("How many days of leave?", {"role": "assistant", "content": "Staff get 20 days of leave."})
+    sent(api, handbook(25), team_id="ops")
+    assert re.findall(r"\d+ days", talk.context_text("How many days of leave?")) == ["25 days"]
+
+
 def test_deleting_a_document_erases_every_version_and_hides_its_quotations(api, acme):
     sent(api, handbook(more="# Safe\nThe safe's code is QX-7731."), **ALICE)
     talk = Talk(api, "alice", "s")
@@ -167,6 +188,7 @@ def test_deleting_a_document_erases_every_version_and_hides_its_quotations(api, 
     api.ok("DELETE", f"/v1/documents/{document_id}")
     with tenant_scope(acme):
         assert not Memory.objects.filter(origin="imported").exists()
+        assert not Import.objects.exclude(sealed_name="").exists()
     assert "7731" not in talk.context_text("What is the safe's code?")
     assert api.ok("GET", "/v1/audit/verify")["valid"]
     assert counts(sent(api, handbook(), **ALICE)) == (2, 0, 0)
