@@ -33,10 +33,11 @@ READERS = {
     "GET v1/sessions/*/messages": ALICE | {"visible": True},
     "GET v1/profile": ALICE,
     "GET v1/entities": ALICE,
+    "GET v1/documents": ALICE,
 }
 NOT_READERS = {
     "the record of one thing, asked for by its id": """
-        v1/memories/* v1/memories/*/versions v1/messages/*/decisions mem0/v1/memories/*/history
+        v1/memories/* v1/memories/*/versions v1/messages/*/decisions mem0/v1/memories/*/history v1/documents/*
     """,
     "what the agent wrote for itself, read back by its own route": """
         v1/sessions/*/state v1/agents/*/environment v1/skills v1/skills/* v1/skills/*/versions v1/skills/*/outcomes
@@ -44,7 +45,7 @@ NOT_READERS = {
     "ids and counts": "v1/hidden-passages v1/jobs v1/portal-links v1/users mem0/v1/entities openai/v1/models",
     "read below by its own client, or through the same code as one that is": """
         mem0/v3/memories mem0/v3/memories/search mem0/v1/memories/* mem0/v1/events v1/entities/*
-        api/memory/recall api/session/context openai/v1/chat/completions
+        api/memory/recall api/session/context openai/v1/chat/completions v1/documents/*/passages
     """,
 }
 
