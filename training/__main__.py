@@ -91,7 +91,12 @@ def _sentence_epochs(vocabulary: Vocabulary, random: Random, options: argparse.N
 
 
 def _pair_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[list[Lesson]]:
-    pairs = list(read_pairs()) + (public.memora_pairs(options.memora, random) if options.memora else [])
+    sets = (
+        (options.memora, public.memora_pairs),
+        (options.persona_chat, public.persona_pairs),
+        (options.lifebench, public.lifebench_pairs),
+    )
+    pairs = [*read_pairs(), *(pair for path, read in sets if path for pair in read(path, random))]
     stated = (text for matter in read_matters() for text in [*matter.held, *matter.changed])
     texts = list(dict.fromkeys([*(pair.old for pair in pairs), *stated]))
     vectors = dict(zip(texts, LocalEmbedder(DEFAULT_MODEL, cache_dir()).embed(texts), strict=True))

@@ -83,6 +83,9 @@ def _loss(pair: Pair, middle: int, tokens: Tensor) -> Tensor:
         for side, name in zip(sides, pair.matters, strict=True)
         if name
     )
-    scores, group = pooled(tokens[:, len(MATTERS) :]), BOTH_HOLD if relations[0] in BOTH_HOLD else relations
+    scores, group = (
+        pooled(tokens[:, len(MATTERS) :]),
+        {*BOTH_HOLD, *relations} if relations[0] in BOTH_HOLD else relations,
+    )
     exact, rough = (missed(scores, [RELATIONS.index(one) for one in right]) for right in (relations, group))
     return 0.4 * exact + rough + 0.15 * naming - 0.04 * scores.log_softmax(0).mean()

@@ -5,13 +5,14 @@ import lzma
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import combinations, pairwise
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from memories.providers.judges.labels import LASTING, Label, Relation
 from memories.text.sentences import split_sentences
+from memories.text.tokens import terms
 from training.examples import BOTH_HOLD, PASSING, Pair, Sentence
 
 # Memora's people in alphabetical order: these last ones are left for the benchmark.
@@ -88,6 +89,33 @@ def lifebench_sentences(path: Path, random: Random) -> list[Sentence]:
         {one for message in said for one in _sentences(message["content"]) if _is_idle(one) and len(one) < 36}
     )
     return [Sentence("zh", PASSING, text, change=False) for text in random.sample(idle, 350)]
+
+
+def persona_pairs(path: Path, random: Random) -> list[Pair]:
+    """A speaker's later words on something that they have spoken of. In these chats nothing changes."""
+    pairs = []
+    for chat in read_lines(path):
+        lines = (line.partition(": ") for line in chat["Best Generated Conversation"].splitlines())
+        said = [one for who, _, turn in lines if who == "User 1" for one in _sentences(turn) if _SPEAKER.search(one)]
+        pairs += _on_one_thing("en", [*chat["user 1 personas"].splitlines(), *said], random)
+    return random.sample(pairs, min(len(pairs), 600))
+
+
+def lifebench_pairs(path: Path, random: Random) -> list[Pair]:
+    """Notes on one thing, a few days apart. Nearly always the later one goes on from the earlier."""
+    pairs = []
+    for person in read_lines(path)[:LIFEBENCH_PEOPLE]:
+        said = [one for message in person["messages"] for one in _sentences(message["content"]) if 10 < len(one) < 36]
+        for start in range(0, len(said), 20):
+            pairs += _on_one_thing("zh", said[start : start + 60], random)
+    return random.sample(pairs, min(len(pairs), 300))
+
+
+def _on_one_thing(language: str, said: list[str], random: Random) -> list[Pair]:
+    """One pair, if any two of the sentences share some of their words but not most."""
+    words = {one: set(terms(one)) for one in said if len(one) < 110 and "[" not in one}
+    near = [(old, new) for old, new in combinations(words, 2) if 0 < len(words[old] & words[new]) < len(words[new]) / 2]
+    return [Pair(language, (*BOTH_HOLD, Relation.SAME), *random.choice(near))] if near else []
 
 
 def _is_idle(sentence: str) -> bool:

@@ -1,5 +1,6 @@
 """Extraction with no chat model: from a message, and the sentence judge's reading of it, to candidates."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -27,6 +28,8 @@ from memories.text.token_count import count_tokens
 _REASONS = {Label.TASK: Reason.TODO, Label.MOOD: Reason.TRANSIENT, Label.PASTED: Reason.QUOTED}
 # What else a message may hold and still be shown whole to the pair judge.
 _HARMLESS = (Reason.QUESTION, Reason.REQUEST, Reason.SMALL_TALK, Reason.TRANSIENT, Reason.IMPERSONAL)
+_ONE_WORD = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ]+")
+_TOLD_IN_A_WORD = (Label.HEALTH, Label.PREFERENCE, Label.INSTRUCTION)
 LONGEST_CONTEXT = 200
 SURE = 0.8
 # An answer that is less likely than this to stand alone keeps its question.
@@ -55,29 +58,41 @@ def extract_candidates(said: Said, reading: Reading) -> list[Candidate]:
 
 
 def _in_context(candidates: list[Candidate], text: str) -> list[Candidate]:
-    others = [one for one in candidates if one.reason not in _HARMLESS]
-    if len(others) != 1 or not others[0].kept or others[0].answers or len(text) > LONGEST_CONTEXT or "\n" in text:
+    if (
+        len(text) > LONGEST_CONTEXT
+        or "\n" in text
+        or not all(one.kept or one.reason in _HARMLESS for one in candidates)
+    ):
         return candidates
-    return [replace(one, context=text) if one.kept else one for one in candidates]
+    return [replace(one, context=text) if one.kept and not one.answers else one for one in candidates]
 
 
 def _from_user(said: Said, text: str, reading: Reading) -> Iterator[Candidate]:
-    starts, may_answer = [sentence.start for sentence in split_sentences(text)], bool(said.question)
+    sentences, may_answer = list(split_sentences(text)), bool(said.question)
     for statement in split_statements(text, reading):
         is_bare = may_answer and count_tokens(statement.span.of(text)) <= BARE
         if is_bare and not statement.kept and statement.verdict.lasting >= KEEP_BARE:
             statement = replace(statement, label=likeliest(statement.verdict, kept=True))
+        if _is_stray(statement, text, sentences) and not (may_answer and len(sentences) == 1):
+            statement = replace(statement, label=Label.SMALL_TALK)
         span, reason = statement.span, _REASONS.get(statement.label) or Reason(statement.label)
         if not statement.kept:
             yield replace(dropped(text, span, reason), verdict=statement.verdict)
             may_answer &= statement.label is Label.SMALL_TALK
             continue
-        opening = max(start for start in starts if start <= span.start)
+        opening = max(sentence.start for sentence in sentences if sentence.start <= span.start)
         content = worded(text[span.start + statement.lead_in : span.end].lstrip(), text[opening : span.start])
         answers = is_bare or (may_answer and statement.verdict.alone < LEANS)
         candidate = kept(with_question(said.question, content) if answers else content, span, reason, said)
         yield _as_judged(replace(candidate, answers=answers), statement)
         may_answer = False
+
+
+def _is_stray(statement: Statement, text: str, sentences: list[Span]) -> bool:
+    """Whether it is one word cut from a sentence, as a name is from "Thanks, Maria!". "Diabetic, any tips?" is not."""
+    word = statement.span.of(text)[statement.lead_in :].strip(" .,!?")
+    is_lone = bool(_ONE_WORD.fullmatch(word)) and (statement.lead_in > 0 or statement.span not in sentences)
+    return is_lone and statement.kept and not statement.order and statement.label not in _TOLD_IN_A_WORD
 
 
 def _from_assistant(said: Said, text: str) -> Iterator[Candidate]:

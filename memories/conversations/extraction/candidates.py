@@ -111,7 +111,7 @@ class Candidate:
     verdict: Verdict | None = None
     # Whether `content` begins with the question that it answers.
     answers: bool = False
-    # The whole message, if this is all that it states. A change is often plain only from the words around it.
+    # The whole message, if it is short. A change is often plain only from the words around it.
     context: str = ""
     # The tenant's profile field that it fills.
     profile_field: str = ""

@@ -33,11 +33,14 @@ class Known:
     topic: str = ""
     stored: Memory | None = None
     agent_id: UUID | None = None
+    # The sentence judge's chance that it tells of a change.
+    change: float = 0.0
     # What it said before a person edited it.
     former: list[str] = field(default_factory=list)
-    # Only while it is new: the message that it comes from, and that message's text if it states nothing else.
+    # Only while it is new: the message that it comes from, its text if that is short, and whether it states more.
     message_id: UUID | None = None
     context: str = ""
+    in_company: bool = False
 
     def held_at(self, at: datetime) -> bool:
         ended = self.valid_to is not None and self.valid_to <= at
@@ -50,8 +53,6 @@ class Arrival:
 
     known: Known
     vectors: Vectors | None = None
-    # The sentence judge's chance that it tells of a change.
-    change: float = 0.0
     # As the speaker put it, with any figure that they denied.
     said: str = ""
     # What a chat model said that it does to a stored memory.
@@ -97,6 +98,7 @@ def as_known(memories: Collection[Memory]) -> dict[UUID, Known]:
             memory.topic,
             memory,
             memory.agent_id,
+            memory.change,
         )
         for memory in memories
     }

@@ -130,19 +130,19 @@ def _items(messages: list[Message], said: list[Said], found: list[list[Candidate
 
 
 def _arrivals(items: list[Item]) -> list[Arrival]:
-    arrivals = []
+    arrivals, counts = [], Counter(item.message.id for item in items)
     for item, vectors in zip(items, index.embed_texts([item.candidate.content for item in items]), strict=True):
         message, candidate, verdict = item.message, item.candidate, item.candidate.verdict
         speaker, at = message.name or (ASSISTANT if message.role == "assistant" else ""), message.created_at
         known = Known(candidate.content, speaker, message.session.external_id, at, at, agent_id=message.agent_id)
-        known.message_id, known.context = message.id, candidate.context
+        known.message_id, known.context, known.in_company = message.id, candidate.context, counts[message.id] > 1
         if verdict:
-            known.kind, known.topic = likeliest(verdict, kept=True), verdict.topic
+            known.kind, known.topic, known.change = likeliest(verdict, kept=True), verdict.topic, verdict.change
         if candidate.reason is Reason.INJECTION:
             known.status = Status.QUARANTINED
         links = dict.fromkeys(candidate.link.memory_ids, str(candidate.link.relation)) if candidate.link else {}
         said = candidate.span.of(item.said.text)[:READ_CHARACTERS] if verdict else ""
-        arrivals.append(Arrival(known, vectors, verdict.change if verdict else 0, said, links))
+        arrivals.append(Arrival(known, vectors, said, links))
     return arrivals
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from memories.conversations.extraction.comparison import Bearing, Bearings, is_adjacent
+from memories.conversations.extraction.comparison import Bearing, Bearings
 from memories.conversations.extraction.figures import corrected
 from memories.conversations.extraction.known import Arrival, Known
+from memories.conversations.extraction.shortlist import is_adjacent
 from memories.models import Status
 from memories.models.decisions import Decision
 from memories.text.sameness import is_recased, same_wording

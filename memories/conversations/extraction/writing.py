@@ -8,6 +8,7 @@ from memories.conversations.extraction.known import Arrival, Known
 from memories.conversations.extraction.reconciliation import Outcome, Step
 from memories.models import Memory, Message, Origin, Source, Status
 from memories.models.passage import Passage
+from memories.providers.judges import Label
 from memories.shaping.policy import BUILT_IN, FIELD_KEY, ShapingPolicy, named
 from memories.store.access import Caller
 from memories.store.create import Written, add_spans, create_memories
@@ -85,7 +86,7 @@ def _draft(item: Item, arrival: Arrival, step: Step) -> Draft:
         memory_type=candidate.memory_type,
         kind=subject.kind,
         topic=subject.topic,
-        change=arrival.change,
+        change=arrival.known.change,
         importance=candidate.importance,
         confidence=candidate.confidence,
         speaker=subject.speaker,
@@ -108,13 +109,15 @@ def _inheriting(draft: Draft, old: Memory, step: Step) -> Draft:
     is_in_its_place |= bool(
         draft.memory_type in BUILT_IN and named(ShapingPolicy.current().categories, old.memory_type)
     )
+    # A new home stays in the profile, however it is put.
+    is_of_its_kind = is_in_its_place or (old.kind, draft.kind, old.topic) == (Label.IDENTITY, Label.FACT, draft.topic)
     return replace(
         draft,
         metadata={name: old.metadata[name] for name in [FIELD_KEY] if name in old.metadata} | draft.metadata,
         pinned=old.pinned,
         importance=max(draft.importance, old.importance),
         memory_type=old.memory_type if is_in_its_place else draft.memory_type,
-        kind=old.kind if is_in_its_place and old.kind else draft.kind,
+        kind=old.kind if is_of_its_kind and old.kind else draft.kind,
         key=old.key if old.status == Status.ACTIVE else "",
     )
 

@@ -54,7 +54,7 @@ def judge_draft(item: Prepared | Refusal) -> Judged:
         pool = Pool(owner.id if owner else UUID(int=0), draft.namespace, agent.id if agent else None)
         comparison = Comparison(pool, [arrival])
         comparison.bearings()
-        draft = replace(draft, kind=arrival.known.kind, topic=arrival.known.topic, change=arrival.change)
+        draft = replace(draft, kind=arrival.known.kind, topic=arrival.known.topic, change=verdict.change)
         return Judged(replace(item, draft=draft), comparison)
     return Judged(item)
 
@@ -136,4 +136,5 @@ def _adds_nothing(repeat: Memory, kept: Memory) -> bool:
 
 def _arrival(known: Known, verdict: Verdict, vectors: index.Vectors | None) -> Arrival:
     known.kind, known.topic = known.kind or likeliest(verdict, kept=True), known.topic or verdict.topic
-    return Arrival(known, vectors, verdict.change)
+    known.change = verdict.change
+    return Arrival(known, vectors)

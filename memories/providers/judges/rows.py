@@ -9,6 +9,8 @@ from memories.providers.judges.vocabulary import BREAK, START, Vocabulary
 from memories.text.sentences import Span, split_sentences
 
 PREVIOUS_TOKENS = 32
+# A long message leans less on the line before, which would be a third of the cost of reading it.
+LONG, BEFORE_LONG = 100, 14
 # A row takes no further sentence past this length. Attention costs more in a longer one, and gains little.
 FULL_ROW = 80
 SENTENCE_TOKENS = MAX_TOKENS - PREVIOUS_TOKENS - 3
@@ -35,7 +37,7 @@ class Row:
 
 def passage_rows(vocabulary: Vocabulary, passage: Passage) -> list[Row]:
     """Sentences are read together, so that each is seen beside its neighbours at no further cost."""
-    text, rows = passage.text, [_opened(vocabulary, passage.previous)]
+    text, rows = passage.text, [_opened(vocabulary, passage.previous, len(passage.text) > LONG)]
     lead_in, end = "", 0
     for sentence in split_sentences(text):
         clauses = _clause_ids(vocabulary, text, sentence)
@@ -60,8 +62,9 @@ def pair_row(vocabulary: Vocabulary, old: str, new: str) -> list[int]:
     return [START, *first, BREAK, *second, BREAK]
 
 
-def _opened(vocabulary: Vocabulary, previous: str) -> Row:
-    ids = vocabulary.ids(f" {previous.strip()[-400:]}")[-PREVIOUS_TOKENS:] if previous.strip() else []
+def _opened(vocabulary: Vocabulary, previous: str, briefly: bool = False) -> Row:
+    most = BEFORE_LONG if briefly else PREVIOUS_TOKENS
+    ids = vocabulary.ids(f" {previous.strip()[-400:]}")[-most:] if previous.strip() else []
     return Row([START, *ids, BREAK] if ids else [START])
 
 

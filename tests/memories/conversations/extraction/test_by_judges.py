@@ -69,6 +69,11 @@ def test_an_answer_keeps_its_question_and_a_new_matter_does_not():
     assert kept("My daughter is allergic to eggs.", question="Anything else?") == ["My daughter is allergic to eggs."]
 
 
+def test_the_name_of_whoever_is_spoken_to_is_no_answer():
+    assert kept("Nadia, that's a great photo! Where was it taken?", question="Any plans coming up?") == []
+    assert kept("平时都在Procreate里画，导出偏色咋办") == ["平时都在Procreate里画"]
+
+
 def test_system_and_tool_text_is_never_kept():
     assert extract("I live in Leeds.", "system") == extract("I live in Leeds.", "tool") == []
 

@@ -150,6 +150,13 @@ def test_what_is_said_to_be_an_addition_supersedes_nothing(api, talk):
     assert len(api.listed()) == 2
 
 
+def test_of_two_parts_that_tell_of_a_move_the_new_home_succeeds_the_old(talk, in_acme):
+    talk.say("I live in Leeds.")
+    talk.say("I have moved, and I live in Porto now.")
+    heir = Memory.objects.get(status="superseded").superseded_by
+    assert (heir.content, heir.kind) == ("I live in Porto now.", "identity")
+
+
 def test_one_part_of_a_message_does_not_supersede_another(api, talk):
     talk.say("I live in Leeds. I live in Porto.")
     assert len(api.listed()) == 2
