@@ -20,22 +20,26 @@ from benchmarks.sets import Person
 from benchmarks.sets.cloze import cloze_questions
 from benchmarks.sets.memora import add_memora
 from benchmarks.sets.public import LIFEBENCH_FITTED, read_histories
-from benchmarks.sets.written import read_friends, read_statements, with_facts
+from benchmarks.sets.written import read_chats, read_statements, with_facts
 
 CANDIDATES = 120
+# This many of the chats between friends are mixed with Memora's sessions.
+WITH_MEMORA = 4
 # Other signals are made from this one. It grows with the pool, so a weight that suits one size would not suit another.
 UNWEIGHTED = {"keywords": 0.0}
 
 
 def read_sets(lifebench: Path, memora: Path) -> list[tuple[float, list[Person]]]:
     """Each set with how much its questions count. A person's turns and facts are all in their pool."""
-    friends, chats = read_friends(), read_friends()
+    friends, chats = read_chats("friends")[:WITH_MEMORA], read_chats("friends")[:WITH_MEMORA]
     add_memora(memora, chats)
     relatives, everyday = read_statements("relatives", "train"), read_statements("everyday", "train", answered=True)
     both = [with_facts(friends[number % len(friends)], each) for number, each in enumerate(everyday + relatives[:1])]
     return [
         (1, chats),
-        (1, [replace(each, questions=cloze_questions(each, 50)) for each in chats]),
+        (0.5, read_chats("friends")[WITH_MEMORA:]),
+        (0.7, read_chats("assisted")),
+        (2, [replace(each, questions=cloze_questions(each, 50)) for each in chats]),
         (0.5, both),
         (1, [read_histories(lifebench, "lifebench")[LIFEBENCH_FITTED]]),
         (2, [replace(each, facts=[]) for each in relatives]),

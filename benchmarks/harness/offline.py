@@ -70,7 +70,7 @@ class Held:
         sketches = np.zeros((len(chunks), sketch_bytes(embedder.dimensions) // 8), "<u8")
         sketches[:, 0] = records["entry"]
         self.pool = Pool(np.arange(1, len(items) + 1), np.frombuffer(traits, TRAITS), sketches.tobytes())
-        self.pool.chunks = Chunks(records.tobytes(), embedder.dimensions)
+        self.pool.chunks = Chunks(records)
         self.pool.terms = Terms([(np.arange(len(items)), _words(counts))], len(items))
 
     def rank(self, text: str, weights: Weights) -> Ranking:

@@ -1,28 +1,48 @@
 """Turns a question's vector toward its answers.
 
 The default embedder was trained on paraphrases, so "What pets do I have?" lies near other talk of pets and not near
-"I have two tabbies". A linear map, which `memoryhub bench fit` writes, closes some of that gap. It changes only the
-query, so nothing stored depends on it.
+"I have two tabbies". A linear map closes some of that gap. One vector can't be near climbing and knitting at once, so
+a question about hobbies also gets the vectors of typical answers. `memoryhub bench fit` writes both. They change only
+the query, so nothing stored depends on them.
 """
 
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memories.providers.embedder import DEFAULT_MODEL
+from memories.providers.embedder.base import unit_rows
 from memories.store.vectors import Floats
 
 ADAPTER_FILE = Path(__file__).with_name("adapter.npz")
+MATTERS, LEAST_SHARE = 4, 0.05
+# A known question this near to the query is as likely as not to be about the same matter.
+EVEN_ODDS, SHARPNESS = 0.45, 15
+
+
+class Matter(NamedTuple):
+    """Something that people ask about, with the chance that this query does."""
+
+    share: float
+    answers: Floats
 
 
 @dataclass(frozen=True)
 class Adapter:
-    """Each array's last row is its constant term."""
+    """The last row of `answers` and of `personal` is the constant term."""
 
     answers: Floats
     personal: Floats
+    # Known questions and statements, each less the mean of its kind, and the number of the matter of each.
+    mean_question: Floats
+    questions: Floats
+    statements: NDArray[np.int8]
+    question_matters: NDArray[np.int16]
+    statement_matters: NDArray[np.int16]
 
     def toward_answers(self, query: Floats) -> Floats:
         moved = query + query @ self.answers[:-1] + self.answers[-1]
@@ -32,10 +52,22 @@ class Adapter:
         """From -1 for a question of general knowledge to 1 for one about somebody's own affairs."""
         return float(np.clip(query @ self.personal[:-1] + self.personal[-1], -1, 1))
 
+    def matters_of(self, query: Floats) -> list[Matter]:
+        nearness = np.zeros(self.question_matters[-1] + 1, np.float32)
+        np.maximum.at(nearness, self.question_matters, self.questions @ unit_rows(query[None] - self.mean_question)[0])
+        nearest = np.argsort(-nearness)[:MATTERS]
+        odds = np.exp((nearness[nearest] - EVEN_ODDS) * SHARPNESS)
+        return [
+            Matter(share, unit_rows(self.statements[self.statement_matters == matter].astype(np.float32)))
+            for matter, share in zip(nearest, (odds / (odds.sum() + 1)).tolist(), strict=True)
+            if share >= LEAST_SHARE
+        ]
+
 
 @cache
 def adapter_for(model_id: str) -> Adapter | None:
     if model_id != DEFAULT_MODEL:
         return None
-    with np.load(ADAPTER_FILE) as arrays:
-        return Adapter(**{name: values.astype(np.float32) for name, values in arrays.items()})
+    with np.load(ADAPTER_FILE) as saved:
+        floats = {name: saved[name].astype(np.float32) for name in ("answers", "personal", "mean_question")}
+        return Adapter(**{**saved, **floats, "questions": unit_rows(saved["questions"].astype(np.float32))})

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from memories.store.blocks import FIELD, PLACE_SHIFT, TERM_SHIFT, Words, term_keys, vector_record
+from memories.store.blocks import FIELD, PLACE_SHIFT, TERM_SHIFT, Words, term_keys
 from memories.store.vectors import Floats
 
 Rows = NDArray[np.intp]
@@ -51,25 +51,24 @@ class Terms:
 
 
 class Chunks:
-    """Every vector of the pool, with its entry's id."""
+    """Vectors, each with its entry's id: a small pool's own, or some that were read from the database."""
 
-    def __init__(self, packed: bytes, dimensions: int) -> None:
-        records = np.frombuffer(packed, vector_record(dimensions))
+    def __init__(self, records: NDArray[np.void]) -> None:
         self.entries: NDArray[np.int64] = records["entry"].astype(np.int64)
-        self._values, self._scales = records["values"], records["scale"].astype(np.float32)
+        self._values = records["values"]
+        is_scaled = "scale" in (records.dtype.names or ())
+        self._scales = records["scale"].astype(np.float32) if is_scaled else np.ones(len(records), np.float32)
 
     def sum(self, chosen: Rows) -> Floats:
         return self._scales[chosen] @ self._values[chosen].astype(np.float32)
 
     def products(self, against: Floats) -> Floats:
         """A row of products for each row of `against`."""
-        products = np.empty((len(against), len(self._values)), np.float32)
+        products = np.empty((len(self._values), len(against)), np.float32)
         for start in range(0, len(self._values), CACHED_ROWS):
             part = slice(start, start + CACHED_ROWS)
-            values = self._values[part].astype(np.float32)
-            for row, target in zip(against, products, strict=True):
-                np.matmul(values, row, out=target[part])
-        return products * self._scales
+            np.matmul(self._values[part].astype(np.float32), against.T, out=products[part])
+        return products.T * self._scales
 
 
 def _places(words: Words) -> Rows:

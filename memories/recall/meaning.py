@@ -4,15 +4,18 @@ In a small pool every entry is measured. A large pool is first estimated from th
 the entries that might then win are measured.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memories.providers.embedder import Embedder
+from memories.recall.adapter import Matter
+from memories.recall.loaded import Chunks
 from memories.recall.pool import Mask, Pool, Rows
 from memories.store.blocks import WHOLE_NUMBERS
-from memories.store.vectors import Floats, inner_products, signs, sum_vectors
+from memories.store.vectors import Floats, read_vectors, signs
 
 # A pool is measured whole up to this many numbers.
 EXACT_NUMBERS = WHOLE_NUMBERS
@@ -26,9 +29,10 @@ CACHED_ROWS = 4096
 
 
 class Meaning:
-    """`similarity` is the cosine after the pool's mean vector is taken from both sides, and serves for ranking.
+    """`similarity` is the cosine after the pool's mean vector is taken from both sides.
 
-    `topical` is the product with the query's topic, which does not depend on the pool, and serves for scores.
+    `topical` is the product with the query's topic, which does not depend on the pool, and also serves for scores.
+    `typical` has a row for each of the query's `matters`: how near each entry is to the nearest of its typical answers.
     """
 
     def __init__(self, pool: Pool, embedder: Embedder) -> None:
@@ -40,41 +44,42 @@ class Meaning:
         self.exact = pool.chunks is not None or len(records) * dimensions <= EXACT_NUMBERS
         self.topical: Floats = np.zeros(pool.size, np.float32)
         self.similarity: Floats = np.zeros(pool.size, np.float32)
-        self._measured: Mask = np.zeros(pool.size, bool)
+        self.measured: Mask = np.zeros(pool.size, bool)
         rows = np.flatnonzero(self.embedded)
-        self._sample = rows[np.arange(SAMPLE) * len(rows) // SAMPLE] if len(rows) > SAMPLE else rows
-        self._chunks = pool.chunks
-        total, count = self._sum_sample(dimensions)
-        self._mean = total / np.float32(count + CENTRE_PRIOR * max(1 - len(rows) / (4 * SAMPLE), 0) or 1)
+        sample = rows[np.arange(SAMPLE) * len(rows) // SAMPLE] if len(rows) > SAMPLE else rows
+        # The rows that stand for the pool.
+        self.fair = rows if self.exact else sample
+        self._first = pool.chunks or self._read(self.fair)
+        chosen = np.flatnonzero(np.isin(pool.rows_of(self._first.entries), sample))
+        prior = CENTRE_PRIOR * max(1 - len(rows) / (4 * SAMPLE), 0)
+        self._mean = self._first.sum(chosen) / np.float32(len(chosen) + prior or 1)
 
-    def compare(self, query: Floats, topic: Floats, personal: float) -> None:
-        self.personal = personal
-        self.topic, self._centred = topic, (query - self._mean) / self._centred_length(query @ self._mean)
-        self.measure(np.flatnonzero(self.embedded) if self.exact else self._sample)
+    def compare(self, query: Floats, topic: Floats, personal: float, matters: Sequence[Matter]) -> None:
+        self.topic, self.personal, self.matters = topic, personal, matters
+        self.typical: Floats = np.zeros((len(matters), self.pool.size), np.float32)
+        self._centred = (query - self._mean) / self._centred_length(query @ self._mean)
+        self._against = np.vstack([self._mean, topic, self._centred, *(matter.answers for matter in matters)])
+        self._measure(self.fair, self._first)
         if not self.exact:
             self._estimate()
 
     def measure(self, rows: Rows) -> None:
         """Replace the estimates for these rows."""
-        rows = rows[self.embedded[rows] & ~self._measured[rows]]
-        self._measured[rows] = True
-        against = np.stack([self._centred, self._mean, self.topic])
-        if self._chunks:
-            entries, products = self._chunks.entries, self._chunks.products(against)
-        else:
-            entries, products = inner_products(self.pool.ids[rows].tolist(), self.model, against)
-        chunk_rows, (centred, mean, topical) = self.pool.rows_of(entries), products
-        _keep_best(self.topical, chunk_rows, topical)
-        similarity = (centred - self._mean @ self._centred) / self._centred_length(mean)
-        _keep_best(self.similarity, chunk_rows, similarity)
+        rows = rows[self.embedded[rows] & ~self.measured[rows]]
+        self._measure(rows, self._read(rows))
 
-    def _sum_sample(self, dimensions: int) -> tuple[Floats, int]:
-        if self._chunks is None:
-            return sum_vectors(self.pool.ids[self._sample].tolist(), self.model, dimensions)
-        sampled = np.zeros(self.pool.size, bool)
-        sampled[self._sample] = True
-        chosen = np.flatnonzero(sampled[self.pool.rows_of(self._chunks.entries)])
-        return self._chunks.sum(chosen), len(chosen)
+    def _read(self, rows: Rows) -> Chunks:
+        return Chunks(read_vectors(self.pool.ids[rows].tolist(), self.model, self.embedder.dimensions))
+
+    def _measure(self, rows: Rows, chunks: Chunks) -> None:
+        self.measured[rows] = True
+        chunk_rows, products = self.pool.rows_of(chunks.entries), chunks.products(self._against)
+        centred = (products[2:] - (self._against[2:] @ self._mean)[:, None]) / self._centred_length(products[0])
+        _keep_best(self.topical, chunk_rows, products[1])
+        _keep_best(self.similarity, chunk_rows, centred[0])
+        ends = np.cumsum([1, *(len(matter.answers) for matter in self.matters)])
+        for target, start, end in zip(self.typical, ends, ends[1:], strict=False):
+            _keep_best(target, chunk_rows, centred[start:end].max(axis=0))
 
     def _centred_length(self, product_with_mean: NDArray[Any]) -> Floats:
         """The distance of a unit vector from the mean."""
@@ -84,10 +89,10 @@ class Meaning:
         """Fill in the rows not measured, scaling their sketches' scores as the sample shows."""
         rough = np.zeros(self.pool.size, np.float32)
         _keep_best(rough, self._sketch_rows, _sign_products(self._sketches, self._centred))
-        known, exact = rough[self._sample], self.similarity[self._sample]
+        known, exact = rough[self.fair], self.similarity[self.fair]
         # Matching the spread, where a regression would narrow it, keeps z-scores as an exact run would give them.
         guess = (rough - known.mean()) * (exact.std() / max(known.std(), np.float32(1e-9))) + exact.mean()
-        np.copyto(self.similarity, guess, where=self.embedded & ~self._measured)
+        np.copyto(self.similarity, guess, where=self.embedded & ~self.measured)
 
 
 def _keep_best(target: Floats, rows: Rows, values: NDArray[Any]) -> None:

@@ -105,8 +105,9 @@ def load_pool(reach: Reach, now: datetime, space: Space | None) -> Pool | None:
         pool.terms = Terms(list(zip(rows, words, strict=True)), pool.size)
     vectors = [part.vectors for part in parts if part.vectors is not None]
     if len(vectors) == len(parts) and space:
-        packed, size = b"".join(vectors), vector_record(space.dimensions).itemsize
-        pool.chunks = Chunks(packed if wanted.all() else pool.own_records(packed, size), space.dimensions)
+        packed, record = b"".join(vectors), vector_record(space.dimensions)
+        own = packed if wanted.all() else pool.own_records(packed, record.itemsize)
+        pool.chunks = Chunks(np.frombuffer(own, record))
     return pool
 
 

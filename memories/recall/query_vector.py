@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from memories.providers.embedder import Embedder, EmbedderUnavailable
 from memories.providers.embedder.base import unit_rows
-from memories.recall.adapter import adapter_for
+from memories.recall.adapter import Matter, adapter_for
 from memories.recall.background import topic_of
 from memories.recall.question import HINT_WEIGHT, abridge, asking_part
 from memories.store.vectors import Floats
@@ -28,6 +28,7 @@ class QueryVector:
     milliseconds: float
     personal: float = 0
     """See `Adapter.asks_of_a_life`."""
+    matters: Sequence[Matter] = ()
 
 
 def start_embedding(embedder: Embedder, query: str, hint: str = "") -> Future[QueryVector]:
@@ -61,9 +62,10 @@ def _prepare(embedder: Embedder, query: str, hint: str) -> Callable[[], QueryVec
             rows = run_model()
             [vector] = rows if len(rows) == 1 else unit_rows(np.array([list(weights.values())], np.float32) @ rows)
             adapter = adapter_for(embedder.model_id)
-            personal = adapter.asks_of_a_life(vector) if adapter else 0
+            personal, matters = (adapter.asks_of_a_life(vector), adapter.matters_of(vector)) if adapter else (0, [])
             vector = adapter.toward_answers(vector) if adapter else vector
-            return QueryVector(vector, topic_of(embedder, vector), (time.perf_counter() - started) * 1000, personal)
+            topic = topic_of(embedder, vector)
+            return QueryVector(vector, topic, (time.perf_counter() - started) * 1000, personal, matters)
         except EmbedderUnavailable:
             return QueryVector(None, None, (time.perf_counter() - started) * 1000)
 

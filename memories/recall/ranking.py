@@ -135,7 +135,7 @@ def _compare(pool: Pool, embedding: Embedding | None, watch: Stopwatch) -> Meani
     watch.timings["embed"] = embedded.milliseconds
     if embedded.vector is None or embedded.topic is None:
         return None
-    meaning.compare(embedded.vector, embedded.topic, embedded.personal)
+    meaning.compare(embedded.vector, embedded.topic, embedded.personal, embedded.matters)
     return meaning
 
 
@@ -143,4 +143,10 @@ def _meaning_signals(pool: Pool, meaning: Meaning | None, signals: Signals) -> S
     values = signals["keywords"] * np.float32(MEANING_FROM_KEYWORDS)
     if meaning:
         values[meaning.embedded] = standardise(meaning.similarity[meaning.embedded], found.USUAL_SIMILARITY_SPREAD)
-    return found.meaning_signals(pool, values)
+    topic, typical = values.copy(), np.zeros(pool.size, np.float32)
+    if meaning:
+        rows = meaning.measured
+        topic[rows] = found.standing_out(meaning.topical[rows], meaning.topical[meaning.fair])
+        for matter, near in zip(meaning.matters, meaning.typical, strict=True):
+            typical[rows] += matter.share * found.standing_out(near[rows], near[meaning.fair])
+    return found.meaning_signals(pool, values) | {"topic": topic, "typical_answer": typical}

@@ -33,6 +33,15 @@ def standardise(values: Floats, usual_spread: float) -> Floats:
     return (values - mean) * variance**-0.5
 
 
+def standing_out(similarities: Floats, sample: Floats) -> Floats:
+    """Z-scores against a sample of the pool, whose spread is mixed with the usual one."""
+    if not len(sample):
+        return similarities
+    mean = sample.mean()
+    squares = np.square(sample - mean).sum() + PRIOR_ITEMS * USUAL_SIMILARITY_SPREAD**2
+    return (similarities - mean) * (squares / (len(sample) + PRIOR_ITEMS)) ** -0.5
+
+
 def named_speakers(pool: Pool, question: Question) -> dict[int, str]:
     speakers, keys = np.sort(pool.speaker), np.fromiter(question.speakers, np.uint32, len(question.speakers))
     speaking = keys[speakers.take(speakers.searchsorted(keys), mode="clip") == keys]
@@ -93,6 +102,7 @@ def wording_signals(pool: Pool, question: Question, names: dict[int, str]) -> Si
     signals: Signals = {
         "short": pool.length <= SHORT,
         "long": np.log(np.clip(pool.length / LONG, 1, 10)),
+        "full": np.log(np.clip(pool.length / LONG, 1, 3)),
         "ends_asking": pool.has(Flag.ENDS_ASKING),
         "first_person": pool.has(Flag.FIRST_PERSON),
         "names_something": pool.has(Flag.NAMES),

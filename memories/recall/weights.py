@@ -27,6 +27,9 @@ SET_BY_DESIGN = {
     "entities": 3.0,
     # The sets of few facts are full of words that mislead, and a fit would have a shared word count against an entry.
     "keywords_among_few": -1.0,
+    # An assistant's long answers are mostly evidence in those sets, and a fit would put any pasted text first.
+    # `full` is the part of that which levels off.
+    "long": -0.7,
     # The others are fitted without extraction. This signal is in the units of the total already.
     "memory_fits_better": 1.0,
 }

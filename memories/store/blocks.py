@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from memories.models.index import Block
 from memories.store.sql import id_array, run_sql
 from memories.store.traits import TRAITS
-from memories.store.vectors import Floats, model_key
+from memories.store.vectors import Floats, model_key, sent_vector
 
 BLOCK_ENTRIES = 2048
 # An audience is worth packing once it has this many loose vectors.
@@ -191,7 +191,7 @@ def _words(ids: NDArray[np.int64], postings: bytes) -> bytes:
 
 
 def _vectors(chunks: bytes, dimensions: int) -> bytes:
-    sent = np.frombuffer(chunks, [("entry", ">i8"), ("header", ">u4"), ("values", ">f2", (dimensions,))])
+    sent = np.frombuffer(chunks, sent_vector(dimensions))
     values: Floats = sent["values"].astype(np.float32)
     records = np.empty(len(sent), vector_record(dimensions))
     records["entry"] = sent["entry"]

@@ -14,11 +14,6 @@ from memories.store.traits import hash64
 
 Floats = NDArray[np.float32]
 
-_CHUNKS = """
-    FROM memories_chunk
-    WHERE entry_id = ANY(%(entries)s::bigint[]) AND model = %(model)s AND vector_dims(vector) = %(dimensions)s
-"""
-
 
 @dataclass(frozen=True)
 class Vectors:
@@ -87,25 +82,21 @@ def save_vectors(vectors: Mapping[int, Vectors]) -> None:
     )
 
 
-def sum_vectors(entry_ids: Sequence[int], model: str, dimensions: int) -> tuple[Floats, int]:
-    """The sum and the number of the vectors that `model` made of these entries, up to a few hundred of them."""
-    [(packed, count)] = run_sql(
-        f"SELECT vector_send(sum(vector::vector)), count(*) FROM (SELECT vector {_CHUNKS} LIMIT 400) sample",
-        {"entries": id_array(entry_ids), "model": model, "dimensions": dimensions},
+def read_vectors(entry_ids: Sequence[int], model: str, dimensions: int) -> NDArray[np.void]:
+    """The `entry` and the `values` of each chunk that `model` made of these entries."""
+    [(packed,)] = run_sql(
+        """
+        SELECT string_agg(int8send(entry_id) || halfvec_send(vector), '') FROM memories_chunk
+        WHERE entry_id = ANY(%s::bigint[]) AND model = %s AND vector_dims(vector) = %s
+        """,
+        [id_array(entry_ids), model, dimensions],
     )
-    return np.frombuffer(packed, ">f4")[1:].astype(np.float32) if count else np.zeros(dimensions, np.float32), count
+    return np.frombuffer(packed or b"", sent_vector(dimensions))
 
 
-def inner_products(entry_ids: Sequence[int], model: str, against: Floats) -> tuple[NDArray[np.int64], Floats]:
-    """For each chunk that `model` made of these entries, its entry; and for each row of `against`, their products."""
-    values: dict[str, Any] = {"entries": id_array(entry_ids), "model": model, "dimensions": against.shape[1]}
-    values |= {f"row{number}": _halfvec(row) for number, row in enumerate(against)}
-    products = [f"string_agg(float8send(vector <#> %(row{number})s::halfvec), '')" for number in range(len(against))]
-    [(entries, *negated)] = run_sql(
-        f"SELECT string_agg(int8send(entry_id), ''), {', '.join(products)} {_CHUNKS}", values
-    )
-    found = np.frombuffer(b"".join(each or b"" for each in negated), ">f8").reshape(len(against), -1)
-    return np.frombuffer(entries or b"", ">i8").astype(np.int64), -found.astype(np.float32)
+def sent_vector(dimensions: int) -> np.dtype[np.void]:
+    """An entry's id, and then a `halfvec` as PostgreSQL sends it."""
+    return np.dtype([("entry", ">i8"), ("header", "V4"), ("values", ">f2", (dimensions,))])
 
 
 def _halfvec(row: Floats) -> str:

@@ -42,23 +42,24 @@ def read_statements(name: str, part: str, *, answered: bool = False) -> list[Per
     return people
 
 
-def read_friends() -> list[Person]:
-    """Two named people's chats, with questions in the third person."""
+def read_chats(name: str) -> list[Person]:
+    """`friends` are two named people, with questions in the third person. In `assisted` a user asks an assistant."""
     people: list[Person] = []
-    for line in _lines("friends.txt"):
+    for line in _lines(f"{name}.txt"):
         mark, _, rest = line.partition(" ")
         text, *listed = re.split(r" \[|\]", rest)
         tags = " ".join(listed).split()
         if mark == "=":
-            names, labelled = {f"{name[0]}:": name for name in text.split()}, defaultdict(set)
+            names, labelled = {f"{each[0]}:": each for each in text.split()}, defaultdict(set)
             people.append(Person(text))
         elif mark == "@":
             day = datetime.fromisoformat(text).replace(hour=12, tzinfo=UTC)
         elif mark == "?":
-            people[-1].questions.append(Question(text, frozenset().union(*map(labelled.get, tags)), "friends"))
+            people[-1].questions.append(Question(text, frozenset().union(*map(labelled.get, tags)), name))
         else:
             label = str(len(people[-1].turns))
-            people[-1].turns.append(Turn(label, f"{day:%F}", "user", text, day, names[mark]))
+            role, speaker = (names[mark].lower(), "") if name == "assisted" else ("user", names[mark])
+            people[-1].turns.append(Turn(label, f"{day:%F}", role, text, day, speaker))
             for tag in tags:
                 labelled[tag].add(label)
     return people
@@ -89,4 +90,4 @@ def off_topic_questions(person: Person, *, fitting: bool) -> list[str]:
 
 
 def _lines(name: str) -> list[str]:
-    return [line for line in (FOLDER / name).read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
+    return [line for line in (FOLDER / name).read_text(encoding="utf-8").splitlines() if line[:1] not in "#"]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from memories.recall.loaded import CACHED_ROWS, Chunks, Terms
 from memories.store import blocks
+from memories.store.vectors import sent_vector
 from memories.store.traits import hash64
 
 VOCABULARY = [hash64(letter) for letter in "abcdefg"]
@@ -38,9 +39,11 @@ def test_a_seed_leads_to_the_rows_that_share_its_other_rare_terms(pool, asked):
 
 
 @pytest.mark.parametrize("count", [1, CACHED_ROWS, 2 * CACHED_ROWS + 1])
-def test_products_are_those_of_the_stored_vectors(count):
+@pytest.mark.parametrize("in_a_block", [True, False])
+def test_products_are_those_of_the_stored_vectors(count, in_a_block):
     vectors = np.random.default_rng(count).normal(size=(count, 64)).astype(np.float32) / 8
     sent = b"".join(bytes(12) + vector.astype(">f2").tobytes() for vector in vectors)
-    chunks, against = Chunks(blocks._vectors(sent, 64), 64), vectors[[0, -1]]
+    packed, record = (blocks._vectors(sent, 64), blocks.vector_record(64)) if in_a_block else (sent, sent_vector(64))
+    chunks, against = Chunks(np.frombuffer(packed, record)), vectors[[0, -1]]
     assert chunks.products(against) == pytest.approx(against @ vectors.T, abs=0.01)
     assert chunks.sum(np.array([0, count - 1])) == pytest.approx(against.sum(axis=0), abs=0.01)
