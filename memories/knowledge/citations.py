@@ -14,7 +14,8 @@ class Citation:
     heading: str | None
 
     def __str__(self) -> str:
-        return ", ".join(filter(None, [self.name or "a document", self.page and f"page {self.page}", self.heading]))
+        page = f"page {self.page}" if self.page else None
+        return ", ".join(filter(None, [self.name or "a document", page, self.heading]))
 
 
 def citation_of(memory: Memory) -> Citation | None:

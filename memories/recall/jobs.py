@@ -38,7 +38,7 @@ def to_embed() -> QuerySet[Entry]:
 
 def _has_work() -> bool:
     last = Job.objects.filter(tenant=current_tenant(), kind="embed", result__isnull=False).order_by("created_at").last()
-    return (backlog().exists() or bool(last and last.result["waiting"])) and get_embedder() is not None
+    return (backlog().exists() or bool(last and last.result and last.result["waiting"])) and get_embedder() is not None
 
 
 @handler("embed", every=timedelta(minutes=1), when=_has_work)

@@ -128,9 +128,8 @@ class Edition:
             claimed = subjects.claim_subjects(self.owners, self.others)
             owner, audience = subjects.writable(claimed.get(self._shelf.owner)), claimed[self._shelf.audience]
             check_sharing(self._caller, owner, audience)
-            document, is_new = self._claim_document(
-                owner, audience, self._shelf.agent and claimed.get(self._shelf.agent)
-            )
+            agent = claimed.get(self._shelf.agent) if self._shelf.agent else None
+            document, is_new = self._claim_document(owner, audience, agent)
             former = list(document.passages.exclude(status=Status.SUPERSEDED).order_by("created_at"))
             subjects.lock_subjects({memory.owner_id for memory in former})
             kept, waiting = self._compare(document, owner, former)

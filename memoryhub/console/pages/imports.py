@@ -58,12 +58,13 @@ class UploadForm(forms.Form):
 
     def import_request(self) -> ImportRequest:
         data = self.cleaned_data
+        optional = ("user_id", "agent_id", "team_id", "date_order", "encoding")
         return ImportRequest(
             data["file"].name,
             access_scope="global" if data.get("shared") else None,
             extract=data["extract"],
             dry_run=data["dry_run"],
-            **{name: data[name] or None for name in ("user_id", "agent_id", "team_id", "date_order", "encoding")},
+            **{name: data[name] for name in optional if data[name]},
         )
 
 
