@@ -62,7 +62,7 @@ def _likeness(shape: Shape, words: set[str], row: Floats | None, model: str) -> 
     shared = len(words & _words(texts))
     try:
         if row is None:
-            raise EmbedderUnavailable
+            raise EmbedderUnavailable("the statement has no vector")
         examples = _vectors(model, texts)
         against = _vectors(model, tuple(shape.counter_examples)) if shape.counter_examples else None
     except EmbedderUnavailable:
@@ -83,5 +83,5 @@ def _vectors(model: str, texts: tuple[str, ...]) -> Floats:
     meaning = Meaning()
     rows = meaning.of(texts)
     if rows is None or meaning.model != model:
-        raise EmbedderUnavailable
+        raise EmbedderUnavailable("the examples could not be embedded")
     return rows

@@ -1,7 +1,7 @@
 """Turns a chat model's answer into candidates. Each must rest on a message, and can touch only what was shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from memories.conversations.extraction.candidates import Candidate, Link, Reason, Said, dropped
@@ -35,7 +35,7 @@ class Reply:
     shown: dict[str, Known]
     read: str
     meaning: Meaning
-    shaping: ShapingPolicy = field(default_factory=ShapingPolicy)
+    shaping: ShapingPolicy
 
     def candidates(self, *, may_hide: bool) -> list[tuple[int, Candidate]]:
         """Each with its message's position. Nothing is learned from a passage that is to be hidden."""

@@ -25,7 +25,7 @@ _TEXT = {"type": "string"}
 @extend_schema_field(
     {"type": "object", "additionalProperties": {"oneOf": [_TEXT, {"type": "array", "items": _TEXT}, {"type": "null"}]}}
 )
-class FieldValues(serializers.Field):  # type: ignore[type-arg]
+class FieldValues(serializers.Field):
     def to_internal_value(self, data: Any) -> dict[str, list[str]]:
         if not isinstance(data, dict):
             raise serializers.ValidationError("Must be an object of names and values.")

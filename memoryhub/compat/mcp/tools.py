@@ -114,7 +114,8 @@ def recall_(caller: Caller, **fields: Any) -> dict[str, Any]:
 
 
 def _shown(item: Item) -> dict[str, Any]:
-    shown = {"kind": item.kind, f"{item.kind}_id": item.id, "content": item.content, "score": item.score, "at": item.at}
+    shown: dict[str, Any] = {"kind": item.kind, f"{item.kind}_id": item.id, "content": item.content}
+    shown |= {"score": item.score, "at": item.at}
     shown |= {"speaker": item.speaker} if item.speaker else {}
     if item.memory and (citation := citation_of(item.memory)):
         shown["document"] = vars(citation)

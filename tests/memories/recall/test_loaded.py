@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from memories.recall.loaded import CACHED_ROWS, Chunks, Terms
 from memories.store import blocks
-from memories.store.vectors import sent_vector
 from memories.store.traits import hash64
+from memories.store.vectors import sent_vector
 
 VOCABULARY = [hash64(letter) for letter in "abcdefg"]
 entries = st.lists(st.dictionaries(st.sampled_from(VOCABULARY), st.integers(1, 4095)), min_size=1, max_size=12)
