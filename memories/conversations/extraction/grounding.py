@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from enum import IntEnum
 
 from memories.conversations.extraction.candidates import Said
@@ -18,8 +19,11 @@ from memories.visibility.meaning import Meaning
 FIRM_SHARE, FIRM_LIKENESS = 0.6, 0.75
 NAMED_SHARE = 0.5
 LOOSE_SHARE, LOOSE_LIKENESS = 0.2, 0.35
+# In words, or in Chinese characters.
+LONGEST_SWAP = 2
 
 _SPEAKER = frozenset(terms("user speaker 用户"))
+_JOINT = re.compile(r"[,;，；]| (?:and|but|because) |并且|而且|因为")
 _DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
 _IN_WORDS = re.compile(rf"[零〇一二两三四五六七八九十百千万亿]+|\b(?:{'|'.join(ENGLISH_NUMBERS)})\b")
 
@@ -62,6 +66,8 @@ def support(content: str, source: Said, span: Span, shown: str, meaning: Meaning
     names = _words(" ".join(find_names(content))) if is_chinese(content) == is_chinese(cited) else set()
     if not (names <= _words(shown) and _figures(content) <= _figures(shown, in_words=True)):
         return Support.LOOSE
+    if _swaps_a_word(content, cited, shown) or _adds_a_clause(content, cited, shown, meaning):
+        return Support.LOOSE
     borrowed = (words & _words(source.text)) | (words & names)
     # "Lives in Duluth" rests on "we're in Duluth": beside a name that was said, fewer of the words need have been.
     needed = NAMED_SHARE if names & _words(cited) else FIRM_SHARE
@@ -77,6 +83,33 @@ def sentences_around(text: str, span: Span) -> Span:
 def draws_on(content: str, other: str, own: str) -> bool:
     """Whether the content has a word of the other text that its own source lacks."""
     return bool(_words(content) & _words(other) - _words(own))
+
+
+def _swaps_a_word(content: str, cited: str, shown: str) -> bool:
+    """As in "teaches violin on Saturdays" for the piano. The opening verb may change, and a figure's form."""
+    said, written = _in_order(cited), _in_order(content)
+    for change, start, end, first, last in SequenceMatcher(None, said, written, autojunk=False).get_opcodes():
+        old, new = " ".join(said[start:end]), written[first:last]
+        if change != "replace" or not first or len(new) > LONGEST_SWAP:
+            continue
+        if figures := _figures(" ".join(new)):
+            if (were := _figures(old, in_words=True)) and not figures & were:
+                return True
+        elif end - start <= LONGEST_SWAP and not set(new) <= _words(shown):
+            return True
+    return False
+
+
+def _adds_a_clause(content: str, said: str, shown: str, meaning: Meaning) -> bool:
+    """Whether a part of the fact would have no support by itself."""
+    read, parts = _words(shown), _JOINT.split(content)
+    unsaid = [part for part in parts if len(_words(part) & read) < LOOSE_SHARE * len(_words(part))]
+    if len(parts) == 1 or not unsaid:
+        return False
+    rows = meaning.of([*unsaid, *(clause.of(said) for clause in split_clauses(said))])
+    return rows is None or bool(
+        ((rows[: len(unsaid)] @ rows[len(unsaid) :].T).max(axis=1, initial=0) < LOOSE_LIKENESS).any()
+    )
 
 
 def _likeliest_first(fact: Fact, sent: Sequence[Said]) -> list[int]:
@@ -100,8 +133,12 @@ def _supporting(text: str, words: set[str], within: Span | None = None) -> tuple
 
 
 def _words(text: str) -> set[str]:
+    return set(_in_order(text))
+
+
+def _in_order(text: str) -> list[str]:
     """Of Chinese, single characters: a rewording keeps those, and few of their pairs."""
-    return {term for term in terms(text) if len(term) == 1 or not is_unspaced(term)} - _SPEAKER
+    return [term for term in terms(text) if (len(term) == 1 or not is_unspaced(term)) and term not in _SPEAKER]
 
 
 def _figures(text: str, *, in_words: bool = False) -> set[str]:
