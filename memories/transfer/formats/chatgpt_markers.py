@@ -5,12 +5,17 @@ import re
 
 # Private-use characters open a marker, part its fields and close it. Older answers cite as 【3†source】.
 _MARKER = re.compile("( ?)(?:\ue200([^\ue200\ue201]*)\ue201|【[^【】†\n]{1,40}†[^【】\n]*】)")
+# Where the page cited by an index, the text keeps ":contentReference[oaicite:0]{index=0}" or "【oaicite:0】".
+_INDEXED = re.compile(
+    r" ?(?:&#8203;|\u200b)?"
+    r"(?::contentReference\[oaicite:\d+\]\{index=\d+\}|`{0,2}【oaicite:\d+】`{0,2})(?:&#8203;|\u200b)?"
+)
 # These enclose a cited passage, or are what is left of a marker in an answer that was cut short.
 _STRAY = re.compile(" ?\ue200[^\ue200\ue201\n]*$|[\ue200-\ue206]")
 
 
 def without_markers(text: str) -> str:
-    return _STRAY.sub("", _MARKER.sub(_as_read, text))
+    return _STRAY.sub("", _MARKER.sub(_as_read, _INDEXED.sub("", text)))
 
 
 def _as_read(marker: re.Match[str]) -> str:

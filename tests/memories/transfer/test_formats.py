@@ -108,11 +108,17 @@ def test_of_openais_privacy_center_export_only_the_conversations_are_read():
         ('Try {entity|["city","杭州","China"]} in May', "Try 杭州 in May"),
         ("See {url|the guide|https://a.example}, {url|this|turn0search0}", "See the guide (https://a.example), this"),
         ("\ue203It opens at 9.\ue204 【12†source】【注意】带伞 {cite|tur", "It opens at 9.【注意】带伞"),
+        ("Millet&#8203;``【oaicite:0】``&#8203;.", "Millet."),
     ],
 )
 def test_chatgpts_markers_leave_only_what_was_read(marked, read):
     item = chatgpt_conversation("a", "Well?", marked.translate(str.maketrans("{|}", "\ue200\ue202\ue201")))
     assert said(*records([item], "conversations.json"))[1] == ("assistant", read)
+
+
+def test_chatgpts_citations_by_index_are_left_out():
+    item = chatgpt_conversation("a", "Well?", "吃小米 :contentReference[oaicite:2]{index=2}。")
+    assert said(*records([item], "conversations.json"))[1] == ("assistant", "吃小米。")
 
 
 def test_mem0s_typescript_client_gives_the_same_memories():
