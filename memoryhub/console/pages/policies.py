@@ -17,7 +17,8 @@ from memories.providers.chat import try_chat_model
 from memories.providers.chat.policy import ChatPolicy
 from memories.providers.chat.selection import monthly_token_cap
 from memories.providers.chat.usage import tokens_used_this_month, tokens_used_today, usage_by_month
-from memories.providers.prompts.extraction import extraction_prompt
+from memories.providers.prompts.extraction import Extraction, extraction_prompt
+from memories.providers.prompts.formats import with_shape
 from memories.text.token_count import count_tokens
 from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, page, url_for
 from memoryhub.console.forms import Confirmation, TextField, form_page, posted, refusals_on
@@ -112,8 +113,8 @@ class AssistantsForm(PolicyForm):
     )
 
 
-# The extraction prompt's fixed part. A call that would pass a cap is not made.
-SMALLEST_CALL = count_tokens(extraction_prompt([], [])[0]["content"])
+# A call that would pass a cap is not made, so calls stop short of it: by the prompt's fixed part and a short turn.
+SMALLEST_CALL = count_tokens(with_shape(extraction_prompt([], []), Extraction)[0]["content"]) + 100
 _CAP_HELP = _("Past it, the model is not called. Leave it empty for no limit.")
 
 
@@ -158,9 +159,8 @@ class ChatModelForm(PolicyForm):
     def context(self) -> dict[str, Any]:
         policy, today, month = ChatPolicy.current(), tokens_used_today(), tokens_used_this_month()
         daily, cap = policy.daily_token_cap, monthly_token_cap(policy)
-        is_capped = any(
-            most is not None and used + SMALLEST_CALL > most for used, most in ((today, daily), (month, cap))
-        )
+        smallest = SMALLEST_CALL + count_tokens(policy.instructions)
+        is_capped = any(most is not None and used + smallest > most for used, most in ((today, daily), (month, cap)))
         usage = {"today": today, "daily_cap": daily, "month": month, "cap": cap, "months": usage_by_month()}
         return {"form": self, "is_capped": is_capped, **usage}
 

@@ -111,7 +111,7 @@ def test_tokens_are_shown_against_the_cap_and_extra_fields_can_be_taken_out(acme
 
 def test_the_pages_say_when_a_cap_has_stopped_the_model(owner, chat_model, talk):
     assert "A cap is reached" not in owner.submit("settings/chat-model/", enabled="on", daily_token_cap="5000")
-    assert "A cap is reached" in owner.submit("settings/chat-model/", enabled="on", daily_token_cap="50")
+    assert "A cap is reached" in owner.submit("settings/chat-model/", enabled="on", daily_token_cap="500")
     job = talk.api.finish(talk.send("I keep bees."))
     page = owner.get(f"{owner.root}jobs/{job['job_id']}/", headers={"Accept-Language": "zh-CN"}).text
     assert "对话模型未读取" in page
