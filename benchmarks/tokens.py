@@ -47,9 +47,11 @@ def main() -> None:
 
 
 def _people(path: Path) -> list[list[Session]]:
+    """The last in alphabetical order, on whom the judges were not trained."""
     with lzma.open(path) as lines:
         by_person = groupby(map(json.loads, lines), lambda session: session["persona"])
-        return [[one["conversation"] for one in islice(own, SESSIONS)] for _, own in islice(by_person, PEOPLE)]
+        people = {name: [one["conversation"] for one in islice(own, SESSIONS)] for name, own in by_person}
+    return [people[name] for name in sorted(people)[-PEOPLE:]]
 
 
 def _talk(client: Client, seconds: float, person: int, sessions: list[Session]) -> None:

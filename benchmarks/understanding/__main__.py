@@ -36,7 +36,8 @@ def main() -> None:
     with stand_in as model, running_hub(MEMORYHUB_LLM_GATHER_SECONDS="0", **model) as hub:
         client = hub.client("understanding")
         if options.chats != "none":
-            tally = chats.measure(client, Path(__file__).with_name(f"{options.chats}.jsonl"))
+            path = recording.chats if recording else Path(__file__).with_name(f"{options.chats}.jsonl")
+            tally = chats.measure(client, path)
             figures["chats"] = tally.shares()
             if options.misses and options.chats == "development":
                 print("\n".join(sorted(tally.misses)))

@@ -7,6 +7,7 @@ counts only if the pipeline then shows a memory that came from it. A later round
 
 import hashlib
 import json
+import shutil
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -35,10 +36,10 @@ class Answered:
 
 
 class Recording:
-    """A folder with `system.txt`, `prompts-*.jsonl` (`id` and `user`) and `replies-*.jsonl` (`id` and `reply`)."""
+    """A folder of `chats.jsonl`, `system.txt`, `prompts-*.jsonl` and `replies-*.jsonl`."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.counts = folder, Counter[str]()
+        self.folder, self.chats, self.counts = folder, folder / "chats.jsonl", Counter[str]()
         self._unanswered: dict[str, Item] = {}
         self._by_message: dict[str, Answered] = {}
         self._sources: dict[str, str] = {}
@@ -54,6 +55,7 @@ class Recording:
     def prepare(self, chats: Path) -> None:
         """The first round: a prompt for each day of each chat. No label is used."""
         self.folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(chats, self.chats)
         system = with_shape(extraction_prompt([], []), Extraction)[0]["content"]
         (self.folder / "system.txt").write_text(system, encoding="utf-8")
         for chat in map(json.loads, chats.read_bytes().splitlines()):
