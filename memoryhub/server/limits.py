@@ -10,7 +10,8 @@ from django.conf import settings
 from memories.transfer import limits as import_limits
 from memoryhub.api.problems import problem_response
 from memoryhub.compat.openai.errors import error_response
-from memoryhub.server.clients import Client, identify
+from memoryhub.server.clients import Client
+from memoryhub.server.identity import identify
 from tenants.errors import Refusal, TimedOut, TooLarge, TooMany
 
 logger = logging.getLogger(__name__)
