@@ -480,7 +480,7 @@ export interface paths {
         get: operations["get_memories_memory_id"];
         put?: never;
         post?: never;
-        /** @description Move a memory to the trash (`write` scope), or erase it (`erase` scope). With `Prefer: return=representation`, an erasure answers 200 and lists what it left hidden. */
+        /** @description Move a memory to the trash (`write` scope), or erase it (`erase` scope). An erasure names the first 50 passages that it left hidden in the header `Doubtful-Passages`. With `Prefer: return=representation` it answers 200, and lists them all. */
         delete: operations["delete_memories_memory_id"];
         options?: never;
         head?: never;

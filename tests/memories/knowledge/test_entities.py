@@ -108,4 +108,4 @@ def test_the_profile_is_what_is_true_now_by_topic(api, other_api):
         "bees": ["Keeps bees"],
     }
     assert reread(api, doubted)["status"] == "active"
-    assert other_api.ok("GET", "/v1/profile?user_id=alice") == {"user_id": "alice", "topics": []}
+    assert other_api.ok("GET", "/v1/profile?user_id=alice") == {"user_id": "alice", "fields": {}, "topics": []}

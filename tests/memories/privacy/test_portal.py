@@ -228,7 +228,7 @@ def test_a_tab_left_open_never_acts_on_a_later_visitor(api, client_for):
     pause = filled(browser, "/portal/data/", paused="true")
     targets = re.findall(r'(?:href|action)="(/portal/(?!language).*?)"', browser.get("/portal/data/").text)
     submit(browser, link_for(api, "bob"))
-    assert len(targets) == 7
+    assert len(targets) == 8
     for url in targets:
         for reply in (browser.get(url), browser.post(url, data=pause["data"], follow_redirects=True)):
             assert reply.status_code == 409 and "for someone else" in reply.text and "wasps" not in reply.text

@@ -61,7 +61,7 @@ def test_text_that_runs_across_a_messages_parts(api, talk):
 
 def test_a_memory_that_rewords_the_text_is_erased_and_its_neighbour_is_not(api, talk, chat_model):
     said = f"My locker code is {TOKEN} and I live in Leeds."
-    facts = ["The locker opens with 5521", "Lives in Leeds"]
+    facts = ["Has the locker code 5521", "Lives in Leeds"]
     chat_model.reply({"memories": [{"content": fact, "quote": said} for fact in facts]})
     talk.say(said)
     assert (
