@@ -1,5 +1,6 @@
 """Ranks a pool: keywords first, while the query is being embedded; then meaning; then a second hop."""
 
+from collections import defaultdict
 from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import datetime
@@ -33,6 +34,13 @@ SHORTLIST_PER_THOUSAND, SHORTLIST_LEAST, SHORTLIST_MOST = 12, 150, 900
 NEAR_SESSION_BEST = 0.9
 # An entry with no vector yet is taken to be about as near in meaning as its keywords suggest.
 MEANING_FROM_KEYWORDS = 0.5
+# These measure much the same as another signal, so only the sum of the two says anything to a reader.
+PART_OF = {
+    "topic": "meaning",
+    "meaning_among_few": "meaning",
+    "keywords_among_few": "keywords_against_best",
+    "full": "long",
+}
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,9 @@ class Ranking:
         """What each signal added to the row's total. A memory has those of the message that it was drawn from."""
         ranked = self.pool.source[row] if self.pool.source[row] < self.pool.size else row
         is_turn = bool(self.pool.is_turn[ranked])
-        parts = {name: self.weights.of(name, is_turn) * float(values[ranked]) for name, values in self.signals.items()}
+        parts = defaultdict[str, float](float)
+        for name, values in self.signals.items():
+            parts[PART_OF.get(name, name)] += self.weights.of(name, is_turn) * float(values[ranked])
         parts["overlap"] = float(self.total[row]) - sum(parts.values())
         return {name: round(part, 3) for name, part in parts.items() if abs(part) >= 0.0005}
 
