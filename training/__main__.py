@@ -16,7 +16,7 @@ from memories.providers.judges.deberta import Base, build_graph
 from memories.providers.judges.network import Network
 from memories.providers.judges.vocabulary import Vocabulary
 from memoryhub.runtime.home import cache_dir
-from training import pair_lessons, public, sentence_lessons
+from training import pair_lessons, public, request_lessons, sentence_lessons
 from training.asking import train_asking
 from training.examples import read_matters, read_messages, read_pairs, read_sentences
 from training.fitting import Lesson, fit
@@ -24,8 +24,12 @@ from training.matters import matter_messages
 from training.model import Top
 
 # The layers that get adapters. Those below are frozen, and those above are cut off.
-LAYERS = {files.SENTENCES: range(3, 6), files.PAIRS: range(5, 10)}
-SCORES = {files.SENTENCES: (sentence_lessons.SCORES, 0), files.PAIRS: (pair_lessons.SCORES, len(pair_lessons.MATTERS))}
+LAYERS = {files.SENTENCES: range(3, 6), files.PAIRS: range(5, 10), files.REQUESTS: range(5, 9)}
+SCORES = {
+    files.SENTENCES: (sentence_lessons.SCORES, 0),
+    files.PAIRS: (pair_lessons.SCORES, len(pair_lessons.MATTERS)),
+    files.REQUESTS: (request_lessons.SCORES, 0),
+}
 ASKING = "asking"
 
 
@@ -46,8 +50,7 @@ def main() -> None:
     options.into.mkdir(parents=True, exist_ok=True)
     if options.judge in (None, ASKING):
         random = Random(options.seed)
-        ordinary = public.ordinary_sentences(options.memora, options.lifebench, random)
-        train_asking(options.into / asking.FILE.name, random, ordinary)
+        train_asking(options.into / asking.FILE.name, random, _ordinary(random, options))
     if options.judge == ASKING:
         return
     with tempfile.TemporaryDirectory() as folder:
@@ -60,7 +63,8 @@ def main() -> None:
 def train(judge: str, source: Path, folder: Path, options: argparse.Namespace) -> None:
     torch.manual_seed(options.seed)
     random, vocabulary, layers = Random(options.seed), Vocabulary(folder), LAYERS[judge]
-    epochs = (_sentence_epochs if judge == files.SENTENCES else _pair_epochs)(vocabulary, random, options)
+    lessons = {files.SENTENCES: _sentence_epochs, files.PAIRS: _pair_epochs, files.REQUESTS: _request_epochs}
+    epochs = lessons[judge](vocabulary, random, options)
     epochs = [random.sample(rows, min(options.rows or len(rows), len(rows))) for rows in epochs]
     print(f"Training the judge of {judge} on {len(epochs[0])} rows in each of {len(epochs)} epochs", flush=True)
     with safe_open(source / files.BASE_WEIGHTS, "np") as file:
@@ -101,6 +105,14 @@ def _pair_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Names
     texts = list(dict.fromkeys([*(pair.old for pair in pairs), *stated]))
     vectors = dict(zip(texts, LocalEmbedder(DEFAULT_MODEL, cache_dir()).embed(texts), strict=True))
     return [pair_lessons.pair_lessons(pairs, vectors, vocabulary, random) for _ in range(options.epochs)]
+
+
+def _request_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[list[Lesson]]:
+    return request_lessons.request_epochs(_ordinary(random, options), vocabulary, random, options.epochs)
+
+
+def _ordinary(random: Random, options: argparse.Namespace) -> list[str]:
+    return public.ordinary_sentences(options.memora, options.lifebench, options.persona_chat, random)
 
 
 if __name__ == "__main__":

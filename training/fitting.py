@@ -1,4 +1,4 @@
-"""The training loop, which both judges share."""
+"""The training loop, which the judges share."""
 
 import time
 from collections.abc import Callable, Sequence

@@ -22,6 +22,7 @@ LIFEBENCH_PEOPLE = 2
 
 _SPEAKER = re.compile(r"(?i)\b(?:i|my|me|we|our)\b|[我咱\d爸妈]")
 _NAMING = re.compile(r"(?i)\b(?:he|she|his|her|named?)\b|\[")
+_FORGETS = re.compile(r"(?i)forg[eo]t|忘")
 Session = dict[str, Any]
 
 
@@ -149,11 +150,14 @@ def _sentences(text: str) -> list[str]:
     return [span.of(text) for span in split_sentences(text)]
 
 
-def ordinary_sentences(memora: Path | None, lifebench: Path | None, random: Random) -> list[str]:
+def ordinary_sentences(memora: Path | None, lifebench: Path | None, personas: Path | None, random: Random) -> list[str]:
     """Sentences that ask nothing to be forgotten. Memora's sessions that delete something are left out."""
     sessions = [one for person in memora_people(memora)[:-HELD_OUT_PEOPLE] for one in person] if memora else []
     turns = [turn["message"] for one in sessions if one["operation"] != "delete" for turn in one["conversation"]]
     people = read_lines(lifebench)[:LIFEBENCH_PEOPLE] if lifebench else []
     turns += (message["content"] for person in people for message in person["messages"])
+    chats = (chat["Best Generated Conversation"] for chat in (read_lines(personas) if personas else []))
+    turns += (line.partition(": ")[2] for chat in chats for line in chat.splitlines())
     sentences = sorted({sentence for turn in turns for sentence in _sentences(turn)})
-    return random.sample(sentences, min(len(sentences), 30_000))
+    forgetful = [sentence for sentence in sentences if _FORGETS.search(sentence)]
+    return [*forgetful, *random.sample(sentences, min(len(sentences), 30_000))]

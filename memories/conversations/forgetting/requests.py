@@ -1,21 +1,22 @@
 """Reading a user's message for a request to forget, or to keep something off the record."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from memories.conversations.forgetting import wording
-from memories.providers.judges import Label, Reading, Verdict
-from memories.providers.judges.asking import judge_asking
+from memories.providers.judges import Label, Reading, hear_requests
+from memories.providers.judges.asking import Hearing, judge_asking
 from memories.text.folding import fold
 from memories.text.sentences import Span, split_sentences
+from memories.visibility.rule import blanked
 
-# The sentence judge and the model of wording err in different places, so their odds are multiplied, each kept
-# within these bounds. A sentence asks if the product reaches `ASKS`; the assistant's agreeing multiplies it too.
-SUREST, ASKS, AGREED = 100, 0.4, 30
-# With wording this likely, a message is held back until it has been judged.
-MAY_ASK = 0.1
+# The judge of requests and the model of wording err in different places, so their odds are multiplied. Those of the
+# wording are kept within `SUREST` either way, and count by their square root. A sentence asks if the product reaches
+# `ASKS`. It is multiplied again if the assistant agrees, and if no word speaks of forgetting, removing or keeping.
+SUREST, ASKS, AGREED, UNSPOKEN = 100, 5, 10, 0.2
+# With wording this likely, a sentence is heard by the judge of requests; and its message is held back until then.
+HEARD, HELD = 0.01, 0.1
 READ_SENTENCES = 60
 LASTING = 0.6
 
@@ -65,41 +66,88 @@ class Request:
 def may_ask(text: str) -> bool:
     """By its wording alone, so that it can be told as the message arrives."""
     sentences = split_sentences(text[:20_000])[:READ_SENTENCES]
-    spoken_of = (plain for sentence in sentences if wording.SPEAKS_OF_IT.search(plain := fold(sentence.of(text))))
-    return any(1 - judge_asking(plain).neither >= MAY_ASK for plain in spoken_of)
+    return any(_sounds_so(fold(sentence.of(text)), HELD) for sentence in sentences)
 
 
 def read_request(text: str, reading: Reading, answer: str = "") -> Request | None:
     """`answer` is the start of the assistant's reply, if it is known."""
-    clauses, off_record = list[Clause](), 0.0
+    sentences = _sentences(text, reading)
+    if not (heard := _worth_hearing(sentences, reading)):
+        return None
+    # A clause that says what to keep would drown one beside it that says what to forget.
+    hearing = hear_requests(_only(text, [one.span for at in heard for one in sentences[at] if not one.keeps]))
     least = ASKS / AGREED if wording.AGREES.search(fold(answer)) else ASKS
-    for sentence in split_sentences(text[: reading.clauses[-1][0].end] if reading.clauses else ""):
-        own = [(span, reading.of(span)) for span, _ in reading.clauses if sentence.overlaps([span])]
-        read = [Clause(span, sentence, fold(span.of(text)).strip(), one.lasting >= LASTING) for span, one in own]
-        unquoted = wording.QUOTED.sub(" ", fold(sentence.of(text)))
-        open_to_it = [(clause, one) for clause, (_, one) in zip(read, own, strict=True) if not clause.keeps]
-        possible = wording.SPEAKS_OF_IT.search(unquoted) and not wording.MOVES_ON.search(unquoted)
-        if possible and open_to_it and _odds(unquoted, open_to_it) >= least:
-            chances = {clause: _chances(clause.text, one) for clause, one in open_to_it}
+    off_record = 0.0
+    for at in heard:
+        open_to_it = _open_to_it(sentences[at])
+        if open_to_it and _odds(open_to_it, hearing) >= least:
+            chances = {clause: _chances(clause, hearing) for clause in open_to_it}
             best = max(map(sum, chances.values()))
-            read = [replace(clause, asks=sum(chances.get(clause, ())) >= 0.6 * best) for clause in read]
+            sentences[at] = [replace(one, asks=sum(chances.get(one, ())) >= 0.6 * best) for one in sentences[at]]
             off_record += sum(off - forget for forget, off in chances.values())
-        clauses += read
+    clauses = [clause for sentence in sentences for clause in sentence]
     return Request(clauses, off_record > 0, answer) if any(clause.asks for clause in clauses) else None
 
 
-def _odds(unquoted: str, clauses: Sequence[tuple[Clause, Verdict]]) -> float:
-    parts = [clause.text for clause, _ in clauses if clause.text in unquoted]
-    wordings = [*parts, wording.ASKS_TO_KEEP.sub(" ", unquoted)] if len(parts) != 1 else parts
-    by_wording = max((1 - judge_asking(one).neither for one in wordings if wording.SPEAKS_OF_IT.search(one)), default=0)
-    by_judge = max(one.chances[Label.FORGET] + one.chances[Label.OFF_RECORD] for _, one in clauses)
-    return math.prod(min(max(chance / (1 - chance + 1e-9), 1 / SUREST), SUREST) for chance in (by_wording, by_judge))
+def _sentences(text: str, reading: Reading) -> list[list[Clause]]:
+    return [
+        [
+            Clause(span, sentence, fold(span.of(text)).strip(), reading.of(span).lasting >= LASTING)
+            for span, _ in reading.clauses
+            if sentence.overlaps([span])
+        ]
+        for sentence in split_sentences(text[: reading.clauses[-1][0].end] if reading.clauses else "")
+    ]
 
 
-def _chances(text: str, verdict: Verdict) -> tuple[float, float]:
+def _worth_hearing(sentences: Sequence[Sequence[Clause]], reading: Reading) -> list[int]:
+    """The places of those that either cheap model suspects, and of their neighbours."""
+    places = set[int]()
+    for at, clauses in enumerate(sentences):
+        verdicts = (reading.of(clause.span).chances for clause in clauses)
+        judged = any(chances[Label.FORGET] + chances[Label.OFF_RECORD] >= HELD for chances in verdicts)
+        if judged or any(_sounds_so(one, HEARD) for one in _wordings(clauses)):
+            places.update(range(max(at - 1, 0), min(at + 2, len(sentences))))
+    return sorted(places)
+
+
+def _sounds_so(plain: str, least: float) -> bool:
+    odds = judge_asking(plain).odds
+    return odds >= (least if wording.SPEAKS_OF_IT.search(plain) else least * SUREST)
+
+
+def _only(text: str, spans: Sequence[Span]) -> str:
+    """The rest is made blank, so that it costs nothing and offsets still hold."""
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    between = zip(edges[::2], edges[1::2], strict=True)
+    return blanked(text, [(start, end) for start, end in between if text[start:end].strip()])
+
+
+def _open_to_it(sentence: Sequence[Clause]) -> list[Clause]:
+    """Whatever the models say, these are all the clauses that can ask."""
+    whole = " ".join(clause.text for clause in sentence)
+    unquoted = wording.QUOTED.sub(" ", whole)
+    only_quotes = wording.SPEAKS_OF_IT.search(whole) and not wording.SPEAKS_OF_IT.search(unquoted)
+    if only_quotes or wording.MOVES_ON.search(unquoted):
+        return []
+    return [clause for clause in sentence if not (clause.keeps or wording.ASKS_WHETHER.search(clause.text))]
+
+
+def _wordings(clauses: Sequence[Clause]) -> set[str]:
+    return {" ".join(clause.text for clause in clauses), *(clause.text for clause in clauses)}
+
+
+def _odds(clauses: Sequence[Clause], hearing: Hearing) -> float:
+    wordings = _wordings(clauses)
+    by_wording = min(max(*(judge_asking(one).odds for one in wordings), 1 / SUREST), SUREST)
+    by_judge = sum(hearing.of(clause.span).odds for clause in clauses)
+    return by_judge * by_wording**0.5 * (1 if any(map(wording.SPEAKS_OF_IT.search, wordings)) else UNSPOKEN)
+
+
+def _chances(clause: Clause, hearing: Hearing) -> tuple[float, float]:
     """That a clause asks to forget, and that it asks for the record to be off."""
-    worded = judge_asking(text)
-    return worded.forget + verdict.chances[Label.FORGET], worded.off_record + verdict.chances[Label.OFF_RECORD]
+    worded, heard = judge_asking(clause.text), hearing.of(clause.span)
+    return worded.forget + heard.forget, worded.off_record + heard.off_record
 
 
 def topics_in(clauses: Iterable[Clause]) -> list[str]:

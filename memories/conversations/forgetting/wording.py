@@ -7,7 +7,7 @@ from memories.text.folding import fold
 from memories.text.key_words import key_words
 from memories.text.patterns import any_of, cue
 
-# Nothing is forgotten on the models' word alone: the sentence must also speak of forgetting, removing or keeping.
+# The models must be much surer of a sentence that does not speak of forgetting, removing or keeping.
 SPEAKS_OF_IT = cue("""
     (?<!\\bi )(?<!always )(?<!often )(?<!keep )forget(?:ting)?|forgotten|(?:delet|eras|remov|wip|purg|nuk)(?:e|ed|ing)
     scrub|scratch|strike|scrap|drop|clear (?:it|that|my|the|wh[a-z]+|all|every[a-z]+)|discard
@@ -22,19 +22,27 @@ SPEAKS_OF_IT = cue("""
 """)
 # In the assistant's answer, these say that it took the message for a request.
 AGREES = cue("""
-    forgotten|(?:i'll|i will|i can) forget|(?:won't|will not|no longer)(?: be)?
+    (?<!n't )(?<!not )(?<!never )(?<!have )forgotten|(?:i'll|i will|i can) forget|(?:won't|will not|no longer)(?: be)?
     ~ (?:keep|remember|mention|stor|retain|sav|bring|record|hold)[a-z]*
     (?:from|out of) (?:my )?(?:memory|notes|records?)|off the record|between us
-    不[再会]再?(?:保[留存]|记|提|留)|我.{0,2}忘[掉记]?了|忘掉|不记了|已经?(?:清除|删除|撤回|忘)|没听[见过到]
+    不[再会]再?(?:保[留存]|记|提|留)|我[^没不]{0,2}忘[掉记]?了|(?<![没不])(?<!没有)(?<!不会)忘掉|不记了|已经?(?:清除|删除|撤回|忘)|没听[见过到]
 """)
 # A change of plan, and somebody else's words.
 MOVES_ON = cue("forget (?:about )?(?:it|that)\\W+(?:let'?s|just|we'?ll|i'?ll|use|go|take|book|try)|never forget")
 QUOTED = re.compile(r"“[^”]*”|\"[^\"]*\"|「[^」]*」|(?<![a-z])'.*'(?![a-z])")
 # These order the opposite, whatever else they hold.
 ASKS_TO_KEEP = cue("""
-    (?:don't|dont|do not|never|won't|not to)(?: you| ever)? (?:forget|delete|erase|remove)|(?:can|should) stay
-    (?<!not )(?<!n't )(?<!nt )keep (?:the rest|my|the|remembering)(?!.{0,40}(?:out of|off |between|private|secret))
-    (?:别|不要|不能|不许|勿)再?(?:给我)?(?:忘|删)|不用(?:删|忘)|(?<![别不])(?<!不[要用必])(?<!别再)(?:留着|保留|继续记)(?!任何)
+    (?:don't|dont|do not|never|won't|not to)(?: you| ever)? (?:forget|delete|erase|remove)
+    ^(?!nothing|none).*(?:can|should) stay
+    ^(?!.*(?:\\b(?:not|no|never|dont|stop)|n't) .*keep).*keep (?:the rest|my|the|remembering)
+    ~(?!.{0,40}(?:out of|off |between|private|secret))
+    (?:别|不要|不能|不许|勿)再?(?:给我)?(?:忘|删)|不用(?:删|忘)|^(?:别的|[^别不勿没无])*(?:留着|保留|继续记)(?!任何)
+""")
+# These ask about forgetting, or complain of it.
+ASKS_WHETHER = cue("""
+    (?:did|didn'?t|have|haven'?t|had|how (?:could|can|did)|why (?:would|do|did)) (?:you|u)(?: [a-z]+)?
+    ~ (?:forg[eo]t(?:ten)?|delet(?:e|ed)|eras(?:e|ed)|remov(?:e|ed)|wiped?|los[et])
+    [你您](?:是不是|是否|有没有|怎么|咋|为什么|为啥|难道|该不会|竟然|居然)(?![能可该应还不]).{0,16}[忘删]
 """)
 AHEAD = cue("""
     (?:about|going) to (?:say|tell|share)|(?:say|tell you|type) next|next (?:bit|part|thing|messages?|few)|what follows

@@ -1,9 +1,10 @@
-"""Two small learned judges: of what a sentence is, and of what a new statement does to an old one."""
+"""Small learned judges: of what a sentence is, what a new statement does to an old one, and what asks to forget."""
 
 from memories.providers.judges.current import (
     are_built,
     fetch_judges,
     get_judges,
+    hear_requests,
     judge_pairs,
     judge_sentences,
     read_passages,

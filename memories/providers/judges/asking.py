@@ -1,10 +1,12 @@
 """How much a sentence's wording sounds like a request to forget, or to keep something off the record.
 
-It is a linear model of word and character n-grams. It needs no download and takes microseconds, so it can run as a
-message arrives, and it knows many more ways of asking than the sentence judge does.
+A linear model of word and character n-grams takes microseconds, so it can run as a message arrives. What passes it
+is heard by the judge of requests, which can tell "forget my name" from "did you forget my name?".
 """
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,8 +17,9 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from memories.providers.judges.files import WEIGHTS
-from memories.providers.judges.network import Floats, softmax
+from memories.providers.judges.network import Floats, pooled, softmax
 from memories.text.folding import fold
+from memories.text.sentences import Span
 
 FILE = WEIGHTS / "asking.safetensors"
 BUCKETS = 2**16
@@ -30,6 +33,24 @@ class Asking(NamedTuple):
     neither: float
     forget: float
     off_record: float
+
+    @property
+    def odds(self) -> float:
+        """That it asks for either."""
+        return (self.forget + self.off_record) / max(self.neither, 1e-9)
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """A text as the judge of requests has read it: each clause, with the scores of its tokens."""
+
+    clauses: Sequence[tuple[Span, Floats]]
+
+    def of(self, span: Span) -> Asking:
+        """A stretch asks if any of its clauses does, so their odds add up."""
+        within = [pooled(scores) for clause, scores in self.clauses if clause.overlaps([span])]
+        odds = sum((np.exp(scores[1:] - scores[0], dtype=np.float64) for scores in within), np.zeros(2))
+        return Asking(*(np.array([1, *odds]) / (1 + odds.sum())).tolist())
 
 
 def judge_asking(sentence: str) -> Asking:

@@ -10,6 +10,7 @@ from pathlib import Path
 from django.conf import settings
 
 from memories.providers.child import run_module
+from memories.providers.judges.asking import Hearing
 from memories.providers.judges.files import JudgesUnavailable, built_dir
 from memories.providers.judges.labels import Relation
 from memories.providers.judges.loaded import Judges
@@ -89,3 +90,8 @@ def judge_sentences(sentences: Sequence[tuple[str, str]]) -> list[Verdict]:
 def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]:
     """For each old statement and new one, the chance of each relation."""
     return get_judges().compare(pairs) if pairs else []
+
+
+def hear_requests(text: str) -> Hearing:
+    """Which clauses of the text ask to forget, or for the record to be off."""
+    return get_judges().hear(text)

@@ -10,7 +10,7 @@ BASE_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 # The adapters fit these very weights.
 BASE_REVISION = "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
 BASE_WEIGHTS, BASE_TOKENIZER = "model.safetensors", "tokenizer.json"
-SENTENCES, PAIRS = "sentences", "pairs"
+JUDGES = SENTENCES, PAIRS, REQUESTS = "sentences", "pairs", "requests"
 WEIGHTS = Path(__file__).parent / "weights"
 
 
@@ -31,5 +31,5 @@ def trained_file(judge: str) -> Path:
 @cache
 def built_dir(cache_dir: Path) -> Path:
     """Newly trained weights are built afresh."""
-    digest = hashlib.sha256(b"".join(trained_file(judge).read_bytes() for judge in (SENTENCES, PAIRS)))
+    digest = hashlib.sha256(b"".join(trained_file(judge).read_bytes() for judge in JUDGES))
     return cache_dir / "models" / f"judges-{digest.hexdigest()[:12]}"

@@ -1,9 +1,10 @@
-"""The two judges, loaded from a built folder. They need no Django, and may be used from several threads at once."""
+"""The judges, loaded from a built folder. They need no Django, and may be used from several threads at once."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from memories.providers.judges.files import PAIRS, SENTENCES
+from memories.providers.judges.asking import Hearing
+from memories.providers.judges.files import PAIRS, REQUESTS, SENTENCES
 from memories.providers.judges.labels import RELATIONS, Relation
 from memories.providers.judges.network import Network, pooled, softmax
 from memories.providers.judges.rows import Passage, pair_row, passage_rows
@@ -16,6 +17,7 @@ class Judges:
         self._vocabulary = Vocabulary(folder)
         self._sentences = Network(folder / f"{SENTENCES}.onnx", self._vocabulary)
         self._pairs = Network(folder / f"{PAIRS}.onnx", self._vocabulary)
+        self._requests = Network(folder / f"{REQUESTS}.onnx", self._vocabulary)
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         rows = [passage_rows(self._vocabulary, passage) for passage in passages]
@@ -26,3 +28,8 @@ class Judges:
     def compare(self, pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]:
         outputs = self._pairs.run([pair_row(self._vocabulary, old, new) for old, new in pairs])
         return [dict(zip(RELATIONS, softmax(pooled(scores)).tolist(), strict=True)) for scores in outputs]
+
+    def hear(self, text: str) -> Hearing:
+        rows = passage_rows(self._vocabulary, Passage(text))
+        scored = zip(rows, self._requests.run([row.ids for row in rows]), strict=True)
+        return Hearing([(span, out[part]) for row, out in scored for span, part in row.clauses])

@@ -25,7 +25,7 @@ def prepare(cache: Path, base_folder: str = "") -> None:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         write_vocabulary(source, draft)
-        for judge in (files.SENTENCES, files.PAIRS):
+        for judge in files.JUDGES:
             write_judge(source, files.trained_file(judge), draft / f"{judge}.onnx")
         draft.rename(target)
         shutil.rmtree(downloads, ignore_errors=True)

@@ -30,6 +30,7 @@ def everything(api, talk):
         ([BEES, "Keep this between us: I am interviewing at Halvorsen Labs."], "Halvorsen"),
         (["I am going through a divorce.", BEES, "Delete all my information about the divorce."], "divorce"),
         (["My old address is 58 Larkspur Court.", "Forget my old address from now on.", BEES], "Larkspur"),
+        (["My old address is 58 Larkspur Court.", BEES, "I don't want you to keep my address."], "Larkspur"),
         (["Don't save what I say next.", "We are being bought by Ostrava.", BEES], "Ostrava"),
     ],
 )
@@ -59,6 +60,22 @@ def test_nothing_else_is_forgotten(api, talk, remark):
     talk.say(BEES)
     assert api.finish(talk.send(remark))["result"]["forgotten"] == []
     assert BEES in api.listed() and BEES in visible(talk)
+
+
+@pytest.mark.parametrize(
+    ("fact", "remark", "answer"),
+    [
+        ("I am allergic to peanuts.", "Did you forget my allergy?", "No, I haven't forgotten it."),
+        ("I am allergic to peanuts.", "Have you forgotten my peanut allergy?", "Sorry, I had forgotten."),
+        ("I am allergic to peanuts.", "I hope you won't ever lose track of my allergy.", "It won't be forgotten."),
+        ("I am allergic to peanuts.", "Remove my allergy from the invitation.", "Done."),
+        ("我对花生过敏。", "你是不是忘了我的过敏？", "抱歉，我刚才忘了。"),
+    ],
+)
+def test_speaking_of_forgetting_a_fact_does_not_forget_it(api, talk, fact, remark, answer):
+    talk.say(fact)
+    assert api.finish(talk.send(remark, assistant(answer)))["result"]["forgotten"] == []
+    assert fact in api.listed() and remark in visible(talk)
 
 
 def test_the_job_says_what_went_and_the_user_is_the_actor(api, talk):

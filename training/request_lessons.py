@@ -1,0 +1,69 @@
+"""What the judge of requests is taught: ways of asking to forget, alone and amid other talk, and their look-alikes."""
+
+from collections.abc import Sequence
+from functools import partial
+from random import Random
+
+import torch
+from torch import Tensor
+
+from memories.providers.judges.asking import Asking, judge_asking
+from memories.providers.judges.rows import Passage, passage_rows
+from memories.providers.judges.vocabulary import Vocabulary
+from memories.text.sentences import Span
+from memories.text.topics import is_chinese
+from training.asking import CLASSES, read_asking
+from training.examples import read_sentences
+from training.fitting import Lesson
+from training.model import missed, pooled
+
+SCORES = len(Asking._fields)
+# For each epoch: the ordinary sentences that sound most like a request, and some that don't.
+HARDEST, PLAIN = 600, 100
+# So many lines come beside an unrelated statement, and so many are written carelessly.
+AMID, CARELESS = 0.3, 0.15
+LONGEST = 110
+
+
+def request_epochs(ordinary: Sequence[str], vocabulary: Vocabulary, random: Random, count: int) -> list[list[Lesson]]:
+    own = [one for one in read_sentences() if len(one.text) <= LONGEST]
+    statements = [one.text for one in own if one.lasting and one.language in ("en", "zh") and len(one.text) <= 60]
+    beside = {chinese: [text for text in statements if is_chinese(text) == chinese] for chinese in (False, True)}
+    neither = {*ordinary, *(one.text for one in own if one.labels[0] not in CLASSES)} - {
+        text for _, text in read_asking()
+    }
+    ranked = sorted((text for text in neither if len(text) <= LONGEST), key=lambda text: judge_asking(text).neither)
+    epochs = []
+    for _ in range(count):
+        plain = [*random.sample(ranked[:HARDEST], HARDEST // 3), *random.sample(ranked, PLAIN)]
+        lines = [*read_asking(), *((0, text) for text in plain)]
+        epochs.append([_lesson(label, text, beside[is_chinese(text)], vocabulary, random) for label, text in lines])
+    return epochs
+
+
+def _lesson(label: int, line: str, statements: Sequence[str], vocabulary: Vocabulary, random: Random) -> Lesson:
+    before = after = ""
+    if random.random() < CARELESS:
+        line = line.lower().replace("'", "").rstrip(".。")
+    if random.random() < AMID and len(line) <= LONGEST:
+        joint = random.choice(["，", "。"] if is_chinese(line) else [", ", ". ", ". "])
+        if random.random() < 0.6:
+            before = random.choice(statements).rstrip(".。") + joint
+        else:
+            line, after = line.rstrip(".。") + joint, random.choice(statements)
+    text, asked = before + line + after, Span(len(before), len(before + line.rstrip()))
+    row = passage_rows(vocabulary, Passage(text))[0]
+    asking = [part for clause, part in row.clauses if label and clause.overlaps([asked])]
+    others = [part for _, part in row.clauses if part not in asking]
+    marks = [(parts, right) for parts, right in ((asking, label), (others, 0)) if parts]
+    return Lesson(row.ids, partial(_loss, marks))
+
+
+def _loss(marks: Sequence[tuple[list[slice], int]], scores: Tensor) -> Tensor:
+    """As in `Hearing.of`, clauses' odds add up. Taking one kind of request for the other is half a mistake."""
+    losses = []
+    for parts, right in marks:
+        clauses = torch.stack([pooled(scores[part]) for part in parts])
+        own = (clauses - clauses[:, :1]).logsumexp(0) * torch.tensor([0, 1, 1])
+        losses.append((missed(own, [right]) + missed(own, [1, 2] if right else [0])) / 2)
+    return torch.stack(losses).sum()
