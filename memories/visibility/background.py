@@ -27,7 +27,7 @@ def speakers(owner_id: UUID) -> set[str]:
 def everyday_words(owner_id: UUID, texts: Sequence[str], meaning: Meaning) -> set[str]:
     """Such as "time" or "work". The "diabetes" of "I have diabetes" is not one, however often it has come up."""
     postings = Posting.objects.filter(audience_id=owner_id, entry__message__isnull=False)
-    frequent, everyday = _held_by(postings, texts, EVERYDAY_IN), set()
+    frequent, everyday = _held_by(postings, texts, EVERYDAY_IN), set[str]()
     for text in texts:
         written = list(dict.fromkeys(span.of(text) for span in spans_of_words(text, frequent.__contains__)))[:MAX_WORDS]
         if written and (rows := meaning.of([text, *written])) is not None:

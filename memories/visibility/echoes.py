@@ -208,9 +208,9 @@ class Matcher:
             return True
         if not (sentence.addresses or coverage == 1):
             return False
-        if (likeness := self._likeness(sentence)) is None:
+        if (alike := self._likeness(sentence)) is None:
             return bool(self._telling(sentence, explained)) and sentence.addresses
-        return likeness >= (CUT_FROM if sentence.addresses else OUT_OF_DATE_FROM + ADDRESSED)
+        return alike >= (CUT_FROM if sentence.addresses else OUT_OF_DATE_FROM + ADDRESSED)
 
     def _telling(self, sentence: Sentence, explained: set[int]) -> set[int]:
         """The statement's words in it, less those that the user's other words explain, and everyday ones."""
