@@ -53,17 +53,17 @@ def measure_hub(hub: Hub, trial: Trial, rerank: bool) -> dict[str, float]:
         return trial.score(find)
 
     above = score(RELEVANT)[f"recall_at_{trial.k}"]
-    return score(0) | {"with_min_score": above, "off_topic_left_empty": quiet_share(client, trial, RELEVANT)}
+    people = trial.people[:8]
+    general = [(each, text) for each in people for text in off_topic_questions(each, "measuring", 100 // len(people))]
+    figures = {"with_min_score": above, "off_topic_left_empty": quiet_share(client, general, RELEVANT)}
+    if own := [(each, text) for each in people for text in each.off_topic]:
+        figures["own_off_topic_left_empty"] = quiet_share(client, own, RELEVANT)
+    return score(0) | figures
 
 
-def quiet_share(client: Client, trial: Trial, least: float) -> float:
-    """The share of off-topic questions for which nothing reaches this score."""
-    quiet = [
-        not client.recall(person.name, question, min_score=least)
-        for person in trial.people[:8]
-        for question in off_topic_questions(person, fitting=False)
-    ]
-    return round(fmean(quiet), 3)
+def quiet_share(client: Client, asked: list[tuple[Person, str]], least: float) -> float:
+    """The share of these queries for which nothing reaches this score."""
+    return round(fmean(not client.recall(person.name, text, min_score=least) for person, text in asked), 3)
 
 
 def measure_bm25(trial: Trial) -> dict[str, float]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.sets.written import general_questions, read_topics
+from benchmarks.sets.written import general_questions, personal_questions, read_topics
 from memories.providers.embedder import Embedder
 from memories.providers.embedder.base import unit_rows
 from memories.recall.adapter import ADAPTER_FILE, adapter_for
@@ -16,7 +16,7 @@ PENALTY = 1.5
 STRENGTH = 1.5
 
 
-def write_adapter(embedder: Embedder, personal_questions: Sequence[str]) -> None:
+def write_adapter(embedder: Embedder, more_questions: Sequence[str]) -> None:
     topics = read_topics()
     asked = [question for questions, _ in topics for question in questions]
     questions, said = embedder.embed(asked), [embedder.embed(statements) for _, statements in topics]
@@ -24,7 +24,7 @@ def write_adapter(embedder: Embedder, personal_questions: Sequence[str]) -> None
     targets = np.repeat(unit_rows(centres - centres.mean(axis=0)), [len(each) for each, _ in topics], axis=0)
     answers = STRENGTH * _ridge(questions, targets, np.ones(len(asked)))
 
-    own, general = [*asked, *personal_questions], general_questions(fitting=True)
+    own, general = [*asked, *personal_questions(), *more_questions], general_questions("adapter")
     signs = np.repeat([1.0, -1.0], [len(own), len(general)])
     balanced = np.where(signs > 0, len(general) / len(own), 1)
     personal = _ridge(embedder.embed([*own, *general]), signs[:, None], balanced)[:, 0]

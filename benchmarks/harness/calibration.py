@@ -15,7 +15,7 @@ from memories.recall.weights import Weights
 LEFT_EMPTY = 0.95
 # `personal` was fitted on these same questions, so it looks surer here than it is.
 PENALTIES = {"topic": 0.02, "coverage": 0.2, "size": 0.2, "about_self": 1, "names_speaker": 1, "personal": 12}
-ROWS, STEPS = 105, 12
+ROWS, STEPS, OFF_TOPIC = 105, 12, 25
 
 
 def fit_odds(pools: Sequence[tuple[Person, Held]], weights: Weights) -> dict[str, float]:
@@ -33,7 +33,7 @@ def fit_odds(pools: Sequence[tuple[Person, Held]], weights: Weights) -> dict[str
 
 def _cases(person: Person, held: Held, weights: Weights) -> Iterator[tuple[list[float], bool]]:
     asked = [(each.text, each.evidence) for each in person.questions[::2]]
-    asked += [(text, frozenset()) for text in off_topic_questions(person, fitting=True)]
+    asked += [(text, frozenset()) for text in [*person.off_topic, *off_topic_questions(person, "odds", OFF_TOPIC)]]
     for text, evidence in asked:
         ranking = held.rank(text, weights)
         rows = best_rows(ranking.total, ROWS)

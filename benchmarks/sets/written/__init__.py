@@ -1,7 +1,7 @@
 """Model-written, model-labelled sets.
 
 `relatives` and `everyday` were written without sight of the code. Of each, `train` is fitted on, `a` is for reading
-misses, and `b` is only for measuring. `friends.txt` and `topics.txt` are only for fitting.
+misses, and `b` is only for measuring. The `.txt` files are for fitting, but for a part of `general.txt`.
 """
 
 import json
@@ -11,11 +11,15 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Literal
 
 from benchmarks.sets import Fact, Person, Question, Turn
 from memories.text.patterns import HAN
 
 FOLDER = Path(__file__).parent
+Use = Literal["adapter", "odds", "measuring"]
+# The lines of `general.txt` take these in turn, so that the odds are fitted on queries that the adapter has not seen.
+USES: tuple[Use, ...] = ("adapter", "measuring", "adapter", "odds")
 START = datetime(2025, 3, 1, 9, tzinfo=UTC)
 REPLIES = {
     True: ("Got it.", "Thanks for telling me.", "Noted! Anything else?"),
@@ -77,16 +81,19 @@ def read_topics() -> list[list[list[str]]]:
     return [[half.split(" | ") for half in line.split(" => ")] for line in _lines("topics.txt")]
 
 
-def general_questions(*, fitting: bool) -> list[str]:
-    return _lines("general.txt")[not fitting :: 2]
+def personal_questions() -> list[str]:
+    return _lines("personal.txt")
 
 
-def off_topic_questions(person: Person, *, fitting: bool) -> list[str]:
-    """Those written for this person, or else general ones in their language."""
+def general_questions(use: Use) -> list[str]:
+    return [line for number, line in enumerate(_lines("general.txt")) if USES[number % len(USES)] == use]
+
+
+def off_topic_questions(person: Person, use: Use, count: int) -> list[str]:
+    """General ones in this person's language."""
     chinese = bool(HAN.search(person.questions[0].text))
-    return person.off_topic or [
-        each for each in general_questions(fitting=fitting) if bool(HAN.search(each)) == chinese
-    ]
+    lines = [each for each in general_questions(use) if bool(HAN.search(each)) == chinese]
+    return random.Random(person.name).sample(lines, min(count, len(lines)))
 
 
 def _lines(name: str) -> list[str]:
