@@ -12,6 +12,7 @@ from memories.text.sentences import split_sentences
 from memories.text.tokens import is_unspaced, normalise, terms
 
 # Of a longer query, the start and the end are read.
+BARE_WORDS = 2
 READ_CHARACTERS = 2_000
 MAX_TERMS = 200
 HINT_WEIGHT = 0.5
@@ -61,6 +62,8 @@ class Question:
     asks_amount: bool
     addresses_assistant: bool
     about_self: bool
+    is_bare: bool
+    """It is a word or two, as typed into a search box."""
     follows_links: bool
     """It names something by way of something else: "the project that Lin depends on"."""
 
@@ -80,6 +83,7 @@ def read_question(query: str, hint: str, now: datetime) -> Question:
         asks_amount=_ASKS_AMOUNT.search(plain) is not None,
         addresses_assistant=_ADDRESSES_ASSISTANT.search(plain) is not None,
         about_self=_ABOUT_SELF.search(plain) is not None,
+        is_bare=len(text.split()) <= BARE_WORDS and sum(map(is_unspaced, text)) <= 2 * BARE_WORDS,
         follows_links=_FOLLOWS_LINKS.search(plain) is not None,
     )
 

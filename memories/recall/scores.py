@@ -27,6 +27,9 @@ ODDS: dict[str, float] = json.loads(ODDS_FILE.read_text())
 LONG_HISTORY, LONG_HISTORY_MOST = 0.8, 1.5
 # A smaller pool than any that they were fitted on is given no better odds.
 SMALLEST_FITTED = 14
+# Among a few entries, that a query is personal would let every one of them in, so it counts for only this share.
+# Every query's odds rise a little to make up for that.
+LIFT_AMONG_FEW, AMONG_FEW = 0.25, 0.4
 KEYWORDS_ALONE, KEYWORDS_OFFSET = 6.0, -3.4
 # The share of its evidence that a question passes to its answer, and a first result to what it leads to.
 PASSED_ON = 0.7
@@ -78,13 +81,15 @@ def _best_from_here(values: Floats) -> Floats:
 def grounds(ranking: Ranking, rows: Rows) -> dict[str, Floats | float]:
     """Why these rows may bear on the query. The last three tell whether it asks for something remembered at all."""
     meaning = ranking.meaning
+    personal = meaning.personal if meaning else 0
     return {
         "topic": meaning.topical[rows] if meaning else 0,
         "coverage": np.sqrt(ranking.match.coverage[rows]),
         "size": math.log(max(ranking.pool.size, SMALLEST_FITTED)),
         "about_self": ranking.question.about_self,
         "names_speaker": bool(named_speakers(ranking.pool, ranking.question)),
-        "personal": meaning.personal if meaning else 0,
+        # Bare keywords sound impersonal whatever they look for.
+        "personal": max(personal, 0) if ranking.question.is_bare else personal,
     }
 
 
@@ -94,9 +99,8 @@ def _direct(ranking: Ranking, rows: Rows) -> Floats:
     odds = KEYWORDS_ALONE * coverage + KEYWORDS_OFFSET
     if meaning := ranking.meaning:
         both = ODDS["offset"] + sum(ODDS[name] * value for name, value in found.items())
-        # Among a few entries, that a query is personal would let every one of them in.
         lift = sum(max(ODDS[name] * float(found[name]), 0) for name in ("names_speaker", "personal"))
-        both -= lift * (1 - _crowd(ranking.pool.size))
+        both += (AMONG_FEW - (1 - LIFT_AMONG_FEW) * lift) * (1 - _crowd(ranking.pool.size))
         both -= min(LONG_HISTORY * math.log(max(ranking.pool.size / CROWD, 1)), LONG_HISTORY_MOST)
         # Every term of the query, such as a code or a rare name, is evidence enough where the embedder sees nothing.
         odds = np.where(meaning.embedded[rows], np.maximum(both, (coverage - 0.9) * 10), odds)

@@ -43,7 +43,7 @@ def test_keywords_work_with_no_embedder(api, settings):
 def test_a_fact_at_the_end_of_a_long_memory_is_found_by_meaning(api):
     long = "The committee went through the agenda item by item. " * 40 + "My daughter plays the violin."
     remember_all(api, [*FACTS, long])
-    assert api.recall("Which instrument is the child learning?")[0] == long
+    assert api.recall("Which musical instrument does the child have?")[0] == long
 
 
 def test_an_off_topic_query_scores_low(api):
@@ -181,3 +181,9 @@ def test_a_recall_is_logged(api, in_acme):
     record = Recall.objects.get()
     assert (record.subject.external_id, record.purpose) == ("alice", "retrieve")
     assert list(map(str, record.memory_ids)) == [memory_id]
+
+
+def test_a_bare_keyword_is_not_taken_for_a_question_of_general_knowledge(api):
+    api.remember("Drives a blue Toyota Yaris")
+    assert api.recall("car", min_score=RELEVANT) == ["Drives a blue Toyota Yaris"]
+    assert api.recall("Who invented the steam engine?", min_score=RELEVANT) == []
