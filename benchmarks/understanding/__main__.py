@@ -15,7 +15,7 @@ from benchmarks.understanding.replay import Recording
 def main() -> None:
     parser = argparse.ArgumentParser(prog="memoryhub bench understanding", description=__doc__)
     parser.add_argument("--chats", choices=["held_out", "development", "none"], default="held_out")
-    parser.add_argument("--misses", action="store_true", help="list what goes wrong in the development chats")
+    parser.add_argument("--misses", action="store_true", help="list what goes wrong in development or replayed chats")
     parser.add_argument("--locomo", type=Path, metavar="FILE", help="locomo10.json, or a part of it")
     parser.add_argument("--memora", type=Path, metavar="FILE", help="Memora's monthly sessions, one JSON value a line")
     parser.add_argument("--replay", type=Path, metavar="FOLDER", help="take a chat model's replies from this folder")
@@ -39,7 +39,7 @@ def main() -> None:
             path = recording.chats if recording else Path(__file__).with_name(f"{options.chats}.jsonl")
             tally = chats.measure(client, path)
             figures["chats"] = tally.shares()
-            if options.misses and options.chats == "development":
+            if options.misses and (recording or options.chats == "development"):
                 print("\n".join(sorted(tally.misses)))
         if options.locomo:
             figures["locomo"] = public.measure_locomo(client, options.locomo).shares()
