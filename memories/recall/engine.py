@@ -46,6 +46,7 @@ def _select(recalled: Recalled, selection: Selection, watch: Stopwatch) -> None:
         watch.lap("rerank")
     recalled.items = with_passages(selection.choose(selection.query.top_k), selection.query, selection.ranking.meaning)
     recalled.left_out, recalled.by_meaning = selection.left_out, selection.ranking.meaning is not None
+    recalled.withheld_message_ids = selection.withheld
     watch.lap("fetch")
 
 

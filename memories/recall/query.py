@@ -101,6 +101,8 @@ class LeftOut:
 class Recalled:
     items: list[Item] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    withheld_message_ids: list[UUID] = field(default_factory=list)
+    """Messages that bear on the query by words which may no longer be shown."""
     timings: dict[str, float] = field(default_factory=dict)
     """Milliseconds by stage. `embed` runs beside `scan`, `keywords` and `vectors`."""
     subject_id: UUID | None = None

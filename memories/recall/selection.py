@@ -33,6 +33,7 @@ class Selection:
     def __init__(self, query: RecallQuery, reach: Reach, ranking: Ranking, now: datetime) -> None:
         self.query, self.reach, self.ranking, self.now = query, reach, ranking, now
         self.left_out: list[LeftOut] = []
+        self.withheld: list[UUID] = []
         self._rows = best_rows(ranking.total, query.top_k + len(query.exclude_message_ids) + WINDOW)
         self._totals, self._evidence = ranking.total[self._rows], find_evidence(ranking, self._rows)
         self._dropped = np.zeros(len(self._rows), bool)
@@ -92,20 +93,25 @@ class Selection:
         return self._totals[places].tolist() == totals and not self._dropped[places].any()
 
     def _admit(self, place: int, item: Item) -> bool:
+        is_withheld = self._match_was_withheld(item)
+        if is_withheld and self._evidence[place] >= self.query.min_score:
+            self.withheld.append(item.id)
         if item.id in self.query.exclude_message_ids or not item.content:
             self.leave_out([item], Reason.EXCLUDED if item.content else Reason.WITHHELD)
             return False
         self._items[place] = item
         if self.query.explain:
             item.signals = self.ranking.explain(self._rows[place])
-        if item.message and item.content != item.message.text and self._match_was_withheld(item.message.text, item):
+        if is_withheld:
             self._totals[place] -= WITHHELD_DROP
             self._evidence[place] *= 0.25
             if self.query.explain:
                 item.signals["withheld"] = -WITHHELD_DROP
         return True
 
-    def _match_was_withheld(self, text: str, item: Item) -> bool:
+    def _match_was_withheld(self, item: Item) -> bool:
+        if not item.message or (text := item.message.text) == item.content:
+            return False
         asked = set(terms(abridge(self.query.query)))
         had, has = asked.intersection(terms(text)), asked.intersection(terms(item.content))
         return 2 * len(has) < len(had) if had else 2 * len(item.content) < len(text)

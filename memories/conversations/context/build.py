@@ -11,7 +11,7 @@ from memories.conversations.context.recent import Recent, read_recent
 from memories.conversations.context.remembered import recalled_notes
 from memories.conversations.context.standing import standing_memories, standing_notes
 from memories.conversations.context.turns import Step, Turn, group_steps, latest_turns
-from memories.conversations.context.updates import with_updates
+from memories.conversations.context.updates import with_successors, with_updates
 from memories.conversations.sessions import find_session
 from memories.knowledge.know_how import know_how
 from memories.models import Session
@@ -62,7 +62,8 @@ def build_context(caller: Caller, request: ContextRequest) -> Context:
     steps = group_steps(_with_query(recent.turns, query) if request.include_query else recent.turns)
     recalled = _recall(caller, request, query, request.held_turns or recent.turns, steps, embedding)
     owner_id = session.owner_id if session else recalled.subject_id
-    items = [item for item in recalled.items if not _is_redundant(item, query, session)]
+    items = with_successors(caller, recalled, request.filters)
+    items = [item for item in items if not _is_redundant(item, query, session)]
     held = {turn.text for turn in request.held_turns or ()}
     items = [item for item in items if not (item.message and item.content in held)]
     standing = standing_memories(caller, owner_id, request.filters)

@@ -11,10 +11,10 @@ from uuid import UUID
 import numpy as np
 from django.db.models import BinaryField, BooleanField, ExpressionWrapper, Func, Q
 
-from memories.models import Memory, Origin, Review
+from memories.models import Memory, Origin, Review, Status
 from memories.models.index import Chunk
 from memories.providers.embedder import loaded_embedder
-from memories.recall.query import Item
+from memories.recall.query import Item, Recalled
 from memories.recall.reach import visible_memories
 from memories.store.access import Caller
 from memories.store.filters import MemoryFilter
@@ -23,7 +23,7 @@ from memories.text.key_words import key_words
 from memories.visibility.meaning import centred
 
 MAX_STATEMENTS, MAX_CANDIDATES = 16, 200
-FOR_EACH, IN_ALL = 2, 6
+FOR_EACH, IN_ALL, LONGEST_CHAIN = 2, 6, 20
 # A later statement scores its likeness to the earlier, and these for what else speaks for it.
 SAME_TOPIC, TELLS_OF_CHANGE, SHARES_WORD, IN_REVIEW = 0.15, 0.2, 0.1, 1.0
 # What it must score beside a statement that the query recalled, and beside one that every context has.
@@ -44,6 +44,21 @@ class Stated:
     @classmethod
     def of(cls, memory: Memory, least: float = LEAST) -> "Stated":
         return cls(memory.id, memory.content, memory.valid_from, memory.speaker, memory.namespace, memory.topic, least)
+
+
+def with_successors(caller: Caller, recalled: Recalled, filters: MemoryFilter | None) -> list[Item]:
+    """A query may fit only the old words, as "which test runner?" fits those that "we're on nox now" replaced."""
+    if not (recalled.subject_id and recalled.withheld_message_ids):
+        return recalled.items
+    own, ids = visible_memories(caller, [recalled.subject_id]), set[UUID]()
+    step = own.filter(sources__message__in=recalled.withheld_message_ids)
+    for _ in range(LONGEST_CHAIN):
+        if not (following := set(step.filter(status=Status.SUPERSEDED).values_list("superseded_by", flat=True)) - ids):
+            break
+        ids, step = ids | following, own.filter(id__in=following)
+    newest = own.current().filter((filters or MemoryFilter()).condition(), id__in=ids)
+    newest = newest.exclude(id__in=[item.id for item in recalled.items]).order_by("-valid_from")
+    return [*recalled.items, *map(_item, newest[:FOR_EACH])]
 
 
 def with_updates(

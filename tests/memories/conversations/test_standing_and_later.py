@@ -41,3 +41,18 @@ def test_greetings_and_acknowledgements_are_not_recalled(api, talk):
     talk.say("Hello there!", "My bicycle is a red Brompton.", assistant("Got it, your bicycle is a red Brompton!"))
     shown = context(api, "Hello, what bicycle do I have?", min_score=0)
     assert shown.count("Brompton") == 1 and "Hello there" not in shown
+
+
+def test_a_query_that_fits_only_superseded_words_gets_what_holds_now(api, talk, client_for, acme):
+    talk.say("My dentist is Dr Quill.", agent_id="chef")
+    [old] = api.ok("GET", "/v1/memories?user_id=alice")["items"]
+    api.ok("PATCH", f"/v1/memories/{old['memory_id']}", {"key": "k"})
+    api.remember("It is Marlow", key="k", agent_id="chef")
+    new = api.remember("It is Zebedee", key="k", agent_id="chef")
+    run_jobs()
+    shown = context(api, "Who is my dentist?")
+    assert "Zebedee" in shown and "Quill" not in shown and "Marlow" not in shown
+    assert "Zebedee" not in context(api, "How far away is Neptune?")
+    assert "Zebedee" not in context(api, "Who is my dentist?", namespace="other")
+    api.ok("DELETE", f"/v1/memories/{new['memory_id']}")
+    assert "Zebedee" not in context(api, "Who is my dentist?")
