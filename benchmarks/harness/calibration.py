@@ -13,8 +13,9 @@ from memories.recall.scores import ODDS, RELEVANT, grounds
 from memories.recall.weights import Weights
 
 LEFT_EMPTY = 0.95
-# `personal` was fitted on these same questions, so it looks surer here than it is.
-PENALTIES = {"topic": 0.02, "coverage": 0.2, "size": 0.2, "about_self": 1, "names_speaker": 1, "personal": 12}
+PENALTIES = {"topic": 0.02, "typical": 0.05, "coverage": 0.2, "size": 0.2, "about_self": 1, "names_speaker": 1}
+# `personal` was fitted on these same personal questions, so it looks surer here than it is.
+PENALTIES["personal"] = 12
 ROWS, STEPS, OFF_TOPIC = 105, 12, 25
 
 

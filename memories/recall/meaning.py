@@ -4,7 +4,7 @@ In a small pool every entry is measured. A large pool is first estimated from th
 the entries that might then win are measured.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,6 +62,9 @@ class Meaning:
         self._measure(self.fair, self._first)
         if not self.exact:
             self._estimate()
+
+    def of_matters(self) -> Iterator[tuple[Matter, Floats]]:
+        return zip(self.matters, self.typical, strict=True)
 
     def measure(self, rows: Rows) -> None:
         """Replace the estimates for these rows."""

@@ -157,6 +157,6 @@ def _meaning_signals(pool: Pool, meaning: Meaning | None, signals: Signals) -> S
     if meaning:
         rows = meaning.measured
         topic[rows] = found.standing_out(meaning.topical[rows], meaning.topical[meaning.fair])
-        for matter, near in zip(meaning.matters, meaning.typical, strict=True):
+        for matter, near in meaning.of_matters():
             typical[rows] += matter.share * found.standing_out(near[rows], near[meaning.fair])
     return found.meaning_signals(pool, values) | {"topic": topic, "typical_answer": typical}

@@ -27,9 +27,9 @@ ODDS: dict[str, float] = json.loads(ODDS_FILE.read_text())
 LONG_HISTORY, LONG_HISTORY_MOST = 0.8, 1.5
 # A smaller pool than any that they were fitted on is given no better odds.
 SMALLEST_FITTED = 14
-# Among a few entries, that a query is personal would let every one of them in, so it counts for only this share.
-# Every query's odds rise a little to make up for that.
-LIFT_AMONG_FEW, AMONG_FEW = 0.25, 0.4
+# Among a few entries, that a query is personal would let every one of them in. So for all but the leader it counts
+# for only this share, and every query's odds rise a little to make up for that.
+LIFT_AMONG_FEW, AMONG_FEW = 0.25, 0.3
 KEYWORDS_ALONE, KEYWORDS_OFFSET = 6.0, -3.4
 # The share of its evidence that a question passes to its answer, and a first result to what it leads to.
 PASSED_ON = 0.7
@@ -84,6 +84,7 @@ def grounds(ranking: Ranking, rows: Rows) -> dict[str, Floats | float]:
     personal = meaning.personal if meaning else 0
     return {
         "topic": meaning.topical[rows] if meaning else 0,
+        "typical": sum(matter.share * near[rows] for matter, near in meaning.of_matters()) if meaning else 0,
         "coverage": np.sqrt(ranking.match.coverage[rows]),
         "size": math.log(max(ranking.pool.size, SMALLEST_FITTED)),
         "about_self": ranking.question.about_self,
@@ -100,7 +101,7 @@ def _direct(ranking: Ranking, rows: Rows) -> Floats:
     if meaning := ranking.meaning:
         both = ODDS["offset"] + sum(ODDS[name] * value for name, value in found.items())
         lift = sum(max(ODDS[name] * float(found[name]), 0) for name in ("names_speaker", "personal"))
-        both += (AMONG_FEW - (1 - LIFT_AMONG_FEW) * lift) * (1 - _crowd(ranking.pool.size))
+        both += (AMONG_FEW - (1 - LIFT_AMONG_FEW) * lift * (rows != rows[0])) * (1 - _crowd(ranking.pool.size))
         both -= min(LONG_HISTORY * math.log(max(ranking.pool.size / CROWD, 1)), LONG_HISTORY_MOST)
         # Every term of the query, such as a code or a rare name, is evidence enough where the embedder sees nothing.
         odds = np.where(meaning.embedded[rows], np.maximum(both, (coverage - 0.9) * 10), odds)
