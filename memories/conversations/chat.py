@@ -139,7 +139,7 @@ def store_turn(chat: Chat, history: History, reply: Mapping[str, Any] | None) ->
             if chat.session_id is None:
                 found = history.find_session(chat.caller, chat.owner_id, chat.labels)
                 chat.session_id = found or f"{SESSION_PREFIX}{uuid.uuid4().hex}"
-            elif not history.start and _says_it_again(chat, history, new):
+            elif _says_it_again(chat, history, new):
                 new = [replace(message, source_id="") for message in new]
             chat.add(new)
     except Refusal as refusal:
@@ -148,7 +148,9 @@ def store_turn(chat: Chat, history: History, reply: Mapping[str, Any] | None) ->
 
 
 def _says_it_again(chat: Chat, history: History, new: Sequence[NewMessage]) -> bool:
-    """A client that names its session and sends no history: the same words as earlier, and not as a retry."""
+    """A client that names its session and sends none of its turns: the same words as earlier, and not as a retry."""
     stored = Message.objects.filter(session__owner=chat.owner_id, session__external_id=chat.session_id)
     said_before = stored.filter(source_key=source_key(new[0].source_id)).exists()
-    return said_before and not history.retried_session(stored, chat.labels)
+    return said_before and not (
+        history.continued_session(stored, chat.labels) or history.retried_session(stored, chat.labels)
+    )

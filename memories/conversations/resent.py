@@ -55,18 +55,23 @@ class History:
         """The id of the session that this chat has been stored in. A history may be handed from agent to agent."""
         sessions = visible_sessions(caller).filter(owner=owner_id, external_id__startswith=SESSION_PREFIX)
         stored = Message.objects.filter(session__in=sessions.order_by("-updated_at").values("id")[:RECENT_SESSIONS])
+        return self.continued_session(stored, labels) or self.retried_session(stored, labels)
+
+    def continued_session(self, stored: QuerySet[Message], labels: Q) -> str | None:
+        """The session that holds the earlier turns. An app's own greeting or example turns are in none."""
         if not self.start:
-            return self.retried_session(stored, labels)
-        # The turn before the last answer, or these turns themselves if this is a retry.
-        asked = [number for number in range(self.start) if role_of(self.items[number]) != "assistant"][-1:]
-        known = Q(source_key__in=[source_key(self._id(number)) for number in (*asked, self.start)])
+            return None
+        # The last answer and the turn before it, or a tool's result if this is its retry.
+        marks = [number for number in range(self.start) if role_of(self.items[number]) != "assistant"][-1:]
+        marks += [self.start] if role_of(self.items[self.start]) != "user" else []
+        known = Q(source_key__in=[source_key(self._id(number)) for number in (*marks, self.start - 1)])
         # A client that trims or rewrites its history still repeats the last answer.
         answer = spoken_text(self.items[self.start - 1])
         found = stored.filter(known | Q(labels, role="assistant", text=answer) if answer else known).alias(known=known)
         return found.order_by("-known", "-received_at").values_list("session__external_id", flat=True).first()
 
     def retried_session(self, stored: QuerySet[Message], labels: Q) -> str | None:
-        """For a chat with no answer yet: the session, if these are the last words that the user has said."""
+        """For a chat that continues no stored one: the session, if these are the last words that the user has said."""
         latest = stored.filter(labels, role="user", received_at__gt=timezone.now() - RETRY_WITHIN)
         last = latest.order_by("-received_at", "-position").values_list("source_key", "session__external_id").first()
         return last[1] if last and last[0] in {source_key(self._id(n)) for n in range(len(self.items))} else None

@@ -77,10 +77,15 @@ def test_each_turn_is_stored_once_and_recalled_in_the_next_chat(options, proxy, 
     assert len(stored(api)) == 2 and tokens_used_today() > 200
 
 
-def test_the_same_opening_is_a_retry_only_until_something_else_is_said(proxy, provider, api):
+GREETING = {"role": "assistant", "content": "How can I help?"}
+
+
+@pytest.mark.parametrize("canned", [[], [GREETING], [{"role": "user", "content": "An example"}, GREETING]])
+def test_the_same_opening_is_a_retry_only_until_something_else_is_said(canned, proxy, provider, api):
     for text in ("I live in Leeds.", "I live in Leeds.", "I live in Porto.", "I live in Leeds."):
-        App(proxy).say(text)
-        App(proxy, "bob", extra_body={"memoryhub": {"session_id": "s1"}}).say(text)
+        for app in (App(proxy), App(proxy, "bob", extra_body={"memoryhub": {"session_id": "s1"}})):
+            app.history += canned
+            app.say(text)
     said = [[f"I live in {town}.", "Noted."] for town in ("Leeds", "Porto", "Leeds")]
     assert stored(api) == said and stored(api, "bob") == [[text for turn in said for text in turn]]
 
