@@ -115,6 +115,8 @@ class _PartReader:
             if part.in_archive:
                 return iter(())
             raise UnreadableFile("The file is empty.")
+        if document.is_web_archive(head):
+            return self._whole(start, lambda: document.read_web_archive(part))
         if part.suffix in HTML_SUFFIXES or (part.suffix in ("", ".txt") and _HTML.match(head)):
             return self._whole(start, lambda: document.read_html(part, text))
         markdown = documents_only or part.suffix in (".md", ".markdown")

@@ -1,10 +1,14 @@
 """Reads a PDF, DOCX, HTML, Markdown or text file whole, since a new version replaces the old one in one step."""
 
+import email
+import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from memories.transfer import limits
 from memories.transfer.files.converted import docx_html, pdf_pages
+from memories.transfer.files.encodings import check_encoding, detect_encoding
 from memories.transfer.files.parts import Part
 from memories.transfer.files.text import Text
 from memories.transfer.formats import values
@@ -13,6 +17,8 @@ from memories.transfer.formats.html import html_lines
 from memories.transfer.records import BadRow, DocumentRecord, MemoryRecord, TooBig, UnreadableFile
 
 SCAN = "The PDF has no text: its pages are pictures, as in a scan. Run text recognition (OCR) on it, and send it again."
+# Some editors put a document's pictures into its Markdown.
+_EMBEDDED = re.compile(r"(?:^\[[^\]]{1,100}\]: )?<?data:[\w.+-]{1,50}/[\w.+-]{1,100};base64,[A-Za-z0-9+/=]{64,}>?")
 
 
 def read_pdf(part: Part) -> DocumentRecord:
@@ -34,13 +40,41 @@ def read_docx(part: Part) -> DocumentRecord:
 
 
 def read_html(part: Part, text: Text) -> DocumentRecord:
-    if part.size > limits.MARKUP_BYTES:
-        raise TooBig(f"The document is larger than the limit of {limits.MARKUP_BYTES // limits.MIB} MiB.")
+    _check_markup(part)
     return _document(part, "html", gather(html_lines(_storable(text.head(part.size)))))
 
 
+def is_web_archive(head: str) -> bool:
+    """MHTML: a page that a browser saved as a single file, or a wiki's export that is named `.doc`."""
+    headers = email.message_from_string(head.partition("\n\n")[0])
+    return "MIME-Version" in headers and headers.get_content_type() == "multipart/related"
+
+
+def read_web_archive(part: Part) -> DocumentRecord:
+    """Its first page. The rest are that page's frames, styles and pictures."""
+    _check_markup(part)
+    try:
+        members = email.message_from_bytes(part.open().read()).walk()
+        page = next((member for member in members if member.get_content_type() == "text/html"), None)
+    except RecursionError:
+        page = None
+    if page is None or not isinstance(html := page.get_payload(decode=True), bytes):
+        raise UnreadableFile("The web archive holds no page. Save it again, as HTML or PDF.")
+    try:
+        encoding = check_encoding(page.get_content_charset(""))
+    except UnreadableFile:  # browsers name none, and Word has names of its own
+        encoding = detect_encoding(io.BytesIO(html))
+    return read_html(replace(part, size=len(html)), Text(io.BytesIO(html), encoding))
+
+
+def _check_markup(part: Part) -> None:
+    if part.size > limits.MARKUP_BYTES:
+        raise TooBig(f"The document is larger than the limit of {limits.MARKUP_BYTES // limits.MIB} MiB.")
+
+
 def read_markdown(part: Part, text: Text) -> DocumentRecord:
-    return _document(part, "markdown" if part.suffix in (".md", ".markdown") else "text", sections(text.lines()))
+    lines = (_EMBEDDED.sub("", line) for line in text.lines())
+    return _document(part, "markdown" if part.suffix in (".md", ".markdown") else "text", sections(lines))
 
 
 def _document(part: Part, kind: str, found: Iterable[Section]) -> DocumentRecord:

@@ -18,7 +18,7 @@ ARCHIVE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 DAMAGED = "The archive is damaged or cut short. Download or save it again."
 
 SUPPORTED = "PDF, DOCX, HTML, Markdown, text, JSON, JSONL, CSV, TSV or XLSX"
-HTML_SUFFIXES = (".html", ".htm", ".xhtml")
+HTML_SUFFIXES = (".html", ".htm", ".xhtml", ".mht", ".mhtml")
 ROW_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
 _READABLE = {*ROW_SUFFIXES, *HTML_SUFFIXES, ".pdf", ".docx", ".md", ".markdown", ".txt", ".zip"}
 _PACKED = (".zip", ".xlsx", ".docx")

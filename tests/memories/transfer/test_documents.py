@@ -37,6 +37,23 @@ def test_a_web_page_gives_what_its_reader_sees():
     ]
 
 
+@pytest.mark.parametrize(("name", "charset"), [("a.mhtml", ""), ("a.doc", "; charset=UTF-8")])
+def test_a_page_saved_as_a_single_file_gives_its_text(name, charset):
+    archive = f"""From: <Saved by Blink>\nMIME-Version: 1.0\nContent-Type: multipart/related;\n\tboundary="cut"\n
+--cut\nContent-Type: text/html{charset}\nContent-Transfer-Encoding: quoted-printable\n
+<h1 id=3D"a">Caf=C3=A9</h1><p>Opens at s=\nix.</p>
+--cut\nContent-Type: text/css\n\np {{color: red}}\n--cut--\n"""
+    assert contents(archive.replace("\n", "\r\n").encode(), name) == ["Café\n\nOpens at six."]
+    with pytest.raises(UnreadableFile, match="no page"):
+        records(archive.replace("text/html", "image/png"), name)
+
+
+def test_pictures_inside_markdown_make_no_passages():
+    picture = "data:image/png;base64," + "QUJD" * 2000
+    text = f"# Map\nThe way in: ![door]({picture}) is here.\n\n[image1]: <{picture}>\n"
+    assert contents(text, "a.md") == ["Map\n\nThe way in: ![door]() is here."]
+
+
 def test_a_word_file_gives_its_text_with_tracked_changes_accepted():
     changed = run("The cap is ") + "<w:del><w:r><w:delText>10</w:delText></w:r></w:del>" + f"<w:ins>{run('12')}</w:ins>"
     row = "".join(f"<w:tc>{paragraph(run(cell))}</w:tc>" for cell in ("上海", "&lt;600"))
