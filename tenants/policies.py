@@ -103,7 +103,8 @@ def _changed_section(section: type[Section], change: Any) -> dict[str, Any]:
         changed = section.model_validate(merge_patch(before, change))
     except ValidationError as error:
         first = error.errors()[0]
-        raise Invalid(f"{'.'.join(map(str, (section.section, *first['loc'])))}: {first['msg']}.") from None
+        place = ".".join(map(str, (section.section, *first["loc"])))
+        raise Invalid(f"{place}: {first['msg'].removeprefix('Value error, ')}.") from None
     stored = changed.model_dump(mode="json", exclude_defaults=True)
     if (address := section.secrets_go_to) and getattr(changed, address).rstrip("/") != before[address].rstrip("/"):
         stored = {name: value for name, value in stored.items() if name not in section.secrets or name in change}

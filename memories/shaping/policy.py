@@ -45,7 +45,7 @@ class ShapingPolicy(Section):
     @field_validator("categories", "profile_fields")
     @classmethod
     def _are_distinct(cls, shapes: list[Shape]) -> list[Shape]:
-        if len({shape.name.casefold() for shape in shapes}) < len(shapes):
+        if len({shape.label.casefold() for shape in shapes}) < len(shapes):
             raise ValueError("two have the same name")
         return shapes
 

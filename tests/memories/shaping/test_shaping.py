@@ -105,7 +105,11 @@ def test_a_correction_replaces_the_value_everywhere(api, talk):
 
 
 def test_bad_definitions_are_refused_by_name(api):
-    for categories, cause in (([BILLING, BILLING], "same name"), ([BILLING | {"name": "fact"}], "built-in")):
+    twins = [BILLING | {"name": "late_fee"}, BILLING | {"name": "Late fee"}]
+    for categories, cause in (
+        (twins, "categories: two have the same name"),
+        ([BILLING | {"name": "fact"}], "built-in"),
+    ):
         assert cause in api.patch("/v1/settings", json={"shaping": {"categories": categories}}).json()["detail"]
 
 
