@@ -67,6 +67,8 @@ class Validator(oauth2.RequestValidator):
     def validate_response_type(self, client_id: str, response_type: str, client: Any, request: Request) -> bool:
         if request.code_challenge and request.code_challenge_method != "S256":
             raise oauth2.InvalidRequestError("code_challenge_method must be S256.", request=request)
+        if not (request.code_challenge or "").isascii():
+            raise oauth2.InvalidRequestError("code_challenge must be in base64url.", request=request)
         self._check_resource(request)
         return response_type == "code"
 

@@ -102,6 +102,7 @@ def test_a_request_that_is_wrong_or_refused_gets_no_code(flow, api):
     assert [flow.ask(**wrong) for wrong in ({"redirect_uri": f"{BACK}/x"}, {"client_id": "made-up"})] == [400, 400]
     for changes, error in (
         ({"code_challenge": ""}, "invalid_request"),
+        ({"code_challenge": "é" * 43}, "invalid_request"),
         ({"code_challenge_method": "plain"}, "invalid_request"),
         ({"response_type": "token"}, "unsupported_response_type"),
         ({"resource": "https://other.example/mcp"}, "invalid_target"),
@@ -117,7 +118,12 @@ def test_a_request_that_is_wrong_or_refused_gets_no_code(flow, api):
 
 def test_a_code_works_once_for_the_client_that_asked(flow):
     code, stranger = flow.ask()["code"], flow.register().json()["client_id"]
-    for wrong in ({"code_verifier": "w" * 50}, {"client_id": stranger}, {"redirect_uri": f"{BACK}/x"}):
+    for wrong in (
+        {"code_verifier": "w" * 50},
+        {"code_verifier": "é" * 50},
+        {"client_id": stranger},
+        {"redirect_uri": f"{BACK}/x"},
+    ):
         assert "error" in flow.exchange(code, **wrong)
     tokens = flow.exchange(code)
     assert flow.call(tokens).status_code == 200
