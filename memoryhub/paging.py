@@ -48,9 +48,12 @@ def page_at(rows: QuerySet[Row], order: Sequence[str], cursor: str, size: int) -
     return Page(found, previous, _position(found[-1], order) if has_next else None)
 
 
-def paginate(request: HttpRequest, rows: QuerySet[Row], order: str, size: int = PAGE_SIZE) -> Page[Row]:
-    """For a web page: what its `cursor` parameter names, or else the first page. Ties in `order` go by id."""
-    fields = list(dict.fromkeys([order, ("-" if order.startswith("-") else "") + rows.model._meta.pk.name]))
+def paginate(
+    request: HttpRequest, rows: QuerySet[Row], order: str, size: int = PAGE_SIZE, *, then: str = ""
+) -> Page[Row]:
+    """For a web page: what its `cursor` parameter names, or else the first. Ties go by `then`, and by id."""
+    last = ("-" if order.startswith("-") else "") + rows.model._meta.pk.name
+    fields = list(dict.fromkeys(filter(None, [order, then, last])))
     try:
         return page_at(rows, fields, request.GET.get("cursor", ""), size)
     except Invalid:

@@ -3,6 +3,9 @@
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import Case, IntegerField, When
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -28,7 +31,12 @@ def documents(request: ConsoleRequest) -> HttpResponse:
 @page(Role.AUDITOR)
 def document(request: ConsoleRequest, document_id: UUID) -> HttpResponse:
     found = get_document(request.caller, document_id)
-    passages = paginate(request, owned_memories(request.caller).current().filter(document=found), "created_at")
+    current = owned_memories(request.caller).current().filter(document=found)
+    # Staff can edit a passage's metadata, so its page may be missing or be no number.
+    number = Case(
+        When(metadata__page__regex=r"^[0-9]{1,9}$", then=Cast(KT("metadata__page"), IntegerField())), default=0
+    )
+    passages = paginate(request, current.annotate(page_number=number), "page_number", then="created_at")
     record_listing(request, passages.rows)
     return render(request, "console/documents/document.html", {"document": found, "page": passages})
 

@@ -9,6 +9,7 @@ from django.test import Client
 
 from tenants.models import Membership
 from tests.fixtures.api import run_jobs
+from tests.fixtures.documents import pdf, sent
 from tests.fixtures.transfer import finished
 
 TABLE = "用户,内容,日期\n007,喜欢绿茶,2024-03-01\n007,搬到了上海,03/04/2024\n".encode("gbk")
@@ -28,6 +29,17 @@ def member(acme):
 
 def send(client, content, name="<b>crm.csv", **fields):
     return client.post("/console/acme/imports/new/", {"file": SimpleUploadedFile(name, content), **fields})
+
+
+def test_a_new_version_of_a_pdf_is_shown_in_the_order_of_its_pages(api, member):
+    later = [f"Rule {number} stays." for number in range(2, 28)]
+    for first in ("Rule 1 is old.", "Rule 1 is new."):
+        sent(api, pdf(first, *later), "rules.pdf", user_id="alice")
+    [document] = api.ok("GET", "/v1/documents")["items"]
+    auditor, address = member("auditor"), f"/console/acme/documents/{document['document_id']}/"
+    top = auditor.get(address).context["page"]
+    rest = auditor.get(address, {"cursor": top.next}).context["page"]
+    assert [passage.content for passage in top.rows + rest.rows] == ["Rule 1 is new.", *later]
 
 
 def test_an_editor_uploads_and_reads_the_report(api, member, globex):
