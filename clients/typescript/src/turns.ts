@@ -34,25 +34,40 @@ export async function storeTurn({ hub, sessionId, owner }: Session, prompt: Prom
   if (!asked.length) return;
 
   const add = async (messages: Message[], identity?: unknown) => {
-    const idempotencyKey = identity ? await digest([sessionId, owner, identity]) : undefined;
-    if (messages.length) await hub.addMessages(sessionId, messages, owner, { idempotencyKey });
-  };
-  if (!start) {
-    // With no history to tell them apart, the same words are a retry only if they are the last that were said.
-    const latest = [];
-    for await (const { item } of hub.messages(sessionId, { ...owner, order: "desc", limit: 10 })) {
-      if (latest.unshift(item) >= 10 || item?.role === "user") break;
+    if (!messages.length) return "stored";
+    const headers = identity ? { "Idempotency-Key": await digest([sessionId, owner, identity]) } : {};
+    const request = { params: { path: { session_id: sessionId } }, body: { messages, ...owner }, headers };
+    try {
+      const { response } = await hub.api.POST("/v1/sessions/{session_id}/messages", request);
+      return response.headers.has("Idempotent-Replayed") ? "repeated" : "stored";
+    } catch (error) {
+      if (!(error instanceof ApiError && error.code === "idempotency_key_reused")) throw error;
+      return "another answer";
     }
-    if (latest[0]?.role !== "user" || latest[0].content !== asked.at(-1)?.content) return add([...asked, ...answer]);
-    return add(latest.at(-1)?.content === answer[0]?.content && !answer[0]?.tool_calls ? [] : answer);
+  };
+  if (start) {
+    const outcome = await add([...asked, ...answer], history);
+    if (outcome === "stored") return;
+    // The question is stored already. It may be new all the same, after an app's own greeting or example turns.
+    if (asked[0]?.role !== "user" || (await holds({ hub, sessionId, owner }, history[start - 1]))) {
+      if (outcome === "another answer") await add(answer, [history, answer]);
+      return;
+    }
   }
-  try {
-    await add([...asked, ...answer], history);
-  } catch (error) {
-    // The question is stored already, and this is another answer to it.
-    if (!(error instanceof ApiError && error.code === "idempotency_key_reused")) throw error;
-    await add(answer, [history, answer]);
+  // With no history to tell them apart, the same words are a retry only if they are the last that were said.
+  const latest = [];
+  for await (const { item } of hub.messages(sessionId, { ...owner, order: "desc", limit: 10 })) {
+    if (latest.unshift(item) >= 10 || item?.role === "user") break;
   }
+  if (latest[0]?.role !== "user" || latest[0].content !== asked.at(-1)?.content) await add([...asked, ...answer]);
+  else if (latest.at(-1)?.content !== answer[0]?.content || answer[0]?.tool_calls) await add(answer);
+}
+
+async function holds({ hub, sessionId, owner }: Session, message?: Message): Promise<boolean> {
+  for await (const { item } of hub.messages(sessionId, { ...owner, order: "desc" })) {
+    if (item?.role === message?.role && item?.content === message?.content) return true;
+  }
+  return false;
 }
 
 function messagesOf(message: Prompt[number]): Message[] {

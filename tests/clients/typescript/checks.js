@@ -89,6 +89,15 @@ test("the middleware recalls, and stores each turn of a resent history once", as
   ]);
 });
 
+test("after example turns, the same words are a retry only until something else is said", async () => {
+  const example = ["user", "assistant"].map((role) => ({ role, content: "An example" }));
+  for (const content of ["Leeds", "Leeds", "Porto", "Leeds"]) {
+    const messages = [...example, { role: "user", content }];
+    await generateText({ model: withMemory(scripted("Ok."), "eve", "s"), messages });
+  }
+  assert.deepEqual(await stored("eve"), ["Leeds", "Ok.", "Porto", "Ok.", "Leeds", "Ok."]);
+});
+
 test("the middleware stores a tool's call and result", async () => {
   const model = scripted({ type: "tool-call", toolCallId: "c1", toolName: "weather", input: "{}" }, "It is sunny.");
   const tools = { weather: tool({ inputSchema: z.object({}), execute: async () => ({ sky: "clear" }) }) };
