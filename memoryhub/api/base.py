@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
@@ -193,6 +193,6 @@ def _once(view: ApiView, post: Callable[[], Any], declared: Operation) -> HttpRe
 
 
 def _file_digest(upload: UploadedFile) -> str:
-    digest = hashlib.file_digest(upload, "sha256")  # type: ignore[arg-type]
+    digest = hashlib.file_digest(cast(Any, upload), "sha256")
     upload.seek(0)
     return digest.hexdigest()

@@ -5,7 +5,7 @@ import os
 from dataclasses import asdict
 from datetime import timedelta
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, cast
 from uuid import UUID
 
 from django.core.files import File
@@ -62,7 +62,7 @@ def receive_upload(caller: Caller, file: IO[bytes], request: ImportRequest) -> I
     """
     _check(caller, file, request)
     file.seek(0)
-    digest, size = hashlib.file_digest(file, "sha256").hexdigest(), file.seek(0, os.SEEK_END)  # type: ignore[arg-type]
+    digest, size = hashlib.file_digest(cast(Any, file), "sha256").hexdigest(), file.seek(0, os.SEEK_END)
     request_key = keyed(digest, asdict(request), asdict(caller.actor))
     live = _unread().exclude(job_id__in=_failed_jobs())
     if earlier := live.filter(request_key=request_key, job_id__isnull=False).first():
