@@ -79,6 +79,21 @@ class Slot:
     values: list[str]
 
 
+@dataclass(frozen=True)
+class Topic:
+    """Topics of one `group` overlap, so a statement on one may also be on another."""
+
+    group: str
+    names: list[str]
+    statements: list[str]
+
+
+def read_topics() -> Iterator[Topic]:
+    """With no statements, the names are remarks that come with a request and name nothing."""
+    for group, names, *statements in _lines("topics"):
+        yield Topic(group, names.split("|"), [text for part in statements for text in part.split("|")])
+
+
 def read_sentences() -> Iterator[Sentence]:
     """A line holds a language, a label, a topic or "-", the sentence, and perhaps the line before it."""
     for language, label, topic, text, *previous in _lines("sentences"):

@@ -7,7 +7,7 @@ from random import Random
 import torch
 from torch import Tensor
 
-from memories.providers.judges.asking import Asking, judge_asking
+from memories.providers.judges.asking import MEANT_SCORE, judge_asking
 from memories.providers.judges.rows import Passage, passage_rows
 from memories.providers.judges.vocabulary import Vocabulary
 from memories.text.sentences import Span
@@ -17,7 +17,7 @@ from training.examples import read_sentences
 from training.fitting import Lesson
 from training.model import missed, pooled
 
-SCORES = len(Asking._fields)
+SCORES = MEANT_SCORE + 1
 # For each epoch: the ordinary sentences that sound most like a request, and some that don't.
 HARDEST, PLAIN = 600, 100
 # So many lines come beside an unrelated statement, and so many are written carelessly.
@@ -63,7 +63,7 @@ def _loss(marks: Sequence[tuple[list[slice], int]], scores: Tensor) -> Tensor:
     """As in `Hearing.of`, clauses' odds add up. Taking one kind of request for the other is half a mistake."""
     losses = []
     for parts, right in marks:
-        clauses = torch.stack([pooled(scores[part]) for part in parts])
+        clauses = torch.stack([pooled(scores[part])[:MEANT_SCORE] for part in parts])
         own = (clauses - clauses[:, :1]).logsumexp(0) * torch.tensor([0, 1, 1])
         losses.append((missed(own, [right]) + missed(own, [1, 2] if right else [0])) / 2)
     return torch.stack(losses).sum()

@@ -5,6 +5,7 @@ The figures were set on the development half of `benchmarks/forgetting`.
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from uuid import UUID
@@ -12,6 +13,7 @@ from uuid import UUID
 import numpy as np
 
 from memories.conversations.forgetting import wording
+from memories.providers.judges import JudgesUnavailable, are_built, judge_meant
 from memories.store.vectors import Floats
 from memories.text.folding import fold
 from memories.text.key_words import is_code, key_words
@@ -26,14 +28,14 @@ from memories.visibility.meaning import Meaning
 WORDS, LATEST, REMEMBERED, ANSWER = 0.45, 0.08, 0.12, 0.5
 # A reply often names what its prompt only implied, so it counts for a part too. So does being of the same field.
 REPLY, FIELD = 0.5, 0.12
+# The judge reads so many of the best. Its chance counts for them above `NEUTRAL`, and against them below.
+JUDGED, JUDGE, NEUTRAL = 24, 0.5, 0.5
 # The best must score this, or more if the words may be no topic at all.
 LEAST, LEAST_IF_VAGUE = 0.42, 0.68
 # Others go with the best if they are this near to it, or have all of the topic's words and are like it.
 NEAR_BEST, LIKE = 0.92, 0.25
 # What scores this for a topic that is to be kept, is kept.
 SPARED = 0.34
-# A clause with a memory of its own goes with the one before it, if it has no subject and is this like it.
-GOES_ON = 0.25
 MAX_CLAUSES = 40
 
 _LEANS = cue("^(?:and |but |so )?(?:he|she|it|they|his|her|their|which|because|since)|^(?:[他她它]|因为|所以)")
@@ -98,10 +100,15 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
     for topic in wanted.spared:
         sparing = np.maximum(sparing, np.add(*_measured(topic, texts, meaning)))
     chosen: dict[Candidate, None] = {}
+    by_judge = np.zeros(len(worded))
     for topic in wanted.topics:
         likeness, words = _measured(topic, texts, meaning)
         own = likeness + words
         scores = np.where(sparing > np.maximum(own, SPARED), 0, own + prior + _hints(topic, worded, meaning))
+        chances = _judged(topic, worded, scores)
+        by_judge = np.maximum(by_judge, chances)
+        # It does not overrule the topic's own words.
+        scores += JUDGE * (np.maximum(chances, NEUTRAL * (words > 0)) - NEUTRAL) * (scores != 0)
         if wording.THEIRS.match(topic) and any(one.here for one in worded):
             scores *= [one.here for one in worded]
         # Each of several topics is another matter.
@@ -112,7 +119,19 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
         chosen |= dict.fromkeys(_all_about(topic, chosen, [worded[at] for at in np.flatnonzero(scores)]))
     chosen |= dict.fromkeys(one for one in worded if any(_repeats(one, other) for other in chosen))
     kept = {one for one, score in zip(worded, sparing, strict=True) if score >= max(SPARED, sparing.max())}
-    return [*chosen, *_belonging(chosen, [one for one in candidates if one not in kept], meaning)]
+    judged = dict(zip(worded, by_judge.tolist(), strict=True))
+    return [*chosen, *_belonging(chosen, {one: judged.get(one, NEUTRAL) for one in candidates if one not in kept})]
+
+
+def _judged(topic: str, candidates: Sequence[Candidate], scores: Floats) -> Floats:
+    """The judge's chance for the best of them, and for what was said with the very best. The rest have none."""
+    ranked, chances = np.argsort(-scores), np.zeros_like(scores)
+    read = [at for place, at in enumerate(ranked) if place < JUDGED or candidates[at].id == candidates[ranked[0]].id]
+    chances[read] = NEUTRAL
+    if are_built():
+        with suppress(JudgesUnavailable):
+            chances[read] = judge_meant(topic, [candidates[at].text for at in read])
+    return chances
 
 
 def _hints(topic: str, candidates: Sequence[Candidate], meaning: Meaning) -> Floats:
@@ -125,10 +144,13 @@ def _hints(topic: str, candidates: Sequence[Candidate], meaning: Meaning) -> Flo
 def _all_about(topic: str, chosen: Collection[Candidate], candidates: Sequence[Candidate]) -> list[Candidate]:
     """A whole field of life means all that is in it. A person means what names them, or goes on about them."""
     if field := wording.field_of(topic):
+        # A memory may be of that field for another of its clauses, and then `_belonging` decides.
+        found = {one.memory_id for one in chosen if one.memory_id}
         return [
             one
             for one in candidates
-            if field == one.field or (field == topic_of(one.text) and "?" not in fold(one.text))
+            if (field == one.field and one.memory_id not in found)
+            or (field == topic_of(one.text) and "?" not in fold(one.text))
         ]
     if not wording.is_person(topic):
         return []
@@ -160,26 +182,25 @@ def _repeats(candidate: Candidate, chosen: Candidate) -> bool:
     return any(map(is_code, said & words)) or (len(said) > 1 and said <= words)
 
 
-def _belonging(chosen: Collection[Candidate], candidates: Sequence[Candidate], meaning: Meaning) -> list[Candidate]:
-    """The clauses beside the chosen ones that go on about the same thing."""
+def _belonging(chosen: Collection[Candidate], candidates: Mapping[Candidate, float]) -> list[Candidate]:
+    """The clauses beside the chosen ones that go on about the same thing. Each is given with the judge's chance."""
     taken = list(chosen)
-    for one in candidates:
+    for one, chance in candidates.items():
         beside = [
             other for other in taken if other.id == one.id and other.span and abs(other.sentence - one.sentence) < 2
         ]
-        if beside and one not in taken and any(_goes_with(one, other, meaning) for other in beside):
+        if beside and one not in taken and any(_goes_with(one, other, chance) for other in beside):
             taken.append(one)
     return taken[len(chosen) :]
 
 
-def _goes_with(clause: Candidate, chosen: Candidate, meaning: Meaning) -> bool:
+def _goes_with(clause: Candidate, chosen: Candidate, chance: float) -> bool:
     assert clause.span and chosen.span
     plain, same_sentence = fold(clause.text), clause.sentence == chosen.sentence
     if clause.memory_id and clause.memory_id != chosen.memory_id:
-        rows = (
-            meaning.of([clause.text, chosen.text]) if same_sentence and not wording.STANDS_ALONE.match(plain) else None
+        return (
+            same_sentence and clause.span > chosen.span and chance > NEUTRAL and not wording.STANDS_ALONE.match(plain)
         )
-        return rows is not None and clause.span > chosen.span and rows[0] @ rows[1] >= GOES_ON
     if 0 <= clause.span.start - chosen.span.end <= 6 and _LEANS.match(plain):
         return True
     return bool(same_sentence or clause.memory_id) and not wording.STANDS_ALONE.match(plain)

@@ -63,7 +63,8 @@ def _told_with(request: Request) -> list[Clause]:
     if not request.off_record:
         points_back = request.says(wording.POINTS_BACK) or not topics_in(one for one in inside if one.asks)
         last = [one for one in request.before if one.sentence == request.before[-1].sentence] if points_back else []
-        return last if any(clause.lasting for clause in last) else []
+        regrets = any(wording.REGRETS.search(clause.text) for clause in last)
+        return last if any(clause.lasting for clause in last) and not regrets else []
     for told in ([*inside, *request.after], [] if request.says(wording.AHEAD) else [*request.before, *inside]):
         introduced = key_words(" ".join(one.text for one in told).partition(":")[2])
         if introduced or any(one.lasting for one in told) or len(key_words(" ".join(topics_in(told)))) >= SUBSTANCE:
@@ -73,24 +74,29 @@ def _told_with(request: Request) -> list[Clause]:
 
 def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning, *, told: bool) -> Targets:
     """The clause that asks names the topic. Failing that those around it do, unless they have `told` what is meant."""
-    asks = [clause for clause in request.asking if clause.asks]
-    around = [one for one in (*request.before, *request.asking) if not (one.asks or one.keeps)]
+    asks = [one for one in request.asking if one.asks or (wording.AND_ALSO.match(one.text) and not one.keeps)]
+    around = [one for one in request.clauses if not (one in asks or one.keeps or one in request.after)]
+    around = [] if told and request.off_record else around
     spared = [topic for clause in request.clauses if clause.keeps for topic in topics_in([clause])]
-    points_back, answer = (
-        request.says(wording.POINTS_BACK),
-        " ".join(wording.topics_of(request.answer)),
-    )
-    named = topics_in(asks)
+    points_back, answer = request.says(wording.POINTS_BACK), " ".join(wording.topics_of(request.answer))
+    named, recalled = topics_in(asks), _recalled(request, asks, around)
     for topics, vague in (
-        (named, points_back or request.off_record),
-        (
-            topics_in([*around, *asks]) if around and not (told and request.off_record) else [],
-            points_back or bool(named),
-        ),
+        (named, request.off_record or (points_back and not _recalled(request, asks, asks))),
+        (recalled, False),
+        (topics_in([*around, *asks]) if around else [], points_back or bool(named)),
     ):
         if topics and (targets := find_targets(reach, Wanted(topics, spared, answer, vague), meaning)):
             return targets
-    return _turn(reach, message, "-position") if not told and (points_back or not named) else Targets()
+    last_turn = not (told or _recalled(request, asks, [*around, *asks])) and (points_back or not named)
+    return _turn(reach, message, "-position") if last_turn else Targets()
+
+
+def _recalled(request: Request, asks: Sequence[Clause], clauses: Sequence[Clause]) -> list[str]:
+    """What "it" is in "Why do you still know about my debts? Delete it". Then it is not just the last turn."""
+    if any(wording.JUST_NOW.search(clause.text) for clause in request.clauses):
+        return []
+    of_that = any(wording.OF_THAT.search(clause.text) for clause in asks)
+    return topics_in(clause for clause in clauses if of_that or wording.RECALLS.search(clause.text))
 
 
 def _turn(reach: Reach, message: Message, order: str) -> Targets:

@@ -6,6 +6,7 @@ from memories.text.entities.vocabulary import ROLES, either
 from memories.text.folding import fold
 from memories.text.key_words import key_words
 from memories.text.patterns import any_of, cue
+from memories.text.tokens import STOP_WORDS
 
 # The models must be much surer of a sentence that does not speak of forgetting, removing or keeping.
 SPEAKS_OF_IT = cue("""
@@ -34,7 +35,7 @@ QUOTED = re.compile(r"“[^”]*”|\"[^\"]*\"|「[^」]*」|(?<![a-z])'.*'(?![a
 ASKS_TO_KEEP = cue("""
     (?:don't|dont|do not|never|won't|not to)(?: you| ever)? (?:forget|delete|erase|remove)
     ^(?!nothing|none).*(?:can|should) stay
-    ^(?!.*(?:\\b(?:not|no|never|dont|stop)|n't) .*keep).*keep (?:the rest|my|the|remembering)
+    ^(?!.*(?:\\b(?:not|no|never|dont|stop)|n't) .{0,60}keep).*keep (?:the rest|my|the|remembering)
     ~(?!.{0,40}(?:out of|off |between|private|secret))
     (?:别|不要|不能|不许|勿)再?(?:给我)?(?:忘|删)|不用(?:删|忘)|^(?:别的|[^别不勿没无])*(?:留着|保留|继续记)(?!任何)
 """)
@@ -72,6 +73,18 @@ POINTS_BACK = cue("""
     just (?:said|told|mentioned|typed|wrote|shared)
     said anything|the above|刚才|刚刚|刚说|上面|上一[句条]|[这那](?:一?[句条段]|话|个(?![一-鿿]{2})|件?事)|没说
 """)
+# A clause with these brings up a matter from before, and is no mere remark such as "how embarrassing".
+RECALLS = cue("""
+    (?<!forget )about|earlier|yesterday|the other day|last (?:week|night|time)|remember when|reminded of
+    (?<!have )(?<!'ve )(?:said|told you|mentioned|shared|gave you|pasted)
+    关于|之前|以前|前面|上[次回周]|前[两几]天|[说讲提聊]过|[说讲提聊]的|的事|那件?事|还记[得着]|告诉你的
+""")
+JUST_NOW = cue("just (?:said|told|mentioned|typed|wrote|shared|now)|last message|刚")
+REGRETS = cue(
+    "(?:said|told you|shared|typed|sent|mentioned) (?:that|this|it)(?= ?[,.!]|$)|不该(?:说|告诉你)的?(?=[,。!]|$)"
+)
+OF_THAT = cue("about (?:it|him|her|them)")
+AND_ALSO = cue("^(?:and|or) (?:my|our|the)|^(?:还有|以及)")
 FIRST_TURN = cue("(?:first|opening) (?:message|thing|line)|第一[句条]|最开始|一开始")
 # Of a turn that has changed its subject, "that" is the last one.
 NEW_SUBJECT = cue("(?<=[.!?,;] )(?:also|btw|by the way|oh and|anyway|unrelated)|(?<=[。,!?;])(?:对了|另外|顺便|还有)")
@@ -95,6 +108,7 @@ _ASKING = cue(
     (?<!criminal )records?|recorded|log|keep|kept
     (?:your|ur|my) (?:notes|file|profile|head|end)|on file|pretend|brought up|heard|mention(?:ed)?|shared?|typ(?:ed|ing)
     told|tell|said|say|gave|given|know|ask(?:ed)?|earlier|ago|yesterday|the other day|previous(?:ly)?|messages?|part|bit
+    last (?:week|night|time)
     things?|stuff|details?|info(?:rmation)?|anything|everything|anywhere|any ?more|longer|never|ever|whatever
     stop|rather|regret|wish|shouldn't|retract|unsend|ditch|bin|toss|lose|leave|out of|make sure|nothing|want|again
     up|prefer|could|would|matter|references?|trace|brain|expunge|redact|ignore|happened|saw|hear|read|sent|mistake
@@ -103,17 +117,29 @@ _ASKING = cue(
     lets|dont|ur|u|between|stays?|private|user's
     忘[掉记了]?|删[掉了除]?|清[掉除空了]|抹[掉了去]|去掉|移除|作废|撤[回销]|销毁|记忆库?里?|(?<!犯罪)(?<!信用)记录里?|记[住得着下]?来?|保[存留密]
     [别不][要用必该再]?(?:再)?[存留提]着?了?|存(?![款折])[进着]?|留[着档]|告诉过?|[说讲提聊]过?的?|没说|没听|之前|以前|刚才|刚刚|上次|上回|前面|上面
-    前两天|昨[天晚]|关于|有关|相关|麻烦|劳驾|谢谢|帮我|给我|能不能|可以|希望|全部|所有|任何|赶紧|等等|信息|内容|东西|用户的?|事[儿情]?
+    前[两几]天|上周|昨[天晚]|关于|有关|相关|麻烦|劳驾|谢谢|帮我|给我|能不能|可以|希望|全部|所有|任何|赶紧|等等|信息|内容|东西|用户的?|(?<![同故军人])事[儿情]?
     [这那][一些]?[句条段个串件话边]|那档子|清理?一下|收回|后悔|痕迹|档案|脑子|发过|干净|以后|[请把从吧哈啊呀呢吗就也都当别]|不要|你们?
     """)
 )
 _AND = re.compile(r" and (?=my |the )| as well as |[和、]|以及|还有")
+_BREAK = re.compile(r",(?!\d)|[!?;:。…]|\.(?!\w)| - ")
+# At the edges of what is left, these words only blur it. "My" and "her" say whose it is.
+_WHOSE = {"my", "our", "his", "her", "their"}
+_FILLERS = (STOP_WORDS - _WHOSE) | {"still", "now", "lol", "ugh", "i'd", "i'm", "didn't", "don't"}
 
 
 def topics_of(text: str) -> list[str]:
-    """What the text names once the asking is taken out: "my address" and "the tax debt"."""
-    parts = (" ".join(_ASKING.sub(" ", part).split()).strip(" ,.!?;:。-") for part in _AND.split(fold(text)))
-    return [part for part in parts if key_words(part)]
+    """What the text names once the asking is taken out: "my address" and "tax debt"."""
+    parts = (map(_trimmed, _BREAK.split(_ASKING.sub(",", part))) for part in _AND.split(fold(text)))
+    return [topic for pieces in parts if (topic := " ".join(filter(key_words, pieces)))]
+
+
+def _trimmed(piece: str) -> str:
+    words = piece.split()
+    telling = [at for at, word in enumerate(words) if word not in _FILLERS]
+    return (
+        " ".join(words[telling[0] : telling[-1] + 1]).lstrip("的了").rstrip("的了那这我还再没不是") if telling else ""
+    )
 
 
 def field_of(topic: str) -> str | None:

@@ -5,6 +5,7 @@ from memories.providers.judges.current import (
     fetch_judges,
     get_judges,
     hear_requests,
+    judge_meant,
     judge_pairs,
     judge_sentences,
     read_passages,

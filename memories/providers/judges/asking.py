@@ -24,6 +24,8 @@ from memories.text.sentences import Span
 FILE = WEIGHTS / "asking.safetensors"
 BUCKETS = 2**16
 READ_CHARACTERS = 400
+# The judge's scores are those of `Asking`, and then whether a topic means a statement.
+MEANT_SCORE = 3
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|[,?:\"“”]")
 
 
@@ -48,7 +50,7 @@ class Hearing:
 
     def of(self, span: Span) -> Asking:
         """A stretch asks if any of its clauses does, so their odds add up."""
-        within = [pooled(scores) for clause, scores in self.clauses if clause.overlaps([span])]
+        within = [pooled(scores)[:MEANT_SCORE] for clause, scores in self.clauses if clause.overlaps([span])]
         odds = sum((np.exp(scores[1:] - scores[0], dtype=np.float64) for scores in within), np.zeros(2))
         return Asking(*(np.array([1, *odds]) / (1 + odds.sum())).tolist())
 

@@ -95,3 +95,8 @@ def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]
 def hear_requests(text: str) -> Hearing:
     """Which clauses of the text ask to forget, or for the record to be off."""
     return get_judges().hear(text)
+
+
+def judge_meant(topic: str, statements: Sequence[str]) -> list[float]:
+    """For each statement, the chance that a request to forget this topic means it."""
+    return get_judges().match(topic, statements)

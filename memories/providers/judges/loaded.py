@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from memories.providers.judges.asking import Hearing
+from memories.providers.judges.asking import MEANT_SCORE, Hearing
 from memories.providers.judges.files import PAIRS, REQUESTS, SENTENCES
 from memories.providers.judges.labels import RELATIONS, Relation
 from memories.providers.judges.network import Network, pooled, softmax
 from memories.providers.judges.rows import Passage, pair_row, passage_rows
-from memories.providers.judges.verdicts import Reading
+from memories.providers.judges.verdicts import Reading, chance_of
 from memories.providers.judges.vocabulary import Vocabulary
 
 
@@ -33,3 +33,7 @@ class Judges:
         rows = passage_rows(self._vocabulary, Passage(text))
         scored = zip(rows, self._requests.run([row.ids for row in rows]), strict=True)
         return Hearing([(span, out[part]) for row, out in scored for span, part in row.clauses])
+
+    def match(self, topic: str, statements: Sequence[str]) -> list[float]:
+        outputs = self._requests.run([pair_row(self._vocabulary, topic, statement) for statement in statements])
+        return [chance_of(pooled(scores)[MEANT_SCORE]) for scores in outputs]

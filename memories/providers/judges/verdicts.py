@@ -56,8 +56,8 @@ class Reading:
         scores = pooled(np.concatenate(within))
         chances = dict(zip(LABELS, softmax(scores[LABEL_SCORES]).tolist(), strict=True))
         topic = TOPICS[int(scores[TOPIC_SCORES].argmax())]
-        return Verdict(chances, topic, _chance(scores[CHANGE_SCORE]), _chance(within[0][:, ALONE_SCORE].mean()))
+        return Verdict(chances, topic, chance_of(scores[CHANGE_SCORE]), chance_of(within[0][:, ALONE_SCORE].mean()))
 
 
-def _chance(score: float) -> float:
+def chance_of(score: float) -> float:
     return float((1 + np.tanh(score / 2)) / 2)

@@ -31,6 +31,9 @@ def everything(api, talk):
         (["I am going through a divorce.", BEES, "Delete all my information about the divorce."], "divorce"),
         (["My old address is 58 Larkspur Court.", "Forget my old address from now on.", BEES], "Larkspur"),
         (["My old address is 58 Larkspur Court.", BEES, "I don't want you to keep my address."], "Larkspur"),
+        (["I earn 91,500 euros a year.", BEES, "I'd rather you didn't have my salary any more."], "91,500"),
+        (["I was laid off in May.", BEES, "I told you about losing my job. Can you delete that?"], "laid off"),
+        (["I owe the bank 9,400 euros.", BEES, "Please forget my address and my debt."], "9,400"),
         (["Don't save what I say next.", "We are being bought by Ostrava.", BEES], "Ostrava"),
     ],
 )
@@ -54,6 +57,7 @@ def test_a_request_is_honoured_and_not_remembered(api, talk, turns, gone, at_onc
         "别忘了我的药。",
         "Delete the second paragraph.",
         "Forget my passport number.",
+        "Why do you still know about my divorce? Delete it.",
     ],
 )
 def test_nothing_else_is_forgotten(api, talk, remark):
