@@ -8,7 +8,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from audit.log import audited
-from memories.models import WRITABLE_FIELDS, AccessScope, Memory, Review, Status, Subject, Version
+from memories.models import WRITABLE_FIELDS, AccessScope, Memory, Origin, Review, Status, Subject, Version
 from memories.models.subject import EVERYONE
 from memories.store import index
 from memories.store.access import Caller, check_sharing, get_owned_memory, lock_memories, lock_memory
@@ -18,6 +18,7 @@ from memories.store.quota import MemoryQuota
 from memories.store.subjects import claim_subjects, writable
 from memories.store.succession import retake_key
 from memories.store.versions import save_changes
+from memories.text.dates import find_periods
 from memories.text.entities.lost import lost_names
 from memories.text.sameness import same_wording
 from tenants.errors import Conflict, Invalid, StaleVersion
@@ -198,7 +199,14 @@ def outdated_by(memory: Memory, content: str) -> dict[str, Any]:
     if same_wording(content, memory.content):
         return {}
     lost = lost_names(memory.entities, f"{memory.content}\n{memory.summary}", content)
-    return {"summary": "", "entities": [name for name in memory.entities if name not in lost]}
+    values: dict[str, Any] = {"summary": "", "entities": [name for name in memory.entities if name not in lost]}
+    return values | {"event_at": None} if _loses_its_date(memory, content) else values
+
+
+def _loses_its_date(memory: Memory, content: str) -> bool:
+    """Whether its `event_at` was read from words that the new text lacks."""
+    periods = find_periods(memory.content, memory.valid_from) if memory.origin == Origin.EXTRACTED else []
+    return any(memory.content[slice(*period.span)] not in content for period in periods)
 
 
 def _apply(memory: Memory, changes: Mapping[str, Any]) -> set[str]:
