@@ -11,7 +11,7 @@ from django.conf import settings
 
 from memories.providers.child import run_module
 from memories.providers.judges.asking import Hearing
-from memories.providers.judges.files import JudgesUnavailable, built_dir
+from memories.providers.judges.files import JudgesUnavailable, built_dir, loading
 from memories.providers.judges.labels import Relation
 from memories.providers.judges.loaded import Judges
 from memories.providers.judges.rows import Passage
@@ -45,10 +45,8 @@ def get_judges() -> Judges:
     with _loading:
         folder = fetch_judges()
         if folder not in _loaded:
-            try:
+            with loading(folder):
                 _loaded[folder] = Judges(folder)
-            except Exception as error:  # these libraries' errors share no base class
-                raise JudgesUnavailable(f"their files cannot be loaded: delete {folder} to build them again") from error
         return _loaded[folder]
 
 

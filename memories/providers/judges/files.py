@@ -1,6 +1,8 @@
 """Where the judges' files lie: the trained weights in the package, and what is built from them in the cache."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +24,14 @@ class JudgesUnavailable(Unavailable):
     def __init__(self, cause: str) -> None:
         super().__init__("The judges' model could not be loaded: `memoryhub doctor` says why.", retry_after=30)
         self.cause = cause
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # these libraries' errors share no base class
+        raise JudgesUnavailable(f"their files cannot be loaded: delete {folder} to build them again") from error
 
 
 def trained_file(judge: str) -> Path:

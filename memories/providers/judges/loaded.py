@@ -1,10 +1,11 @@
 """The judges, loaded from a built folder. They need no Django, and may be used from several threads at once."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from memories.providers.judges.asking import MEANT_SCORE, Hearing
-from memories.providers.judges.files import PAIRS, REQUESTS, SENTENCES
+from memories.providers.judges.files import PAIRS, REQUESTS, SENTENCES, loading
 from memories.providers.judges.labels import RELATIONS, Relation
 from memories.providers.judges.network import Network, pooled, softmax
 from memories.providers.judges.rows import Passage, pair_row, passage_rows
@@ -17,7 +18,13 @@ class Judges:
         self._vocabulary = Vocabulary(folder)
         self._sentences = Network(folder / f"{SENTENCES}.onnx", self._vocabulary)
         self._pairs = Network(folder / f"{PAIRS}.onnx", self._vocabulary)
-        self._requests = Network(folder / f"{REQUESTS}.onnx", self._vocabulary)
+        self._folder = folder
+
+    @cached_property
+    def _requests(self) -> Network:
+        """Most processes never need it."""
+        with loading(self._folder):
+            return Network(self._folder / f"{REQUESTS}.onnx", self._vocabulary)
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         rows = [passage_rows(self._vocabulary, passage) for passage in passages]
