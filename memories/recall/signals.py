@@ -114,7 +114,7 @@ def wording_signals(pool: Pool, question: Question, names: dict[int, str]) -> Si
     if not question.addresses_assistant:
         signals["unnamed_assistant"] = pool.has(Flag.ASSISTANT | Flag.TOOL) & (pool.speaker == 0)
         # A person who writes at length has something to tell, but an assistant always does.
-        signals["full"] = signals["full"] * ~signals["unnamed_assistant"]
+        signals["full"] = np.where(signals["unnamed_assistant"], 0, signals["full"])
     if question.asks_when:
         signals["tells_when"] = pool.has(Flag.TIME)
     if question.asks_amount:

@@ -43,16 +43,17 @@ def test_greetings_and_acknowledgements_are_not_recalled(api, talk):
     assert shown.count("Brompton") == 1 and "Hello there" not in shown
 
 
-def test_a_query_that_fits_only_superseded_words_gets_what_holds_now(api, talk, client_for, acme):
-    talk.say("My dentist is Dr Quill.", agent_id="chef")
+def test_a_query_that_fits_only_superseded_words_gets_what_holds_now(api, talk):
+    talk.say("I write my novels in Scrivener.")
     [old] = api.ok("GET", "/v1/memories?user_id=alice")["items"]
     api.ok("PATCH", f"/v1/memories/{old['memory_id']}", {"key": "k"})
-    api.remember("It is Marlow", key="k", agent_id="chef")
-    new = api.remember("It is Zebedee", key="k", agent_id="chef")
+    api.remember("Switched over to Bear", key="k")
+    new = api.remember("Switched over to Ulysses", key="k")
     run_jobs()
-    shown = context(api, "Who is my dentist?")
-    assert "Zebedee" in shown and "Quill" not in shown and "Marlow" not in shown
-    assert "Zebedee" not in context(api, "How far away is Neptune?")
-    assert "Zebedee" not in context(api, "Who is my dentist?", namespace="other")
+    assert api.recall("Scrivener", min_score=0.3) == []
+    shown = context(api, "Scrivener")
+    assert "Ulysses" in shown and "Scrivener" not in shown and "Bear" not in shown
+    assert "Ulysses" not in context(api, "How far away is Neptune?")
+    assert "Ulysses" not in context(api, "Scrivener", namespace="other")
     api.ok("DELETE", f"/v1/memories/{new['memory_id']}")
-    assert "Zebedee" not in context(api, "Who is my dentist?")
+    assert "Ulysses" not in context(api, "Scrivener")
