@@ -10,7 +10,7 @@ from memories.text.patterns import cue
 # The terms of a logistic regression on the development chats. They are for the pair judge's log odds, for how far those
 # fall short of the statement's likeliest target's, for the sentence judge's log odds of a change, for the likeness of
 # the two, and for a word of addition.
-BASE, BY_JUDGE, BY_RIVAL, BY_CHANGE, BY_LIKENESS, BY_ADDING = -1.4, 0.52, -0.5, 0.22, 2.2, -2.1
+BASE, BY_JUDGE, BY_RIVAL, BY_CHANGE, BY_LIKENESS, BY_ADDING = -0.98, 0.71, -0.69, 0.37, 1.57, -2.4
 # Some embedders find any two texts alike.
 MOST_LIKENESS = 0.65
 # For each e-fold of memories past the usual number. The more there are, the more remarks look like a change by chance.

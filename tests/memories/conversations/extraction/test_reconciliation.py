@@ -77,7 +77,7 @@ def test_a_change_of_mind_reads_the_same_in_either_order(api, talk, order):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("I use Vim.", "I switched to Emacs."), ("My manager is Priya.", "I report to Tomasz now.")],
+    [("We use unittest.", "We switched to pytest."), ("My manager is Priya.", "I report to Tomasz now.")],
 )
 def test_a_late_statement_finds_its_successor_though_they_share_no_word(api, talk, old, new):
     talk.say(at("06-01", new))
