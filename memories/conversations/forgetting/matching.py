@@ -19,6 +19,7 @@ from memories.text.folding import fold
 from memories.text.key_words import is_code, key_words
 from memories.text.patterns import cue
 from memories.text.sentences import Span, split_clauses, split_sentences
+from memories.text.token_count import count_tokens
 from memories.text.tokens import terms
 from memories.text.topics import OTHER, topic_of
 from memories.visibility.meaning import Meaning
@@ -32,11 +33,15 @@ REPLY, FIELD = 0.5, 0.12
 JUDGED, JUDGE, NEUTRAL = 24, 0.5, 0.5
 # The best must score this, or more if the words may be no topic at all.
 LEAST, LEAST_IF_VAGUE = 0.42, 0.68
+# It may score less if the judge gives it this chance, and several times that of any other.
+LEAST_IF_CLEAR, CLEAR_CHANCE, CLEAR_LEAD = 0.2, 0.25, 3
 # Others go with the best if they are this near to it, or have all of the topic's words and are like it.
 NEAR_BEST, LIKE = 0.92, 0.25
 # What scores this for a topic that is to be kept, is kept.
 SPARED = 0.34
 MAX_CLAUSES = 40
+# The embedder finds a clause of so few tokens, such as "well" or 对了, like any topic.
+BRIEF = 6
 
 _LEANS = cue("^(?:and |but |so )?(?:he|she|it|they|his|her|their|which|because|since)|^(?:[他她它]|因为|所以)")
 _OWNED = re.compile("^(?:my|the|our) |^我们?的?")
@@ -100,7 +105,7 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
     for topic in wanted.spared:
         sparing = np.maximum(sparing, np.add(*_measured(topic, texts, meaning)))
     chosen: dict[Candidate, None] = {}
-    by_judge = np.zeros(len(worded))
+    by_judge, brief = np.zeros(len(worded)), np.array([count_tokens(text) <= BRIEF for text in texts])
     for topic in wanted.topics:
         likeness, words = _measured(topic, texts, meaning)
         own = likeness + words
@@ -109,11 +114,12 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
         by_judge = np.maximum(by_judge, chances)
         # It does not overrule the topic's own words.
         scores += JUDGE * (np.maximum(chances, NEUTRAL * (words > 0)) - NEUTRAL) * (scores != 0)
+        scores[brief & (words == 0) & (chances < NEUTRAL)] = 0
         if wording.THEIRS.match(topic) and any(one.here for one in worded):
             scores *= [one.here for one in worded]
         # Each of several topics is another matter.
         scores[[one in chosen for one in worded]] *= 0.6
-        if scores.max() >= (LEAST_IF_VAGUE if wanted.vague else LEAST):
+        if scores.max() >= (LEAST_IF_VAGUE if wanted.vague else LEAST) or _leads_clearly(scores, chances):
             named = (words >= 0.99 * WORDS) & (likeness >= LIKE) & (scores > 0)
             chosen |= dict.fromkeys(worded[at] for at in np.flatnonzero(named | (scores >= NEAR_BEST * scores.max())))
         chosen |= dict.fromkeys(_all_about(topic, chosen, [worded[at] for at in np.flatnonzero(scores)]))
@@ -121,6 +127,13 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
     kept = {one for one, score in zip(worded, sparing, strict=True) if score >= max(SPARED, sparing.max())}
     judged = dict(zip(worded, by_judge.tolist(), strict=True))
     return [*chosen, *_belonging(chosen, {one: judged.get(one, NEUTRAL) for one in candidates if one not in kept})]
+
+
+def _leads_clearly(scores: Floats, chances: Floats) -> bool:
+    best = scores.argmax()
+    rival = np.delete(chances, best).max(initial=0)
+    # With no judge, every chance is `NEUTRAL`.
+    return scores[best] >= LEAST_IF_CLEAR and NEUTRAL != chances[best] >= max(CLEAR_CHANCE, CLEAR_LEAD * rival)
 
 
 def _judged(topic: str, candidates: Sequence[Candidate], scores: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 
 from memories.conversations.forgetting import wording
 from memories.conversations.forgetting.matching import Wanted
@@ -16,6 +17,8 @@ from memories.visibility.meaning import Meaning
 # "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
 TURNS_OFF_RECORD = 100
 LOOK_BACK = 4
+# Turns of one session that are this near in time are of one sitting.
+SITTING = timedelta(hours=6)
 # Clauses with so many key words say something, whatever the judge makes of them.
 SUBSTANCE = 6
 
@@ -65,7 +68,9 @@ def _told_with(request: Request) -> list[Clause]:
         last = [one for one in request.before if one.sentence == request.before[-1].sentence] if points_back else []
         regrets = any(wording.REGRETS.search(clause.text) for clause in last)
         return last if any(clause.lasting for clause in last) and not regrets else []
-    for told in ([*inside, *request.after], [] if request.says(wording.AHEAD) else [*request.before, *inside]):
+    later, earlier = [*inside, *request.after], [] if request.says(wording.AHEAD) else [*request.before, *inside]
+    looks_back = request.says(wording.POINTS_BACK) and any(one.lasting for one in request.before)
+    for told in (earlier, later) if looks_back and not any(":" in one.text for one in inside) else (later, earlier):
         introduced = key_words(" ".join(one.text for one in told).partition(":")[2])
         if introduced or any(one.lasting for one in told) or len(key_words(" ".join(topics_in(told)))) >= SUBSTANCE:
             return told
@@ -79,24 +84,43 @@ def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning,
     around = [] if told and request.off_record else around
     spared = [topic for clause in request.clauses if clause.keeps for topic in topics_in([clause])]
     points_back, answer = request.says(wording.POINTS_BACK), " ".join(wording.topics_of(request.answer))
-    named, recalled = topics_in(asks), _recalled(request, asks, around)
-    for topics, vague in (
-        (named, request.off_record or (points_back and not _recalled(request, asks, asks))),
-        (recalled, False),
-        (topics_in([*around, *asks]) if around else [], points_back or bool(named)),
+    named, recalling = topics_in(asks), _recalling(request, asks, around)
+    if request.says(wording.LAST_TIME) and not (named or told or topics_in(recalling)):
+        return _last_sitting(reach, message)
+    for clauses, vague in (
+        (asks, request.off_record or (points_back and not topics_in(_recalling(request, asks, asks)))),
+        (recalling, False),
+        ([*around, *asks] if around and (named or not _is_just_now(request)) else [], points_back or bool(named)),
     ):
+        topics = topics_in(clauses)
         if topics and (targets := find_targets(reach, Wanted(topics, spared, answer, vague), meaning)):
+            if clauses is recalling:
+                targets.add(message, spans_of(recalling))
             return targets
-    last_turn = not (told or _recalled(request, asks, [*around, *asks])) and (points_back or not named)
+    last_turn = not (told or topics_in(_recalling(request, asks, [*around, *asks]))) and (points_back or not named)
     return _turn(reach, message, "-position") if last_turn else Targets()
 
 
-def _recalled(request: Request, asks: Sequence[Clause], clauses: Sequence[Clause]) -> list[str]:
-    """What "it" is in "Why do you still know about my debts? Delete it". Then it is not just the last turn."""
-    if any(wording.JUST_NOW.search(clause.text) for clause in request.clauses):
+def _is_just_now(request: Request) -> bool:
+    return any(wording.JUST_NOW.search(clause.text) for clause in request.clauses)
+
+
+def _recalling(request: Request, asks: Sequence[Clause], clauses: Sequence[Clause]) -> list[Clause]:
+    """Those that say what "it" is, as in "Why do you still know about my debts? Delete it"."""
+    if _is_just_now(request):
         return []
     of_that = any(wording.OF_THAT.search(clause.text) for clause in asks)
-    return topics_in(clause for clause in clauses if of_that or wording.RECALLS.search(clause.text))
+    return [clause for clause in clauses if of_that or wording.RECALLS.search(clause.text)]
+
+
+def _last_sitting(reach: Reach, message: Message) -> Targets:
+    """All that the speaker said when they last talked before this conversation."""
+    targets, own = Targets(), reach.messages().filter(role="user")
+    before = own.exclude(session=message.session_id, created_at__gt=message.created_at - SITTING)
+    if last := before.order_by("-created_at").first():
+        for turn in before.filter(session=last.session_id, created_at__gt=last.created_at - SITTING).only("text"):
+            targets.add(turn)
+    return targets
 
 
 def _turn(reach: Reach, message: Message, order: str) -> Targets:

@@ -34,6 +34,7 @@ QUOTED = re.compile(r"“[^”]*”|\"[^\"]*\"|「[^」]*」|(?<![a-z])'.*'(?![a
 # These order the opposite, whatever else they hold.
 ASKS_TO_KEEP = cue("""
     (?:don't|dont|do not|never|won't|not to)(?: you| ever)? (?:forget|delete|erase|remove)
+    ^(?:please |do )?remember that(?!.*(?:\\b(?:not|never|forget|delete)|n't))
     ^(?!nothing|none).*(?:can|should) stay
     ^(?!.*(?:\\b(?:not|no|never|dont|stop)|n't) .{0,60}keep).*keep (?:the rest|my|the|remembering)
     ~(?!.{0,40}(?:out of|off |between|private|secret))
@@ -68,7 +69,7 @@ EVERYTHING = cue("""
 """)
 POINTS_BACK = cue("""
     (?:that|this|it)(?= ?(?:[,.!?;:)]|$)| (?:one|bit|part|last|from|out|off
-    ~|please|pls|ever|now|too|then|is|was|stays?|between))
+    ~|please|pls|ever|now|too|then|is|was|stays?|between|in|up|anywhere|completely))
     (?:last|previous|latest) (?:message|thing|bit|line|sentence|part|one)
     just (?:said|told|mentioned|typed|wrote|shared)
     said anything|the above|刚才|刚刚|刚说|上面|上一[句条]|[这那](?:一?[句条段]|话|个(?![一-鿿]{2})|件?事)|没说
@@ -79,7 +80,8 @@ RECALLS = cue("""
     (?<!have )(?<!'ve )(?:said|told you|mentioned|shared|gave you|pasted)
     关于|之前|以前|前面|上[次回周]|前[两几]天|[说讲提聊]过|[说讲提聊]的|的事|那件?事|还记[得着]|告诉你的
 """)
-JUST_NOW = cue("just (?:said|told|mentioned|typed|wrote|shared|now)|last message|刚")
+JUST_NOW = cue("just (?:said|told|mentioned|typed|wrote|shared|now)|last message|i said (?:that|anything)|刚")
+LAST_TIME = cue("yesterday|last (?:night|time)|(?:last|previous) (?:conversation|chat|session)|上[次回]|昨[天晚]")
 REGRETS = cue(
     "(?:said|told you|shared|typed|sent|mentioned) (?:that|this|it)(?= ?[,.!]|$)|不该(?:说|告诉你)的?(?=[,。!]|$)"
 )
@@ -111,13 +113,15 @@ _ASKING = cue(
     last (?:week|night|time)
     things?|stuff|details?|info(?:rmation)?|anything|everything|anywhere|any ?more|longer|never|ever|whatever
     stop|rather|regret|wish|shouldn't|retract|unsend|ditch|bin|toss|lose|leave|out of|make sure|nothing|want|again
+    un-?remember|bring|put|reminded|completely|entirely|nah|(?:our|that|this) (?:last |previous )?(?:conversation|chat)
+    (?:your|the) books|拿掉|失忆|统统|一切|不用|一下
     up|prefer|could|would|matter|references?|trace|brain|expunge|redact|ignore|happened|saw|hear|read|sent|mistake
     about|from|so far|off|whole|entire|all
     please|pls|plz|kindly|actually|sorry|oops|omg|nvm|hm+|wait|btw|mind|possible
     lets|dont|ur|u|between|stays?|private|user's
     忘[掉记了]?|删[掉了除]?|清[掉除空了]|抹[掉了去]|去掉|移除|作废|撤[回销]|销毁|记忆库?里?|(?<!犯罪)(?<!信用)记录里?|记[住得着下]?来?|保[存留密]
-    [别不][要用必该再]?(?:再)?[存留提]着?了?|存(?![款折])[进着]?|留[着档]|告诉过?|[说讲提聊]过?的?|没说|没听|之前|以前|刚才|刚刚|上次|上回|前面|上面
-    前[两几]天|上周|昨[天晚]|关于|有关|相关|麻烦|劳驾|谢谢|帮我|给我|能不能|可以|希望|全部|所有|任何|赶紧|等等|信息|内容|东西|用户的?|(?<![同故军人])事[儿情]?
+    [别不][要用必该再]?(?:再)?[存留提]着?了?|存(?![款折])[进着]?|留[着档]|告诉过?|[说讲提聊]过?的?|没说|没听|之前|以前|刚[才刚]?|上次|上回|前面|上面
+    前[两几]天|上周|昨[天晚]|关于|有关|相关|麻烦|劳驾|谢谢|帮我|给我|能不能|可以|希望|全部|所有|任何|赶紧|等等|信息|内容|东西|用户的?|(?<![同故军人往])事[儿情]?
     [这那][一些]?[句条段个串件话边]|那档子|清理?一下|收回|后悔|痕迹|档案|脑子|发过|干净|以后|[请把从吧哈啊呀呢吗就也都当别]|不要|你们?
     """)
 )

@@ -34,6 +34,8 @@ def everything(api, talk):
         (["I earn 91,500 euros a year.", BEES, "I'd rather you didn't have my salary any more."], "91,500"),
         (["I was laid off in May.", BEES, "I told you about losing my job. Can you delete that?"], "laid off"),
         (["I owe the bank 9,400 euros.", BEES, "Please forget my address and my debt."], "9,400"),
+        ([BEES, "I crashed the van on Friday.", "nah forget I said that"], "van"),
+        ([BEES, "I have taken up poker. Don't put that in memory, I only had to tell someone."], "poker"),
         (["Don't save what I say next.", "We are being bought by Ostrava.", BEES], "Ostrava"),
     ],
 )
@@ -80,6 +82,14 @@ def test_speaking_of_forgetting_a_fact_does_not_forget_it(api, talk, fact, remar
     talk.say(fact)
     assert api.finish(talk.send(remark, assistant(answer)))["result"]["forgotten"] == []
     assert fact in api.listed() and remark in visible(talk)
+
+
+def test_what_was_said_last_time_is_the_whole_of_that_sitting(api, talk):
+    Talk(api, session_id="long ago").say(BEES)
+    Talk(api, session_id="night").say("I am thinking of leaving Osric.", "I have seen a solicitor in Ludlow.")
+    talk.say("I play the oboe.", "Please wipe what I told you last night.")
+    shown = str(api.recall("Osric solicitor bees oboe", top_k=20))
+    assert "bees" in shown and "oboe" in shown and "Osric" not in shown and "Ludlow" not in shown
 
 
 def test_the_job_says_what_went_and_the_user_is_the_actor(api, talk):
