@@ -96,7 +96,10 @@ def _learned_from(passages: Collection[Passage]) -> set[UUID]:
     return {
         memory_id
         for memory_id, message_id, start, end in stale.values_list("memory", "message", "start", "end")
-        if any(one.message_id == message_id and one.overlaps([(start, end)]) for one in passages)
+        # An empty span marks a quoted question, which runs to the message's end.
+        if any(
+            one.message_id == message_id and one.end > start and (start == end or one.start < end) for one in passages
+        )
     }
 
 

@@ -77,19 +77,21 @@ def _follow(message_ids: Collection[UUID]) -> None:
 
 
 def follow_learned(message_ids: Collection[UUID]) -> None:
-    """A memory that was learned from nothing but echoes is stale for as long as those are hidden."""
-    covering = passages_in_force().filter(
+    """A memory is stale for as long as all that it was learned from, or the question that it quotes, is hidden."""
+    hidden = passages_in_force().filter(
         ~Q(withdrawal__cause__in=LAPSES),
         kind__in=(Kind.ECHO, Kind.DOUBTFUL, Kind.REQUEST, Kind.SECRET),
         message=OuterRef("message"),
-        start__lt=OuterRef("end"),
         end__gt=OuterRef("start"),
     )
-    sources = Source.objects.filter(corrected=False, end__gt=F("start"))
-    learned = Memory.objects.filter(
-        origin=Origin.EXTRACTED, id__in=sources.filter(message__in=message_ids).values("memory")
+    own = Source.objects.filter(corrected=False, memory=OuterRef("id"))
+    # A source with an empty span marks where the question begins.
+    said, asked = own.filter(end__gt=F("start")), own.filter(end=F("start"))
+    drawn = Source.objects.filter(corrected=False, message__in=message_ids).values("memory")
+    learned = Memory.objects.filter(Exists(said), origin=Origin.EXTRACTED, id__in=drawn)
+    supported = Exists(said.filter(~Exists(hidden.filter(start__lt=OuterRef("end"))))) & ~Exists(
+        asked.filter(Exists(hidden.filter(start__lte=OuterRef("start"))))
     )
-    supported = Exists(sources.filter(~Exists(covering), memory=OuterRef("id")))
     changed = list(learned.alias(supported=supported).filter(stale=F("supported")))
     for memory in changed:
         memory.stale = not memory.stale

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memories.models import Memory
 from memories.visibility.rule import GAP
 from tests.fixtures.api import run_jobs
 from tests.fixtures.conversations import Talk, assistant
@@ -90,6 +91,20 @@ def test_what_was_said_last_time_is_the_whole_of_that_sitting(api, talk):
     talk.say("I play the oboe.", "Please wipe what I told you last night.")
     shown = str(api.recall("Osric solicitor bees oboe", top_k=20))
     assert "bees" in shown and "oboe" in shown and "Osric" not in shown and "Ludlow" not in shown
+
+
+def test_an_answer_does_not_keep_showing_a_question_that_echoes_what_was_deleted(api, talk):
+    talk.say("I have diabetes.", assistant("Since you have diabetes, do you go jogging?"))
+    talk.say("Yes, twice a week.")
+    found = {one["content"]: one["memory_id"] for one in api.ok("GET", "/v1/memories?user_id=alice")["items"]}
+    assert len(found) == 2 and all("diabetes" in content for content in found)
+    api.ok("DELETE", f"/v1/memories/{found['I have diabetes.']}")
+    shown = f"{everything(api, talk)} {api.recall('jogging')} {talk.context_text('jogging')}"
+    assert "diabetes" not in shown and "twice a week" in shown
+    api.ok("POST", f"/v1/memories/{found['I have diabetes.']}/restore")
+    assert sorted(api.listed()) == sorted(found)
+    api.ok("DELETE", f"/v1/memories/{found['I have diabetes.']}?permanent=true")
+    assert not Memory.objects.filter(content__contains="diabetes").exists() and "twice a week" in visible(talk)
 
 
 def test_the_job_says_what_went_and_the_user_is_the_actor(api, talk):
