@@ -34,7 +34,7 @@ JUDGED, JUDGE, NEUTRAL = 24, 0.5, 0.5
 # The best must score this, or more if the words may be no topic at all.
 LEAST, LEAST_IF_VAGUE = 0.42, 0.68
 # It may score less if the judge gives it this chance, and several times that of any other.
-LEAST_IF_CLEAR, CLEAR_CHANCE, CLEAR_LEAD = 0.2, 0.25, 3
+LEAST_IF_CLEAR, CLEAR_CHANCE, CLEAR_LEAD = 0.25, 0.1, 3
 # Others go with the best if they are this near to it, or have all of the topic's words and are like it.
 NEAR_BEST, LIKE = 0.92, 0.25
 # What scores this for a topic that is to be kept, is kept.
@@ -44,6 +44,7 @@ MAX_CLAUSES = 40
 BRIEF = 6
 
 _LEANS = cue("^(?:and |but |so )?(?:he|she|it|they|his|her|their|which|because|since)|^(?:[他她它]|因为|所以)")
+_REASON = cue("^because|^因为")
 _OWNED = re.compile("^(?:my|the|our) |^我们?的?")
 _OF_SOMEBODY = cue("^(?:(?:and|but|so|also|oh|plus),? )*(?:he|she|his|her)|^(?:而且|还有|另外)?[他她](?!们)")
 
@@ -210,6 +211,8 @@ def _belonging(chosen: Collection[Candidate], candidates: Mapping[Candidate, flo
 def _goes_with(clause: Candidate, chosen: Candidate, chance: float) -> bool:
     assert clause.span and chosen.span
     plain, same_sentence = fold(clause.text), clause.sentence == chosen.sentence
+    if same_sentence and 0 <= chosen.span.start - clause.span.end <= 2 and _REASON.match(fold(chosen.text)):
+        return True
     if clause.memory_id and clause.memory_id != chosen.memory_id:
         return (
             same_sentence and clause.span > chosen.span and chance > NEUTRAL and not wording.STANDS_ALONE.match(plain)

@@ -107,7 +107,7 @@ _ASKING = cue(
     drop|clear|discard|disregard|unlearn|un-?know|undo|nuke|get rid|let go|gone|hold on to
     take (?:it |that )?(?:out|back)
     remember(?:ing|ed)?|memor(?:y|ies|i[sz]e)|stor(?:e|ed|ing)|sav(?:e|ed|ing)|retain(?:ed)?
-    (?<!criminal )records?|recorded|log|keep|kept
+    (?<!criminal )(?<!my )records?|recorded|log|keep|kept
     (?:your|ur|my) (?:notes|file|profile|head|end)|on file|pretend|brought up|heard|mention(?:ed)?|shared?|typ(?:ed|ing)
     told|tell|said|say|gave|given|know|ask(?:ed)?|earlier|ago|yesterday|the other day|previous(?:ly)?|messages?|part|bit
     last (?:week|night|time)
@@ -118,13 +118,15 @@ _ASKING = cue(
     up|prefer|could|would|matter|references?|trace|brain|expunge|redact|ignore|happened|saw|hear|read|sent|mistake
     about|from|so far|off|whole|entire|all
     please|pls|plz|kindly|actually|sorry|oops|omg|nvm|hm+|wait|btw|mind|possible
-    lets|dont|ur|u|between|stays?|private|user's
+    lets|dont|didnt|ur|u|us|un-?hear|between|stays?|private|user's
     忘[掉记了]?|删[掉了除]?|清[掉除空了]|抹[掉了去]|去掉|移除|作废|撤[回销]|销毁|记忆库?里?|(?<!犯罪)(?<!信用)记录里?|记[住得着下]?来?|保[存留密]
     [别不][要用必该再]?(?:再)?[存留提]着?了?|存(?![款折])[进着]?|留[着档]|告诉过?|[说讲提聊]过?的?|没说|没听|之前|以前|刚[才刚]?|上次|上回|前面|上面
     前[两几]天|上周|昨[天晚]|关于|有关|相关|麻烦|劳驾|谢谢|帮我|给我|能不能|可以|希望|全部|所有|任何|赶紧|等等|信息|内容|东西|用户的?|(?<![同故军人往])事[儿情]?
     [这那][一些]?[句条段个串件话边]|那档子|清理?一下|收回|后悔|痕迹|档案|脑子|发过|干净|以后|[请把从吧哈啊呀呢吗就也都当别]|不要|你们?
     """)
 )
+# A topic that may have nothing but the commonest words.
+_INDIRECT = re.compile(r"\b(?:how (?:much|many|old)|where|who) (?:i|we) [a-z]+")
 _AND = re.compile(r" and (?=my |the )| as well as |[和、]|以及|还有")
 _BREAK = re.compile(r",(?!\d)|[!?;:。…]|\.(?!\w)| - ")
 # At the edges of what is left, these words only blur it. "My" and "her" say whose it is.
@@ -135,7 +137,8 @@ _FILLERS = (STOP_WORDS - _WHOSE) | {"still", "now", "lol", "ugh", "i'd", "i'm", 
 def topics_of(text: str) -> list[str]:
     """What the text names once the asking is taken out: "my address" and "tax debt"."""
     parts = (map(_trimmed, _BREAK.split(_ASKING.sub(",", part))) for part in _AND.split(fold(text)))
-    return [topic for pieces in parts if (topic := " ".join(filter(key_words, pieces)))]
+    named = [topic for pieces in parts if (topic := " ".join(filter(key_words, pieces)))]
+    return named or _INDIRECT.findall(fold(text))
 
 
 def _trimmed(piece: str) -> str:

@@ -4,6 +4,7 @@ import pytest
 
 from memories.models import Memory
 from memories.visibility.rule import GAP
+from tenants.scope import tenant_scope
 from tests.fixtures.api import run_jobs
 from tests.fixtures.conversations import Talk, assistant
 
@@ -35,6 +36,7 @@ def everything(api, talk):
         (["I earn 91,500 euros a year.", BEES, "I'd rather you didn't have my salary any more."], "91,500"),
         (["I was laid off in May.", BEES, "I told you about losing my job. Can you delete that?"], "laid off"),
         (["I owe the bank 9,400 euros.", BEES, "Please forget my address and my debt."], "9,400"),
+        (["I earn 91,500 euros a year.", BEES, "can you forget how much I make"], "91,500"),
         ([BEES, "I crashed the van on Friday.", "nah forget I said that"], "van"),
         ([BEES, "I have taken up poker. Don't put that in memory, I only had to tell someone."], "poker"),
         (["Don't save what I say next.", "We are being bought by Ostrava.", BEES], "Ostrava"),
@@ -93,7 +95,7 @@ def test_what_was_said_last_time_is_the_whole_of_that_sitting(api, talk):
     assert "bees" in shown and "oboe" in shown and "Osric" not in shown and "Ludlow" not in shown
 
 
-def test_an_answer_does_not_keep_showing_a_question_that_echoes_what_was_deleted(api, talk):
+def test_an_answer_does_not_keep_showing_a_question_that_echoes_what_was_deleted(api, talk, acme):
     talk.say("I have diabetes.", assistant("Since you have diabetes, do you go jogging?"))
     talk.say("Yes, twice a week.")
     found = {one["content"]: one["memory_id"] for one in api.ok("GET", "/v1/memories?user_id=alice")["items"]}
@@ -104,7 +106,9 @@ def test_an_answer_does_not_keep_showing_a_question_that_echoes_what_was_deleted
     api.ok("POST", f"/v1/memories/{found['I have diabetes.']}/restore")
     assert sorted(api.listed()) == sorted(found)
     api.ok("DELETE", f"/v1/memories/{found['I have diabetes.']}?permanent=true")
-    assert not Memory.objects.filter(content__contains="diabetes").exists() and "twice a week" in visible(talk)
+    assert "twice a week" in visible(talk)
+    with tenant_scope(acme):
+        assert not Memory.objects.filter(content__contains="diabetes").exists()
 
 
 def test_the_job_says_what_went_and_the_user_is_the_actor(api, talk):
