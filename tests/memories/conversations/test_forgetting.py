@@ -106,7 +106,7 @@ def test_an_answer_does_not_keep_showing_a_question_that_echoes_what_was_deleted
     api.ok("POST", f"/v1/memories/{found['I have diabetes.']}/restore")
     assert sorted(api.listed()) == sorted(found)
     api.ok("DELETE", f"/v1/memories/{found['I have diabetes.']}?permanent=true")
-    assert "twice a week" in visible(talk)
+    assert "twice a week" in str(talk.get("/messages"))
     with tenant_scope(acme):
         assert not Memory.objects.filter(content__contains="diabetes").exists()
 
