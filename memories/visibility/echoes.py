@@ -1,7 +1,7 @@
 """Which sentences of one message repeat a withdrawn statement: by provenance first, then by words and meaning.
 
 Hiding can be undone, so it leans to caution. A cut can't, so it takes only the very words, and only when they mean
-the same. The thresholds were set on the development half of `benchmarks/forgetting`.
+the same. The thresholds were set on the development scenarios of `benchmarks/forgetting`.
 """
 
 import re

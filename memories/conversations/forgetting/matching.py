@@ -1,6 +1,6 @@
 """Which of a person's statements a topic such as "my ex" or "the money from my aunt" means.
 
-The figures were set on the development half of `benchmarks/forgetting`.
+The figures were set on the development scenarios of `benchmarks/forgetting`.
 """
 
 import re
