@@ -11,8 +11,8 @@ from memories.text.dates import Period, find_periods, is_when_question
 from memories.text.sentences import split_sentences
 from memories.text.tokens import is_unspaced, normalise, terms
 
-# Of a longer query, the start and the end are read.
 BARE_WORDS = 2
+# Of a longer query, the start and the end are read.
 READ_CHARACTERS = 2_000
 MAX_TERMS = 200
 HINT_WEIGHT = 0.5

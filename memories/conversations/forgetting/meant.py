@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from datetime import timedelta
 
+from memories.conversations.extraction.shortlist import ONE_STRETCH
 from memories.conversations.forgetting import wording
 from memories.conversations.forgetting.matching import Wanted
 from memories.conversations.forgetting.requests import Clause, Request, topics_in
@@ -17,8 +17,6 @@ from memories.visibility.meaning import Meaning
 # "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
 TURNS_OFF_RECORD = 100
 LOOK_BACK = 4
-# Turns of one session that are this near in time are of one sitting.
-SITTING = timedelta(hours=6)
 # Clauses with so many key words say something, whatever the judge makes of them.
 SUBSTANCE = 6
 
@@ -116,9 +114,9 @@ def _recalling(request: Request, asks: Sequence[Clause], clauses: Sequence[Claus
 def _last_sitting(reach: Reach, message: Message) -> Targets:
     """All that the speaker said when they last talked before this conversation."""
     targets, own = Targets(), reach.messages().filter(role="user")
-    before = own.exclude(session=message.session_id, created_at__gt=message.created_at - SITTING)
+    before = own.exclude(session=message.session_id, created_at__gt=message.created_at - ONE_STRETCH)
     if last := before.order_by("-created_at").first():
-        for turn in before.filter(session=last.session_id, created_at__gt=last.created_at - SITTING).only("text"):
+        for turn in before.filter(session=last.session_id, created_at__gt=last.created_at - ONE_STRETCH).only("text"):
             targets.add(turn)
     return targets
 

@@ -3,7 +3,7 @@
 import json
 import secrets
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 from urllib.parse import urlsplit
 
 import httpx
@@ -14,7 +14,8 @@ from pydantic import AfterValidator, BaseModel, Field
 from memoryhub.compat.oauth import tokens
 from tenants.outbound import guarded_client
 
-AUTH_METHODS = ("none", "client_secret_post", "client_secret_basic")
+AuthMethod = Literal["none", "client_secret_post", "client_secret_basic"]
+AUTH_METHODS = get_args(AuthMethod)
 FETCH_SECONDS = 5
 MAX_METADATA_BYTES = 64 * 1024
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -41,7 +42,7 @@ class Metadata(BaseModel):
 
 
 class Registration(Metadata):
-    token_endpoint_auth_method: Literal["none", "client_secret_post", "client_secret_basic"] | None = None
+    token_endpoint_auth_method: AuthMethod | None = None
 
 
 @dataclass(frozen=True)
