@@ -9,6 +9,7 @@ from itertools import count, pairwise
 from typing import Any
 from urllib.parse import quote
 
+from memories.text.json_values import map_text
 from memories.text.message_shapes import STRUCTURE
 from memories.text.sentences import merged
 
@@ -138,7 +139,7 @@ def rewrite(value: Any, find: Finder) -> tuple[Any, list[Hit]]:
             hits.append(Hit(number, text, cuts))
         return apply_cuts(text, cuts) if cuts else text
 
-    return _walk(value, "", leaf), hits
+    return map_text(value, leaf, floats=True), hits
 
 
 def leaves(value: Any) -> list[str]:
@@ -149,25 +150,5 @@ def leaves(value: Any) -> list[str]:
         found.append(text)
         return text
 
-    _walk(value, "", keep)
+    map_text(value, keep, floats=True)
     return found
-
-
-def _walk(value: Any, label: str, leaf: Callable[[str, str], str]) -> Any:
-    if isinstance(value, str):
-        return leaf(value, label)
-    if isinstance(value, list):
-        return [_walk(item, label, leaf) for item in value]
-    if isinstance(value, dict):
-        walked: dict[str, Any] = {}
-        for name, item in value.items():
-            new_name = leaf(name, "")
-            # Two keys that are redacted alike must both keep their values.
-            while new_name != name and (new_name in walked or new_name in value):
-                new_name = f"{new_name}{len(walked)}"
-            walked[new_name] = _walk(item, name, leaf)
-        return walked
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        text = leaf(str(value), label)
-        return value if text == str(value) else text
-    return value

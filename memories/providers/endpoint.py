@@ -9,6 +9,7 @@ from typing import Any
 import httpx
 
 from memories.providers.faults import EndpointError, Fault, read_error
+from memories.text.json_values import parse_json
 from tenants.outbound import OutboundRefused, guarded_client, tls_context
 
 # 64 vectors of 4,096 dimensions come to about 6 MB.
@@ -40,7 +41,7 @@ class Endpoint:
         deadline, headers = time.monotonic() + timeout, {"Content-Type": "application/json"}
         try:
             with client.stream("POST", path, content=sent, headers=headers, timeout=timeout) as response:
-                reply = _as_json(_read(response, deadline))
+                reply = parse_json(_read(response, deadline))
         except OutboundRefused as refusal:
             failure = EndpointError(Fault.ADDRESS_REFUSED, detail=str(refusal))
         except httpx.TimeoutException:
@@ -66,10 +67,3 @@ def _read(response: httpx.Response, deadline: float) -> bytes:
         if len(body) > MAX_REPLY_BYTES:
             raise EndpointError(Fault.NOT_UNDERSTOOD)
     return bytes(body)
-
-
-def _as_json(body: bytes) -> Any:
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError):
-        return None

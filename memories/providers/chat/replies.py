@@ -9,6 +9,7 @@ import json_repair
 from pydantic import BaseModel, ValidationError
 
 from memories.providers.chat.errors import ChatError
+from memories.text.json_values import parse_json
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -46,21 +47,13 @@ def _cut_off() -> ChatError:
 
 
 def _without_thinking(text: str) -> str:
-    if _is_json(text):
+    if parse_json(text) is not None:
         return text
     # Some servers put the opening tag in the prompt, so that only the closing one is seen.
     *thoughts, answer = _THINKING_END.split(text)
     if not thoughts and _THINKING_START.match(text):
         raise _cut_off()
     return answer
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
 
 
 def _json_fragments(text: str) -> Iterator[str]:

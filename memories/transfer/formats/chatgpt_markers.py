@@ -1,7 +1,8 @@
 """The markers that ChatGPT's page draws as citations, links and cards. Only the words that a reader saw are kept."""
 
-import json
 import re
+
+from memories.text.json_values import parse_json
 
 # Private-use characters open a marker, part its fields and close it. Older answers cite as 【3†source】.
 _MARKER = re.compile("( ?)(?:\ue200([^\ue200\ue201]*)\ue201|【[^【】†\n]{1,40}†[^【】\n]*】)")
@@ -30,8 +31,5 @@ def _as_read(marker: re.Match[str]) -> str:
 
 def _entity_name(field: str) -> str:
     """The field lists a category, the name and a description, or is the name alone."""
-    try:
-        listed = json.loads(field)
-    except (ValueError, RecursionError):
-        return field
+    listed = parse_json(field)
     return str(listed[:2][-1]) if isinstance(listed, list) and listed else field

@@ -1,6 +1,5 @@
 """memoryhub's own exports: a tenant's, restored row by row, and a person's."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from memories.models import WRITABLE_FIELDS
+from memories.text.json_values import parse_json
 from memories.transfer.files.json_items import Wrapped
 from memories.transfer.files.parts import ARCHIVE_ERRORS, DAMAGED, Part
 from memories.transfer.formats import rows, values
@@ -83,11 +83,9 @@ def _personal(wrapped: Wrapped, part: Part, times: Times) -> Iterator[Record]:
 
 def _manifest(part: Part) -> dict[str, Any]:
     try:
-        manifest = json.loads(part.open().read(_MANIFEST_BYTES))
+        manifest = parse_json(part.open().read(_MANIFEST_BYTES))
     except ARCHIVE_ERRORS:
         raise UnreadableFile(DAMAGED) from None
-    except (ValueError, RecursionError):
-        return {}
     return manifest if isinstance(manifest, dict) else {}
 
 

@@ -1,12 +1,12 @@
 """Reads single cells and JSON values: text, ids, fractions, yes or no, lists and metadata."""
 
-import json
 import math
 import re
 import unicodedata
 from datetime import date, time, timedelta
 from typing import Any
 
+from memories.text.json_values import parse_json
 from memories.transfer import limits
 from memories.transfer.files.encodings import UNDECODABLE
 from memories.transfer.records import BadRow
@@ -107,8 +107,5 @@ def role(value: Any) -> str | None:
 
 def _embedded_json(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            pass
+        return parse_json(value, default=value)
     return value

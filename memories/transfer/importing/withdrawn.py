@@ -29,7 +29,7 @@ class Redactions:
         """A string or JSON value of this owner's, as the redactions would have left it."""
         for whose, find in self._finders:
             if whose in (None, owner):
-                value = rewrite(list(value) if isinstance(value, tuple) else value, find)[0]
+                value = rewrite(value, find)[0]
         return value
 
 
