@@ -1,6 +1,6 @@
 """Bringing a restored database in line with the ledger: what was erased, redacted or withdrawn since is so again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
@@ -43,12 +43,7 @@ def replay_entries(entries: Sequence[ledger.Entry], *, shared_tables: bool = Tru
     redacted: set[tuple[str, str]] = set()
     for entry in entries:
         with replaying(), audited(COMMAND) as log:
-            if entry.kind == "redaction":
-                _redaction(log, entry.details, redacted)
-            elif entry.kind == "withdrawals":
-                replay_removals(log, entry.details, shared_tables)
-            else:
-                _REPLAYS[entry.kind](log, entry.details)
+            _repeat(log, entry, redacted, shared_tables)
             _remaining(log, list(map(UUID, entry.details.get("erased", []))))
             Removal.objects.create(id=entry.id, entry=entry.kept())
     for erasure in Erasure.objects.filter(finished_at=None):
@@ -57,40 +52,39 @@ def replay_entries(entries: Sequence[ledger.Entry], *, shared_tables: bool = Tru
     sweep_export_files()
 
 
-def _person(log: Log, details: Details) -> None:
-    for subject in Subject.objects.filter(id__in=details["subjects"], erased_at=None):
-        erasure = Erasure(retry_key=details["retry_key"])
-        hide(subject, erasure)
-        erasure.save()
-        log.add("erasure.replayed", erasure.id, subject.id)
-
-
-def _memories(log: Log, details: Details) -> None:
-    remove_memories(log, list(map(UUID, details["memories"])))
-    cut_passages(log, [(UUID(message_id), start, end) for message_id, start, end in details["passages"]])
-
-
-def _message(log: Log, details: Details) -> None:
-    remove_messages(log, Message.objects.filter(id=details["message"]))
-
-
-def _session(log: Log, details: Details) -> None:
-    for session_id in (details["session"], *details.get("merged", [])):
-        remove_session(log, UUID(session_id))
-
-
-def _document(log: Log, details: Details) -> None:
-    remove_document(log, UUID(details["document"]))
+def _repeat(log: Log, entry: ledger.Entry, redacted: set[tuple[str, str]], shared_tables: bool) -> None:
+    details = entry.details
+    match entry.kind:
+        case "person":
+            for subject in Subject.objects.filter(id__in=details["subjects"], erased_at=None):
+                erasure = Erasure(retry_key=details["retry_key"])
+                hide(subject, erasure)
+                erasure.save()
+                log.add("erasure.replayed", erasure.id, subject.id)
+        case "memories":
+            remove_memories(log, list(map(UUID, details["memories"])))
+            cut_passages(log, [(UUID(message_id), start, end) for message_id, start, end in details["passages"]])
+        case "message":
+            remove_messages(log, Message.objects.filter(id=details["message"]))
+        case "session":
+            for session_id in (details["session"], *details.get("merged", [])):
+                remove_session(log, UUID(session_id))
+        case "document":
+            remove_document(log, UUID(details["document"]))
+        case "policy":
+            _redact(log, details["subjects"], policy_finder(details["kinds"]))
+        case "redaction":
+            _redaction(log, details, redacted)
+        case "withdrawals":
+            replay_removals(log, details, shared_tables)
+        case unknown:
+            raise KeyError(unknown)
 
 
 def _remaining(log: Log, memory_ids: list[UUID]) -> None:
     """The memories that went with a request, and that repeating it did not reach: a merge had linked them since."""
     remove_summaries(log, list(Session.objects.filter(summary_memory__in=memory_ids).values_list("id", flat=True)))
     remove_memories(log, memory_ids)
-
-
-def _policy(log: Log, details: Details) -> None:
-    _redact(log, details["subjects"], policy_finder(details["kinds"]))
 
 
 def _redaction(log: Log, details: Details, done: set[tuple[str, str]]) -> None:
@@ -142,13 +136,3 @@ def _empty(log: Log, model: Table, place: Details) -> None:
 def _redact(log: Log, subject_ids: list[Any], find: Finder) -> None:
     if copies := list(find_copies(subject_ids, find)):
         replace_copies(log, copies, find)
-
-
-_REPLAYS: dict[str, Callable[[Log, Details], None]] = {
-    "person": _person,
-    "memories": _memories,
-    "message": _message,
-    "session": _session,
-    "document": _document,
-    "policy": _policy,
-}
