@@ -17,12 +17,11 @@ from memories.conversations.sessions import claim_session, serial_of
 from memories.models import Message, Session
 from memories.models.subject import MAX_ID_LENGTH
 from memories.providers.chat import get_chat_model
-from memories.store.access import Caller, Party
-from memories.store.fields import check_fields, check_json, check_metadata, check_name
+from memories.store.access import Caller
+from memories.store.fields import check_fields, check_json, check_metadata, check_names
 from memories.store.index import index_messages
 from memories.store.policy import mask_repeats, screen
 from memories.store.secrets import Secret
-from memories.store.subjects import Name
 from memories.text import message_shapes
 from memories.text.context_block import empty_blocks
 from memories.text.token_count import count_tokens
@@ -79,7 +78,10 @@ def add_messages(
     if not 0 < len(messages) <= MAX_MESSAGES:
         raise Invalid(f"messages: send from 1 to {MAX_MESSAGES} at a time.")
     party = caller.party(user_id, agent_id)
-    _check_names(party, session_id, namespace)
+    check_fields({"session_id": session_id, "namespace": namespace})
+    if not session_id:
+        raise Invalid("session_id: must not be empty.")
+    check_names(party.owner, party.agent)
     masked = _Masked()
     shared = _screened(dict(metadata or {}), "metadata", masked)
     rows = [_prepare(message, f"messages.{number}", shared, masked) for number, message in enumerate(messages)]
@@ -96,15 +98,6 @@ def add_messages(
         new_ids = [row.id for row in new]
         job = _start_ingest(caller.actor, session.owner_id, new_ids, extract)
     return Added(message_ids, new_ids, job, session, tuple(masked.kinds))
-
-
-def _check_names(party: Party, session_id: str, namespace: str) -> None:
-    check_fields({"session_id": session_id, "namespace": namespace})
-    if not session_id:
-        raise Invalid("session_id: must not be empty.")
-    for ref in (party.owner, party.agent):
-        if isinstance(ref, Name):
-            check_name(ref)
 
 
 def _prepare(message: NewMessage, field: str, shared_metadata: dict[str, Any], masked: _Masked) -> Message:

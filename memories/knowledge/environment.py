@@ -9,7 +9,7 @@ from audit.log import audited
 from memories.models.know_how import Environment
 from memories.store import subjects
 from memories.store.access import Caller
-from memories.store.fields import check_json, check_name
+from memories.store.fields import check_json, check_names
 from memories.store.policy import screen
 from tenants.errors import Forbidden, Invalid, StaleVersion
 
@@ -49,6 +49,5 @@ def teachable(caller: Caller, agent_id: str | None) -> subjects.Ref:
     agent = caller.agent(agent_id)
     if agent is None:
         raise Invalid("agent_id: this field is required.", "owner_required")
-    if isinstance(agent, subjects.Name):
-        check_name(agent)
+    check_names(agent)
     return agent

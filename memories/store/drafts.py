@@ -12,9 +12,9 @@ from memories.models.passage import Passage
 from memories.shaping.policy import FIELD_KEY, ShapingPolicy
 from memories.shaping.sorting import sort_statements
 from memories.store import index
-from memories.store.fields import audience_of, check_fields, check_name, screen_fields
+from memories.store.fields import audience_of, check_fields, check_names, screen_fields
 from memories.store.secrets import Secret, loaded
-from memories.store.subjects import Name, Ref, matching
+from memories.store.subjects import Ref, matching
 from tenants.errors import Refusal
 
 
@@ -107,9 +107,7 @@ def _session_secrets(owner: Ref, session_id: str) -> set[Secret]:
 def _checked(draft: Draft, secrets_of: Callable[[Ref, str], set[Secret]]) -> Prepared | Refusal:
     try:
         check_fields(vars(draft))
-        for ref in (draft.owner, draft.agent, draft.audience):
-            if isinstance(ref, Name):
-                check_name(ref)
+        check_names(draft.owner, draft.agent, draft.audience)
         # What is drawn from messages is masked already.
         written = draft.session_id and draft.origin in (Origin.WRITTEN, Origin.IMPORTED)
         screened, masked = screen_fields(vars(draft), secrets_of(draft.owner, draft.session_id) if written else ())

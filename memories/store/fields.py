@@ -52,10 +52,12 @@ def check_json(value: Any, field: str, depth: int = 0) -> None:
             check_json(item, field, depth + 1)
 
 
-def check_name(name: Name) -> None:
-    if not 0 < len(name.external_id) <= MAX_ID_LENGTH:
-        raise Invalid(f"{name.kind}_id: must have 1 to {MAX_ID_LENGTH} characters.")
-    check_json(name.external_id, f"{name.kind}_id")
+def check_names(*refs: Ref | None) -> None:
+    """An id stands for a subject that is stored already, so only names are checked."""
+    for name in (ref for ref in refs if isinstance(ref, Name)):
+        if not 0 < len(name.external_id) <= MAX_ID_LENGTH:
+            raise Invalid(f"{name.kind}_id: must have 1 to {MAX_ID_LENGTH} characters.")
+        check_json(name.external_id, f"{name.kind}_id")
 
 
 def check_metadata(metadata: Any) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from audit.actor import Actor
 from audit.log import audited
 from memories.store import subjects
-from memories.store.fields import check_name
+from memories.store.fields import check_names
 from tenants.errors import Invalid
 from tenants.keys import create_key
 from tenants.models import ApiKey
@@ -28,6 +28,6 @@ def issue_key(
     with audited(actor):
         subject_id = None
         if bound:
-            check_name(bound)
+            check_names(bound)
             subject_id = subjects.claim_subjects([bound])[bound].id
         return create_key(actor, current_tenant(), scopes, name=name, subject_id=subject_id, expires_at=expires_at)

@@ -8,7 +8,7 @@ from audit.log import audited
 from memories.models import Subject, TeamMember
 from memories.store import subjects
 from memories.store.access import Caller
-from memories.store.fields import check_name
+from memories.store.fields import check_names
 from tenants.errors import Invalid
 from tenants.models import Scope
 
@@ -43,8 +43,7 @@ def _change(caller: Caller, team_id: str, joining: Iterable[str], leaving: Itera
     """With `leaving` as None, everyone who is not joining leaves."""
     caller.require(Scope.ADMIN)
     name, users = subjects.team(team_id), {subjects.user(user_id) for user_id in joining}
-    for each in (name, *users):
-        check_name(each)
+    check_names(name, *users)
     with audited(caller.actor) as log:
         claimed = subjects.claim_subjects([name, *users])
         team, wanted = claimed[name], {claimed[user].id for user in users}

@@ -16,10 +16,10 @@ from memories.store import index, subjects
 from memories.store.access import Caller, check_sharing
 from memories.store.create import Written, create_memories
 from memories.store.drafts import Draft, Prepared, prepare
-from memories.store.fields import check_fields, check_name, fingerprint, stored_key
+from memories.store.fields import check_fields, check_names, fingerprint, stored_key
 from memories.store.lifecycle import delete_memories
 from memories.store.lineage import outdate_derived
-from memories.store.subjects import Name, Ref
+from memories.store.subjects import Ref
 from memories.store.versions import save_changes
 from memories.transfer.importing.request import keyed
 from tenants.encryption import digest_of
@@ -102,9 +102,7 @@ class Edition:
         if len(name) > MAX_NAME:
             raise Invalid(f"name: longer than the limit of {MAX_NAME:,} characters.")
         check_fields({"namespace": shelf.namespace})
-        for ref in (shelf.owner, shelf.agent, shelf.team):
-            if isinstance(ref, Name):
-                check_name(ref)
+        check_names(shelf.owner, shelf.agent, shelf.team)
         self._caller, self._shelf, self._name = caller, shelf, stored_key(name)
         # Text that stands twice, as a notice on every page does, is stored once.
         self._passages = list({one.content: one for one in reversed(passages)}.values())[::-1]

@@ -9,7 +9,7 @@ from cryptography.fernet import InvalidToken
 from django.utils.crypto import salted_hmac
 
 from memories.store import subjects
-from memories.store.fields import check_fields, check_name
+from memories.store.fields import check_fields, check_names
 from memories.transfer.files.encodings import check_encoding
 from memories.transfer.records import DateOrder, ReadOptions, UnreadableFile
 from tenants.encryption import decrypt, encrypt
@@ -42,7 +42,7 @@ class ImportRequest:
         named = ((subjects.user, self.user_id), (subjects.agent, self.agent_id), (subjects.team, self.team_id))
         for name, external_id in named:
             if external_id is not None:
-                check_name(name(external_id))
+                check_names(name(external_id))
         if self.team_id and self.access_scope:
             raise Invalid("access_scope: leave it out when you give a team_id.")
         check_fields({"namespace": self.namespace})

@@ -18,7 +18,7 @@ from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.create import create_memories
 from memories.store.drafts import Draft, Prepared, prepare
-from memories.store.fields import check_name
+from memories.store.fields import check_names
 from memories.store.lifecycle import delete_memories
 from memories.store.subjects import Name, Ref
 from memories.transfer.formats.own_export import NAME as OWN_FORMAT
@@ -164,12 +164,11 @@ class Writer:
             return
         party = self._caller.party(record.user_id, record.agent_id)
         owner = party.owner
-        if isinstance(owner, Name):
-            check_name(owner)
+        check_names(owner)
         self.owners.add(owner)
         if isinstance(party.agent, Name):
             with suppress(Refusal):  # each of the messages is refused for it later
-                check_name(party.agent)
+                check_names(party.agent)
                 self.others.add(party.agent)
         extract = record.extract and self._request.extract
         namespace, metadata = (self._redacted(record, value) for value in (record.namespace or "", record.metadata))

@@ -8,7 +8,7 @@ from django.db import models
 
 from memories.models import Subject
 from memories.models.subject import EVERYONE
-from memories.store.fields import check_fields, check_name
+from memories.store.fields import check_fields, check_names
 from memories.store.subjects import Name, Ref
 from memories.transfer.tenant.tables import MEMORIES, SUBJECTS, Table
 from tenants.errors import Invalid
@@ -59,5 +59,5 @@ def _ref(value: Any) -> Ref:
         return EVERYONE
     if kind not in (Subject.Kind.USER, Subject.Kind.AGENT, Subject.Kind.TEAM) or not isinstance(external_id, str):
         raise Invalid("A subject must be a user, an agent or a team, with its id.")
-    check_name(Name(kind, external_id))
+    check_names(Name(kind, external_id))
     return Name(kind, external_id)
