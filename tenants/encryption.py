@@ -3,7 +3,7 @@
 import base64
 import hashlib
 
-from cryptography.fernet import Fernet
+from cryptography.fernet import Fernet, InvalidToken
 from django.utils.crypto import salted_hmac
 
 
@@ -24,3 +24,11 @@ def encrypt(secret: str, key: str = "") -> str:
 def decrypt(token: str, key: str = "") -> str:
     """Raises `cryptography.fernet.InvalidToken` if the secret key has changed."""
     return _fernet(key).decrypt(token).decode()
+
+
+def unsealed(token: str) -> str | None:
+    """None if it is empty, or the secret key has changed."""
+    try:
+        return decrypt(token)
+    except InvalidToken:
+        return None

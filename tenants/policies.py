@@ -4,12 +4,11 @@ import zoneinfo
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
-from cryptography.fernet import InvalidToken
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from audit.actor import Actor
 from audit.log import audited
-from tenants.encryption import decrypt, encrypt
+from tenants.encryption import encrypt, unsealed
 from tenants.errors import Invalid
 from tenants.models import Tenant
 from tenants.scope import current_tenant
@@ -38,12 +37,9 @@ class Section(BaseModel):
         """The section of the tenant in scope."""
         stored = dict(current_tenant().policies.get(cls.section, {}))
         for name in cls.secrets:
-            if stored.get(name):
-                try:
-                    stored[name] = decrypt(stored[name])
-                except InvalidToken:
-                    # The installation's secret key changed: read it as unset, so that it can be entered again.
-                    del stored[name]
+            # After a change of the installation's secret key it reads as unset, so that it can be entered again.
+            if (token := stored.pop(name, None)) and (secret := unsealed(token)):
+                stored[name] = secret
         return cls.model_validate(stored)
 
 

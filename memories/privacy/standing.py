@@ -10,7 +10,6 @@ from contextlib import suppress
 from typing import Any
 
 from allauth.mfa.models import Authenticator
-from cryptography.fernet import InvalidToken
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -23,7 +22,7 @@ from audit.actor import COMMAND
 from audit.log import appending, audited
 from audit.models import Event
 from memories.privacy.ledger import FOLDERS, DamagedLedger, stamp_now
-from tenants.encryption import decrypt, encrypt
+from tenants.encryption import encrypt, unsealed
 from tenants.models import Tenant
 from tenants.scope import public_scope
 
@@ -122,10 +121,7 @@ def restore_standing() -> None:
     """Bring a restored database in line with the ledger."""
     for holder in _differing([*Tenant.objects.all(), *User.objects.all()]):
         if latest := _latest(holder):
-            try:
-                state = json.loads(decrypt(latest["sealed"]))
-            except InvalidToken:
-                state = None
+            state = json.loads(opened) if (opened := unsealed(latest["sealed"])) else None
             with public_scope(), audited(COMMAND) as log:
                 if isinstance(holder, Tenant):
                     _restore_tenant(holder, state)

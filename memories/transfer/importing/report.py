@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memories.models.imports import Import, ImportFailure
-from memories.transfer.importing.request import unsealed
 from memories.transfer.reading import Entry
-from tenants.encryption import encrypt
+from tenants.encryption import encrypt, unsealed
 
 FAILURES_IN_RESULT = 100
 DOCUMENTS_IN_RESULT = 100

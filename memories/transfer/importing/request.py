@@ -5,14 +5,13 @@ import zoneinfo
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from cryptography.fernet import InvalidToken
 from django.utils.crypto import salted_hmac
 
 from memories.store import subjects
 from memories.store.fields import check_fields, check_names
 from memories.transfer.files.encodings import check_encoding
 from memories.transfer.records import DateOrder, ReadOptions, UnreadableFile
-from tenants.encryption import decrypt, encrypt
+from tenants.encryption import encrypt, unsealed
 from tenants.errors import Invalid
 from tenants.scope import current_tenant
 
@@ -64,14 +63,6 @@ class ImportRequest:
     def unseal(cls, sealed: str) -> "ImportRequest | None":
         opened = unsealed(sealed)
         return cls(**json.loads(opened)) if opened else None
-
-
-def unsealed(sealed: str) -> str | None:
-    """None once it has been cleared, or if the installation's secret key has changed."""
-    try:
-        return decrypt(sealed) if sealed else None
-    except InvalidToken:
-        return None
 
 
 def keyed(*values: Any) -> str:

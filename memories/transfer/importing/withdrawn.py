@@ -11,8 +11,8 @@ from memories.models.imports import Import
 from memories.privacy.signals import redacting, session_erasing
 from memories.privacy.spans import finder_of, rewrite
 from memories.store.subjects import Name
-from memories.transfer.importing.request import keyed, unsealed
-from tenants.encryption import encrypt
+from memories.transfer.importing.request import keyed
+from tenants.encryption import encrypt, unsealed
 
 
 class Redactions:

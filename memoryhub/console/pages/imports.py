@@ -14,13 +14,14 @@ from memories.models.subject import MAX_ID_LENGTH
 from memories.store.access import Caller
 from memories.transfer.importing import uploads
 from memories.transfer.importing.report import all_failures, counts_of, show_failure
-from memories.transfer.importing.request import ImportRequest, unsealed
+from memories.transfer.importing.request import ImportRequest
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, has_role, page, url_for
 from memoryhub.console.forms import form_page, posted, refusals_on
 from memoryhub.console.import_words import KINDS, SKIP_REASONS, explain_reason, word_place
 from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.spreadsheet import csv_download
 from memoryhub.paging import paginate
+from tenants.encryption import unsealed
 from tenants.errors import Forbidden, Invalid, TooLarge
 from tenants.models import Role, Scope
 
