@@ -22,6 +22,7 @@ from memories.text.message_shapes import spoken_text
 from memories.text.token_count import count_tokens
 
 PAGE = 500
+_SNAPSHOT_TEXT = sorted(Memory.inventory.text)
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,8 @@ class Copy:
 def searched_part(model: Table, field: str, value: Any) -> Any:
     """A version's snapshot also holds dates, numbers and enums, which must stay valid."""
     if model is Version and field == "snapshot":
-        return [value.get(name) for name in _snapshot_text()]
+        return [value.get(name) for name in _SNAPSHOT_TEXT]
     return value
-
-
-def _snapshot_text() -> list[str]:
-    return sorted(Memory.inventory.text)
 
 
 def find_copies(subject_ids: Collection[UUID], find: Finder) -> Iterator[Copy]:
@@ -62,7 +59,7 @@ def copies_in(rows: Any, find: Finder, fields: Sequence[str] = ()) -> Iterator[C
             if not hits:
                 continue
             if model is Version and field == "snapshot":
-                rewritten = value | {n: new for n, new in zip(_snapshot_text(), rewritten, strict=True) if n in value}
+                rewritten = value | {n: new for n, new in zip(_SNAPSHOT_TEXT, rewritten, strict=True) if n in value}
             yield Copy(model, row_id, owner_id, field, rewritten, hits)
 
 

@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from audit.chain import Verdict
+from audit.checkpoints import verify_with_checkpoints
 from audit.log import Log
 from audit.models import Event
 from memories.models import WRITABLE_FIELDS, Memory, Version
@@ -81,8 +82,9 @@ def save_changes(
         follow_memories(memories)
 
 
-def verify_versions(chain: Verdict) -> Verdict:
-    """Extend a chain's verdict: every stored version must say what the chain last recorded for it."""
+def verify_audit() -> Verdict:
+    """Check the tenant's chain and its checkpoints, and that each version says what the chain last recorded for it."""
+    chain = verify_with_checkpoints()
     page = list(Version.objects.order_by("id")[:PAGE]) if chain.valid else []
     while page:
         # A second look tells a redaction that committed between the two reads from tampering.

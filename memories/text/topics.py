@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from functools import cache
 
-from memories.text.entities.keys import HAN
 from memories.text.entities.vocabulary import either
+from memories.text.patterns import HAN
 from memories.text.tokens import normalise, terms
 
 OTHER = "other"
@@ -77,7 +77,6 @@ _TOPICS = {
 TOPICS = (*_TOPICS, OTHER)
 
 _LATIN_WORD = re.compile(r"[a-z]+")
-_HAS_HAN = re.compile(f"[{HAN}]").search
 
 
 def topic_of(text: str) -> str:
@@ -97,7 +96,7 @@ def themes_of(text: str) -> set[str]:
 
 
 def is_chinese(text: str) -> bool:
-    return _HAS_HAN(text) is not None
+    return HAN.search(text) is not None
 
 
 @cache

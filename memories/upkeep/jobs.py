@@ -8,12 +8,11 @@ from django.utils import timezone
 
 from audit.actor import WORKER, Actor
 from audit.log import audited
-from memories.providers.chat import get_chat_model
+from memories.conversations.sessions import model_lane
 from memories.upkeep.rebuilding import orphaned_steps, rebuild, remake
 from memories.upkeep.round import Round
 from memories.upkeep.run import COUNTS, has_work, run_slice
 from tenants.jobs import Continue, JobFailed, enqueue, handler
-from tenants.jobs.queue import Lane
 from tenants.models import Job
 
 SLICE_SECONDS = 2
@@ -24,7 +23,7 @@ SETTLING = timedelta(minutes=15)
 def start_upkeep(actor: Actor, *, settled_only: bool = False) -> Job:
     with audited(actor) as log:
         args = {"settled_only": settled_only}
-        job = enqueue("upkeep", args, actor=actor, lane=_lane(), serial="upkeep", once=settled_only)
+        job = enqueue("upkeep", args, actor=actor, lane=model_lane(), serial="upkeep", once=settled_only)
         log.add("upkeep.started", job.id)
     return job
 
@@ -47,7 +46,7 @@ def upkeep(job: Job) -> dict[str, Any] | Continue:
 @handler("rebuild_derived", scope="admin", attempts=8)
 def rebuild_derived(job: Job) -> dict[str, Any]:
     """Rebuilds the memory that is named; with none, what went with an erased source."""
-    if job.lane != _lane() == "remote":
+    if job.lane != model_lane() == "remote":
         return {"job_id": enqueue(job.kind, job.args, subject_id=job.subject_id, lane="remote").id}
     round_ = Round()
     if "memory_id" not in job.args:
@@ -56,7 +55,3 @@ def rebuild_derived(job: Job) -> dict[str, Any]:
     elif not rebuild(round_, job.args["memory_id"]):
         raise JobFailed("sources_changing", "The memory's sources changed while it was being rebuilt.")
     return dict(round_.counts)
-
-
-def _lane() -> Lane:
-    return "remote" if get_chat_model() else "local"

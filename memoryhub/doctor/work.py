@@ -15,7 +15,7 @@ from memories.recall.jobs import backlog as unembedded
 from memories.recall.jobs import outdated
 from memories.store.documents import embedded_text
 from memories.store.vectors import embed_or_fail
-from memories.store.verification import verify_audit
+from memories.store.versions import verify_audit
 from memoryhub.doctor.finding import Finding
 from memoryhub.runtime.presence import presence
 from tenants.models import Job, Tenant

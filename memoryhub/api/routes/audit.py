@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from audit.chain import record_of
 from audit.models import Event
-from memories.store.verification import verify_audit
+from memories.store.versions import verify_audit
 from memoryhub.api.base import ApiView, operation
 from memoryhub.api.fields import Choice, Id, JsonObject, Text, Time
 from memoryhub.api.paging import PageQuery, page_of, paged

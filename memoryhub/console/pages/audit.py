@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from audit.export import export_lines
 from audit.log import audited
 from audit.models import Event
-from memories.store.verification import verify_audit
+from memories.store.versions import verify_audit
 from memoryhub.console.access import ACTION, ConsoleRequest, back, page
 from memoryhub.console.actors import KINDS, key_name, name_actors
 from memoryhub.console.events import SENTENCES, describe

@@ -11,7 +11,7 @@ from django.core.management.base import CommandError
 from audit.checkpoints import BrokenChain, verify_with_checkpoints, write_checkpoint
 from audit.export import export_lines, verify_export
 from audit.signing import public_key
-from memories.store.verification import verify_audit
+from memories.store.versions import verify_audit
 from memoryhub.management.base import ActionCommand
 from memoryhub.runtime.migrations import migrate
 from memoryhub.runtime.postgres import running_database
