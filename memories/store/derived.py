@@ -38,8 +38,11 @@ def rewrite_derived(caller: Caller, memory_id: UUID, prepared: Prepared) -> Memo
 
 
 def _relink(memory: Memory, parent_ids: Sequence[UUID]) -> None:
-    parents = set(parent_ids)
+    """Former parents stay linked, marked as corrected: older versions quote them, so their erasure must reach here."""
+    links = memory.sources.filter(parent__isnull=False)
+    parents = {*links.values_list("parent_id", flat=True), *parent_ids}
     if Memory.objects.filter(id__in=parents, owner=memory.owner_id).count() < len(parents):
         raise Invalid("A source of this memory is gone, or is not its owner's.", "unknown_source")
-    memory.sources.filter(parent__isnull=False).delete()
+    links.delete()
     Source.objects.bulk_create(Source(owner_id=memory.owner_id, memory=memory, parent_id=id) for id in parents)
+    memory.sources.exclude(parent__in=parent_ids).update(corrected=True)

@@ -71,14 +71,11 @@ def derive(sources: Sequence[Memory], content: str, memory_type: str, **metadata
 
 
 def rewrite(log: Log, memory: Memory, sources: Sequence[Memory], prepared: Prepared | Refusal) -> None:
-    """Former sources stay linked, marked as corrected: older versions quote them, so their erasure must reach here."""
+    """`prepared` is derived from `sources`. The step that made the memory gains those that are new to it."""
     if isinstance(prepared, Refusal):
         raise prepared
     linked = set(memory.sources.filter(parent__isnull=False).values_list("parent_id", flat=True))
-    parents = linked | {each.id for each in sources}
-    draft = replace(prepared.draft, parents=list(parents), reason="Its sources changed")
-    rewrite_derived(SYSTEM, memory.id, replace(prepared, draft=draft))
-    memory.sources.exclude(parent__in=sources).update(corrected=True)
+    rewrite_derived(SYSTEM, memory.id, replace(prepared, draft=replace(prepared.draft, reason="Its sources changed")))
     for step in memory.made_by.filter(sources__gt=0):
         new = [each for each in sources if each.id not in linked]
         StepMemory.objects.bulk_create(StepMemory(step=step, memory=each, version=each.version) for each in new)

@@ -1,7 +1,6 @@
 """The memory that an ended session's summary becomes. It is linked to each memory that it repeats."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from uuid import UUID
 
 from django.db.models import Q
@@ -98,10 +97,7 @@ def _write(caller: Caller, session: Session, draft: Draft) -> Memory | None:
         return None if session.owner.paused else create_memory(caller, prepared).memory
     linked = set(memory.sources.values_list("parent_id", flat=True))
     if memory.stale or memory.content != prepared.draft.content or not linked.issuperset(draft.parents):
-        # Older versions quote former parents, so their erasure must still reach here.
-        parents = sorted(linked.union(draft.parents))
-        memory = rewrite_derived(caller, memory.id, replace(prepared, draft=replace(prepared.draft, parents=parents)))
-        memory.sources.exclude(parent__in=draft.parents).update(corrected=True)
+        return rewrite_derived(caller, memory.id, prepared)
     return memory
 
 
