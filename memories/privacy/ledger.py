@@ -8,7 +8,7 @@ the checkpoints after the commit, so a database that lacks such an entry has bee
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -85,6 +85,18 @@ def _write_after_commit(folders: list[str], tenant_id: UUID, entry: Entry) -> No
                 _write(folder, tenant_id, entry)
 
     transaction.on_commit(write)
+
+
+def try_after_commit(write: Callable[[], None]) -> None:
+    """A key is revoked, or a password changed, come what may. Mending the ledger makes up for a failed write."""
+
+    def attempt() -> None:
+        try:
+            write()
+        except Exception:
+            logger.exception("The ledger could not be written")
+
+    transaction.on_commit(attempt)
 
 
 def _write(folder: str, tenant_id: UUID, entry: Entry) -> None:

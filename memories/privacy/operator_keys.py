@@ -1,21 +1,17 @@
 """Keeps an operator key revoked across a restore: the ledger has a file for each revocation."""
 
-import logging
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import transaction
 from django.dispatch import receiver
 
 from audit import files
 from audit.actor import COMMAND
 from audit.log import appending
 from audit.models import Event
-from memories.privacy.ledger import FOLDERS
+from memories.privacy.ledger import FOLDERS, try_after_commit
 from tenants.models import OperatorKey
 from tenants.operator_keys import revoke_operator_key
-
-logger = logging.getLogger(__name__)
 
 
 def _names(key: OperatorKey) -> set[str]:
@@ -42,11 +38,5 @@ def repeat_revocations() -> None:
 
 @receiver(appending)
 def _key_revoked(events: Sequence[Event], **_: Any) -> None:
-    def record() -> None:
-        try:
-            record_revocations()
-        except Exception:  # a leaked key is revoked come what may, and mending the ledger makes up for it
-            logger.exception("The ledger could not be written")
-
     if any(event.action == "operator_key.revoked" for event in events):
-        transaction.on_commit(record)
+        try_after_commit(record_revocations)

@@ -12,7 +12,6 @@ from typing import Any
 from allauth.mfa.models import Authenticator
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
-from django.db import transaction
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 from django.utils.crypto import salted_hmac
@@ -21,7 +20,7 @@ from audit import files
 from audit.actor import COMMAND
 from audit.log import appending, audited
 from audit.models import Event
-from memories.privacy.ledger import FOLDERS, DamagedLedger, stamp_now
+from memories.privacy.ledger import FOLDERS, DamagedLedger, stamp_now, try_after_commit
 from tenants.encryption import encrypt, unsealed
 from tenants.models import Tenant
 from tenants.scope import public_scope
@@ -69,13 +68,10 @@ def _digest(state: State) -> str:
 
 def _save_after_commit(holders: Any) -> None:
     def save() -> None:
-        try:
-            for holder in holders.all():
-                _save(holder)
-        except Exception:  # a password is changed come what may, and `mend_standing` makes up for it
-            logger.exception("The ledger could not be written")
+        for holder in holders.all():
+            _save(holder)
 
-    transaction.on_commit(save)
+    try_after_commit(save)
 
 
 @receiver(post_save, sender=User)
