@@ -25,7 +25,7 @@ from tenants.errors import Conflict, Invalid, StaleVersion
 from tenants.lookup import first_or_404
 from tenants.models import Scope
 
-REVERTED = ("summary", "entities", "metadata", "memory_type", "importance", "confidence")
+REVERTED = ("summary", "entities", "metadata", "memory_type", "importance", "confidence", "event_at")
 EDITABLE = {*WRITABLE_FIELDS, "content", "session_id", "team", "agent"}
 IDENTITY = {"content", "audience", "namespace", "key"}
 
@@ -81,7 +81,8 @@ def revert_memory(
     with audited(caller.actor):
         # Read it again under the lock: a redaction may have rewritten the version since.
         version = _version(lock_memory(caller, memory_id), number)
-        kept = {name: value for name, value in version.snapshot.items() if name in REVERTED}
+        fields = [field for field in Memory._meta.fields if field.name in REVERTED and field.name in version.snapshot]
+        kept = {field.name: field.to_python(version.snapshot[field.name]) for field in fields}
         edit = check_edit({"content": version.content, **kept}, reason)
         return _save(caller, memory_id, edit, embedded.get(edit.changes["content"]), expected_version, "reverted")
 

@@ -155,6 +155,7 @@ def test_a_correction_drops_the_date_that_was_read_from_the_old_text(api, talk):
     assert api.ok("PATCH", path, {"content": "Moved to York in 1988."})["event_at"].startswith("1988")
     assert api.ok("PATCH", path, {"content": "Moved to York in 1991."})["event_at"] is None
     assert "1988" not in talk.context_text("When did I move?")
+    assert api.ok("POST", f"{path}/restore", {"version": 1})["event_at"].startswith("1988")
 
 
 def test_a_batch_is_replayed_alike_and_its_record_quotes_nothing(api):

@@ -123,6 +123,15 @@ def test_reverting_is_a_new_version(api):
     assert api.post(url(memory, "/restore"), json={"version": 9}).status_code == 404
 
 
+@pytest.mark.parametrize("event_at", ["2021-03-04T05:06:07Z", None])
+def test_reverting_brings_back_the_date_of_the_event(api, event_at):
+    memory = api.ok("POST", "/v1/memories", {"user_id": "alice", "content": "Moved to Leeds", "event_at": event_at})
+    api.ok("PATCH", url(memory), {"event_at": "2024-01-01T00:00:00Z"})
+    for _ in range(2):
+        reverted = api.ok("POST", url(memory, "/restore"), {"version": 1})
+        assert (reverted["event_at"], reverted["version"]) == (memory["event_at"], 3)
+
+
 def test_reverting_a_deleted_memory_brings_it_back(api):
     memory = api.remember("Lives in Leeds")
     api.ok("PATCH", url(memory), {"content": "Lives in Porto"})
