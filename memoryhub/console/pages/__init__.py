@@ -36,4 +36,3 @@ MODULES = (
     *(profile, shaping),
 )
 urlpatterns = [pattern for module in MODULES for pattern in module.urlpatterns]
-navigation = [entry for module in MODULES for entry in getattr(module, "navigation", ())]

@@ -21,7 +21,6 @@ from memoryhub.console.access import ACTION, ConsoleRequest, back, page
 from memoryhub.console.actors import KINDS, key_name, name_actors
 from memoryhub.console.events import SENTENCES, describe
 from memoryhub.console.forms import DayField, end_of, start_of
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.refusals import explain_failure
 from memoryhub.console.spreadsheet import csv_download
 from memoryhub.paging import paginate
@@ -110,4 +109,3 @@ urlpatterns = [
     path("audit/verify/", verify, name="audit_verify"),
     path("audit/export/", export, name="audit_export"),
 ]
-navigation = [Entry(Group.OVERSIGHT, 20, _("Audit log"), "audit", "history")]

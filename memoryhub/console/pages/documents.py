@@ -17,7 +17,6 @@ from memories.store.access import owned_memories
 from memoryhub.console.access import FORM, ConsoleRequest, page, url_for
 from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
 from memoryhub.console.looks import record_listing
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.paging import paginate
 from tenants.models import Role
 
@@ -66,4 +65,3 @@ urlpatterns = [
     path("documents/<uuid:document_id>/", document, name="document"),
     path("documents/<uuid:document_id>/erase/", erase, name="document_erase"),
 ]
-navigation = [Entry(Group.MEMORY, 25, _("Documents"), "documents", "book")]

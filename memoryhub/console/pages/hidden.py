@@ -19,7 +19,6 @@ from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, freshly
 from memoryhub.console.forms import Confirmation, posted, refusals_on
 from memoryhub.console.looks import record_listing
 from memoryhub.console.lookups import get_person
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.vocabulary import PASSAGE_KINDS
 from memoryhub.paging import bounded_count, paginate
 from tenants.models import Role
@@ -92,4 +91,3 @@ urlpatterns = [
     path("hidden/<uuid:passage_id>/release/", release, name="passage_release"),
     path("hidden/<uuid:passage_id>/cut/", cut, name="passage_cut"),
 ]
-navigation = [Entry(Group.OVERSIGHT, 15, _("Hidden passages"), "hidden", "eye-off")]

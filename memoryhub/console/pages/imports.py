@@ -18,7 +18,6 @@ from memories.transfer.importing.request import ImportRequest
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, has_role, page, url_for
 from memoryhub.console.forms import form_page, posted, refusals_on
 from memoryhub.console.import_words import KINDS, SKIP_REASONS, explain_reason, word_place
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.spreadsheet import csv_download
 from memoryhub.paging import paginate
 from tenants.encryption import unsealed
@@ -142,4 +141,3 @@ urlpatterns = [
     path("imports/<uuid:import_id>/failures.csv", failures, name="import_failures"),
     path("imports/<uuid:import_id>/cancel/", cancel, name="import_cancel"),
 ]
-navigation = [Entry(Group.MANAGE, 20, _("Imports"), "imports", "file-import")]

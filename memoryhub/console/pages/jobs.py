@@ -10,7 +10,6 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryhub.console.access import ACTION, ConsoleRequest, back, page
 from memoryhub.console.labels import JOB_STATUSES
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.refusals import explain_failure
 from memoryhub.paging import paginate
 from tenants.jobs import retry_job
@@ -45,4 +44,3 @@ urlpatterns = [
     path("jobs/<uuid:job_id>/", job, name="job"),
     path("jobs/<uuid:job_id>/retry/", retry, name="job_retry"),
 ]
-navigation = [Entry(Group.MANAGE, 10, _("Jobs"), "jobs", "list-check")]

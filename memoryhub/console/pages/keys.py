@@ -17,7 +17,6 @@ from memories.store.keys import issue_key
 from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, page, url_for
 from memoryhub.console.forms import DayField, end_of, form_page, posted, refusals_on
 from memoryhub.console.lookups import people
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.pages.secret import show_secret
 from memoryhub.paging import paginate
 from tenants.keys import LONGEST_OVERLAP, revoke_key, rotate_key
@@ -125,4 +124,3 @@ urlpatterns = [
     path("settings/keys/<uuid:key_id>/revoke/", revoke, name="key_revoke"),
     path("settings/keys/<uuid:key_id>/rotate/", rotate, name="key_rotate"),
 ]
-navigation = [Entry(Group.SETTINGS, 30, _("API keys"), "keys")]

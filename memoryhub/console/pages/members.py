@@ -14,7 +14,6 @@ from memoryhub.console.access import ACTION, FORM, ConsoleRequest, page, url_for
 from memoryhub.console.forms import form_page, posted, refusals_on
 from memoryhub.console.labels import ROLES
 from memoryhub.console.links import public_url
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.pages.secret import show_secret
 from tenants.invitations import LIFETIME, invite, withdraw_invitation
 from tenants.lookup import first_or_404
@@ -100,4 +99,3 @@ urlpatterns = [
     path("settings/members/<uuid:member_id>/remove/", remove, name="member_remove"),
     path("settings/invitations/<uuid:invitation_id>/withdraw/", withdraw, name="invitation_withdraw"),
 ]
-navigation = [Entry(Group.SETTINGS, 20, _("Members"), "members")]

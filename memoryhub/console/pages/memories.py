@@ -24,7 +24,6 @@ from memoryhub.console.lookups import get_person, people
 from memoryhub.console.masking import is_revealed, mask
 from memoryhub.console.memory_filters import RELEVANCE, MemoryFilterForm, matching
 from memoryhub.console.memory_forms import AddForm, split_tags
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.spreadsheet import csv_download
 from memoryhub.paging import bounded_count, paginate
 from tenants.errors import Invalid
@@ -126,4 +125,3 @@ urlpatterns = [
     path("people/<uuid:subject_id>/add/", add, name="person_add"),
     path("search/", search, name="search"),
 ]
-navigation = [Entry(Group.MEMORY, 10, _("Memories"), "memories", "brain")]

@@ -15,7 +15,6 @@ from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.figures import PERIODS, Figures, figures
 from memoryhub.console.links import public_url
 from memoryhub.console.lookups import people
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.paging import bounded_count
 from tenants.models import Job, Role
 from tenants.models.job import UNFINISHED
@@ -74,4 +73,3 @@ def _first_commands(request: ConsoleRequest) -> dict[str, str]:
 
 
 urlpatterns = [path("", overview, name="overview")]
-navigation = [Entry(Group.MEMORY, 0, _("Overview"), "overview", "layout-dashboard")]

@@ -21,7 +21,6 @@ from memories.visibility.rule import hidden_spans
 from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.forms import DayField, end_of, search_text
 from memoryhub.console.lookups import open_person, people
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.timeline import standing_at
 from memoryhub.paging import paginate
 from tenants.lookup import first_or_404
@@ -100,4 +99,3 @@ urlpatterns = [
     path("people/<uuid:subject_id>/sessions/", sessions, name="person_sessions"),
     path("people/<uuid:subject_id>/sessions/<uuid:session_id>/", session, name="session"),
 ]
-navigation = [Entry(Group.MEMORY, 20, _("People"), "people", "users")]

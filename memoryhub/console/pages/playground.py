@@ -20,7 +20,6 @@ from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.chat.page import chat
 from memoryhub.console.forms import DayField, end_of, refusals_on
 from memoryhub.console.lookups import get_person
-from memoryhub.console.navigation import Entry, Group
 from tenants.models import Role
 
 
@@ -91,4 +90,3 @@ urlpatterns = [
     path("playground/", playground, name="playground"),
     path("playground/chat/", chat, name="playground_chat"),
 ]
-navigation = [Entry(Group.MEMORY, 30, _("Playground"), "playground", "flask")]

@@ -22,7 +22,6 @@ from memories.providers.prompts.formats import with_shape
 from memories.text.token_count import count_tokens
 from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, page, url_for
 from memoryhub.console.forms import Confirmation, TextField, form_page, posted, refusals_on
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.refusals import explain_failure
 from tenants.models import Role
 from tenants.policies import change_policies, show_policies
@@ -223,14 +222,4 @@ urlpatterns = [
     path("settings/sign-in/", policy, {"form_class": SignInForm}, name="sign_in"),
     path("settings/assistants/", policy, {"form_class": AssistantsForm}, name="assistants"),
     path("settings/limits/", policy, {"form_class": LimitsForm}, name="limits"),
-]
-navigation = [
-    Entry(Group.MANAGE, 90, _("Settings"), "settings", "settings"),
-    Entry(Group.SETTINGS, 10, _("General"), "settings"),
-    Entry(Group.SETTINGS, 25, _("Signing in"), "sign_in"),
-    Entry(Group.SETTINGS, 32, _("Assistants"), "assistants"),
-    Entry(Group.SETTINGS, 40, _("Personal data"), "personal_data"),
-    Entry(Group.SETTINGS, 50, _("Retention"), "retention"),
-    Entry(Group.SETTINGS, 60, _("Chat model"), "chat_model"),
-    Entry(Group.SETTINGS, 70, _("Limits"), "limits"),
 ]

@@ -20,7 +20,6 @@ from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, freshly
 from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
 from memoryhub.console.links import public_url
 from memoryhub.console.lookups import get_person
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.pages.secret import show_secret
 from memoryhub.console.vocabulary import RECEIPT_LIMITS
 from memoryhub.paging import paginate
@@ -163,4 +162,3 @@ urlpatterns = [
     path("people/<uuid:subject_id>/erase/", erase, name="person_erase"),
     path("people/<uuid:subject_id>/erase/withdraw/", withdraw, name="erasure_withdraw"),
 ]
-navigation = [Entry(Group.OVERSIGHT, 30, _("Privacy requests"), "privacy", "shield-lock")]

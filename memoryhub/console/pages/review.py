@@ -12,7 +12,6 @@ from memories.models import Review
 from memories.store.reviews import OUTCOMES, open_reviews, settle_review
 from memoryhub.console.access import ACTION, ConsoleRequest, page, url_for
 from memoryhub.console.looks import record_view
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.pages.memory import passages
 from memoryhub.paging import bounded_count, paginate
 from tenants.models import Role
@@ -63,4 +62,3 @@ urlpatterns = [
     path("review/", queue, name="review"),
     path("review/<uuid:review_id>/", settle, name="review_settle"),
 ]
-navigation = [Entry(Group.OVERSIGHT, 10, _("Review queue"), "review", "checklist")]

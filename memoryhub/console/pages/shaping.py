@@ -15,7 +15,6 @@ from memories.shaping.policy import ShapingPolicy
 from memories.shaping.sorting import sort_statements
 from memoryhub.console.access import FORM, ConsoleRequest, page, url_for
 from memoryhub.console.forms import TextField, form_page, posted, refusals_on, search_text
-from memoryhub.console.navigation import Entry, Group
 from tenants.models import Role
 from tenants.policies import change_policies
 
@@ -98,4 +97,3 @@ urlpatterns = [
     path("settings/shaping/field/", edit_shape, {"kind": "profile_fields"}, name="profile_field_edit"),
     path("settings/shaping/instructions/", edit_instructions, name="instructions_edit"),
 ]
-navigation = [Entry(Group.SETTINGS, 55, _("What is remembered"), "shaping")]

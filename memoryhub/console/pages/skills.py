@@ -23,7 +23,6 @@ from memoryhub.console.access import FORM, ConsoleRequest, page, url_for
 from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
 from memoryhub.console.lookups import open_person
 from memoryhub.console.masking import is_revealed, mask
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.paging import paginate
 from tenants.errors import Invalid, NotFound
 from tenants.models import Role
@@ -152,4 +151,3 @@ urlpatterns = [
     path("people/<uuid:subject_id>/know-how/", know_how, name="know_how"),
     path("people/<uuid:subject_id>/environment/", edit_environment, name="environment_edit"),
 ]
-navigation = [Entry(Group.MEMORY, 26, _("Skills"), "skills", "tool")]

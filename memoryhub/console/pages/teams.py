@@ -16,7 +16,6 @@ from memories.store.teams import add_members, all_teams, remove_members
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, page, url_for
 from memoryhub.console.forms import TextField, form_page, posted, refusals_on
 from memoryhub.console.lookups import get_person
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.paging import bounded_count, paginate
 from tenants.lookup import first_or_404
 from tenants.models import Role
@@ -82,4 +81,3 @@ urlpatterns = [
     path("teams/<uuid:team_id>/add/", add, name="team_add"),
     path("teams/<uuid:team_id>/remove/<uuid:subject_id>/", remove, name="team_remove"),
 ]
-navigation = [Entry(Group.MEMORY, 24, _("Teams"), "teams", "users-group")]

@@ -22,7 +22,6 @@ from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, page, u
 from memoryhub.console.forms import posted, refusals_on
 from memoryhub.console.knowledge.words import FATES, STEPS
 from memoryhub.console.looks import record_listing
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.paging import paginate
 from tenants.models import Role
 from tenants.policies import change_policies
@@ -126,8 +125,4 @@ urlpatterns = [
     path("upkeep/run/", run, name="upkeep_run"),
     path("upkeep/<uuid:step_id>/undo/", undo, name="upkeep_undo"),
     path("settings/upkeep/", policy, name="upkeep_policy"),
-]
-navigation = [
-    Entry(Group.OVERSIGHT, 15, _("Upkeep"), "upkeep", "recycle"),
-    Entry(Group.SETTINGS, 35, _("Upkeep"), "upkeep_policy"),
 ]

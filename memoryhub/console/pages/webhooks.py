@@ -12,7 +12,6 @@ from django.utils.translation import gettext_lazy as _
 
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, page, url_for
 from memoryhub.console.forms import form_page, posted, refusals_on
-from memoryhub.console.navigation import Entry, Group
 from memoryhub.console.pages.secret import show_secret
 from memoryhub.paging import paginate
 from tenants.models import Role
@@ -161,4 +160,3 @@ urlpatterns = [
     path("settings/webhooks/<uuid:webhook_id>/test/", test, name="webhook_test"),
     path("settings/webhooks/<uuid:webhook_id>/deliveries/<uuid:delivery_id>/resend/", resend, name="webhook_resend"),
 ]
-navigation = [Entry(Group.SETTINGS, 35, _("Webhooks"), "webhooks")]

@@ -17,12 +17,12 @@ from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from memoryhub.console import labels, pages, vocabulary
-from memoryhub.console.access import has_role, url_for
+from memoryhub.console import labels, vocabulary
+from memoryhub.console.access import ConsoleRequest, has_role, url_for
 from memoryhub.console.diff import diff
 from memoryhub.console.import_words import explain_reason
 from memoryhub.console.masking import DOTS, Stretch, is_revealed, mask, stretches
-from memoryhub.console.navigation import Entry, Group
+from memoryhub.console.navigation import SETTINGS_TABS, SIDEBAR, Entry
 from memoryhub.console.refusals import explain_failure
 from tenants.models import Role
 
@@ -156,12 +156,20 @@ class Link:
 def menu(context: template.RequestContext, settings: bool = False) -> list[Link]:
     """The sidebar's entries that this member may open, or the tabs of the settings pages."""
     request = context["request"]
-    entries = [entry for entry in pages.navigation if (entry.group == Group.SETTINGS) == settings]
-    entries.sort(key=lambda entry: (Group.values.index(entry.group), entry.order))
+    return [
+        link
+        for link in _links(request, SETTINGS_TABS if settings else SIDEBAR)
+        if has_role(request, resolve(link.address).func.role)  # type: ignore[attr-defined]
+    ]
+
+
+@register.simple_tag(takes_context=True)
+def section(context: template.RequestContext) -> str:
+    """The sidebar's name for the part of the console that the page is in."""
+    return next(str(link.entry.label) for link in _links(context["request"], SIDEBAR) if link.current)
+
+
+def _links(request: ConsoleRequest, entries: list[Entry]) -> list[Link]:
     addresses = {entry: url_for(request, entry.page) for entry in entries}
     current = max((address for address in addresses.values() if request.path.startswith(address)), key=len, default="")
-    return [
-        Link(entry, address, address == current)
-        for entry, address in addresses.items()
-        if has_role(request, resolve(address).func.role)  # type: ignore[attr-defined]
-    ]
+    return [Link(entry, address, address == current) for entry, address in addresses.items()]
