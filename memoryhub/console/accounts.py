@@ -13,7 +13,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from tenants.sign_in.identities import has_another_identity, identity_key, link_identity
@@ -135,13 +135,3 @@ def password_reset(request: HttpRequest) -> HttpResponseBase:
 def closed(request: HttpRequest) -> HttpResponse:
     """Roles and invitations go by an account's address, so its holder may not change it."""
     raise Http404
-
-
-# These come before django-allauth's own.
-urlpatterns = [
-    path("password/reset/", password_reset),
-    path("email/", closed),
-    path("3rdparty/", closed),
-    path("single-sign-on/", to_provider, name="to_provider"),
-    path("oidc/<str:provider_id>/login/", provider_login),
-]

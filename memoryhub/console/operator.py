@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.db.models import Count, Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from memories.privacy.tenants import erase_tenant
@@ -100,12 +100,3 @@ def revoke(request: ConsoleRequest, key_id: UUID) -> HttpResponse:
         danger=True,
         cancel=reverse("console:tenants"),
     )
-
-
-urlpatterns = [
-    path("", tenants, name="tenants"),
-    path("new/", create, name="tenant_create"),
-    path("keys/<uuid:key_id>/revoke/", revoke, name="operator_key_revoke"),
-    path("<slug:slug>/suspend/", suspend, name="tenant_suspend"),
-    path("<slug:slug>/delete/", delete, name="tenant_delete"),
-]

@@ -21,7 +21,8 @@ def test_starting_django_loads_every_model_job_and_policy():
 
 
 def test_every_module_of_routes_or_pages_is_served():
-    from memoryhub.api import urls
-    from memoryhub.console import pages
+    from memoryhub.api.urls import routes
+    from memoryhub.console.urls import tenant_pages
 
-    assert {module.__name__ for module in (*urls.MODULES, *pages.MODULES)} == modules(*ROUTED)
+    served = {route.callback.__module__ for route in (*routes, *tenant_pages)}
+    assert served == modules(*ROUTED, "memoryhub/console/chat/page.py")

@@ -1,4 +1,4 @@
-"""One module for each group of routes. Its `urlpatterns` are served under `/v1/`, and have no trailing slash."""
+"""One module of views for each group of `/v1` routes."""
 
 from urllib.parse import quote, unquote
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -72,6 +71,3 @@ class Verify(ApiView):
     def get(self, request: Request) -> Response:
         """Check every link of the chain, and every stored version against it."""
         return Response(ShownVerdict(verify_audit()).data)
-
-
-urlpatterns = [path("audit", Events.as_view()), path("audit/verify", Verify.as_view())]

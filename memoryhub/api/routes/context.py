@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -65,6 +64,3 @@ class BuildContext(ApiView):
                 raise Invalid(f"{name}: differs from filters.{name}.")
         fields["filters"] = MemoryFilter(**filters) if filters else None
         return Response(vars(build_context(self.caller, ContextRequest(**fields))))
-
-
-urlpatterns = [path("context", BuildContext.as_view())]

@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -42,6 +41,3 @@ class Decisions(ApiView):
             return ShownDecision(page, many=True, context={"text": message.text}).data
 
         return Response(paged(message.decisions.all(), self.query, show, order=("id",)))
-
-
-urlpatterns = [path("messages/<uuid:message_id>/decisions", Decisions.as_view())]

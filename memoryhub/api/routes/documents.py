@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -123,10 +122,3 @@ class Passages(ApiView):
         """A document's current passages, in the order in which they were stored."""
         passages = readable_memories(self.caller).current().filter(document=get_document(self.caller, document_id))
         return Response(paged(passages, self.query, show_memories, ["created_at", "id"]))
-
-
-urlpatterns = [
-    path("documents", Documents.as_view()),
-    path("documents/<uuid:document_id>", OneDocument.as_view()),
-    path("documents/<uuid:document_id>/passages", Passages.as_view()),
-]

@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -110,9 +109,3 @@ class OneEntity(GraphView):
                 "neighbours": ShownNeighbour(graph.neighbours(entity)[:MAX_NEIGHBOURS], many=True).data,
             }
         )
-
-
-urlpatterns = [
-    path("entities", Entities.as_view()),
-    path("entities/<uuid:entity_id>", OneEntity.as_view()),
-]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -44,6 +43,3 @@ def _reply(agent_id: str, row: Environment | None) -> Response:
     stored = vars(row) if row else {"environment": {}, "version": 0, "updated_at": None}
     shown = ShownEnvironment(stored | {"agent_id": agent_id}).data
     return Response(shown, headers=etag(shown["version"]))
-
-
-urlpatterns = [path("agents/<caller_id:agent_id>/environment", AgentEnvironment.as_view())]

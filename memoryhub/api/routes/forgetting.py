@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -91,11 +90,3 @@ class Release(ApiView):
     def post(self, request: Request, passage_id: UUID) -> Response:
         """Let agents see a hidden passage again."""
         return Response(ShownPassage(release_passage(self.caller, passage_id)).data)
-
-
-urlpatterns = [
-    path("memories/forget", Forget.as_view()),
-    path("hidden-passages", Passages.as_view()),
-    path("hidden-passages/<uuid:passage_id>", OnePassage.as_view()),
-    path("hidden-passages/<uuid:passage_id>/release", Release.as_view()),
-]

@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -95,11 +94,3 @@ class Cancel(ApiView):
     def post(self, request: Request, import_id: UUID) -> Response:
         """Stop an import and remove its upload. What it has stored stays."""
         return Response(show_import(uploads.cancel_import(self.caller, import_id)))
-
-
-urlpatterns = [
-    path("imports", Imports.as_view()),
-    path("imports/<uuid:import_id>", OneImport.as_view()),
-    path("imports/<uuid:import_id>/failures", Failures.as_view()),
-    path("imports/<uuid:import_id>/cancel", Cancel.as_view()),
-]

@@ -4,7 +4,6 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -69,10 +68,3 @@ class Retry(ApiView):
     def post(self, request: Request, job_id: UUID) -> Response:
         """Run a failed job again, from where it stopped."""
         return accepted(retry_job(self.caller.actor, get_job(self.caller, job_id).id))
-
-
-urlpatterns = [
-    path("jobs", Jobs.as_view()),
-    path("jobs/<uuid:job_id>", OneJob.as_view()),
-    path("jobs/<uuid:job_id>/retry", Retry.as_view()),
-]

@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -160,10 +159,3 @@ class RotateKey(KeysView):
         self.check_grant(self.find(key_id).scopes)
         overlap = timedelta(hours=self.body["overlap_hours"])
         return self.give(*rotate_key(self.caller.actor, current_tenant(), key_id, overlap))
-
-
-urlpatterns = [
-    path("keys", Keys.as_view()),
-    path("keys/<uuid:key_id>", OneKey.as_view()),
-    path("keys/<uuid:key_id>/rotate", RotateKey.as_view()),
-]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
@@ -250,13 +249,3 @@ def _outcome(item: Written | Refusal) -> dict[str, Any]:
     if isinstance(item, Refusal):
         return {"status": item.status, "error": problem_of(item)}
     return {"status": 201 if item.created else 200, "memory_id": item.memory.id, "masked": item.masked}
-
-
-urlpatterns = [
-    path("memories", Memories.as_view()),
-    path("memories/batch", Batch.as_view()),
-    path("memories/<uuid:memory_id>", OneMemory.as_view()),
-    path("memories/<uuid:memory_id>/versions", Versions.as_view()),
-    path("memories/<uuid:memory_id>/restore", Restore.as_view()),
-    path("memories/<uuid:memory_id>/feedback", Feedback.as_view()),
-]

@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.conf import settings
 from django.http import FileResponse
-from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -228,17 +227,3 @@ class PortalLinks(ApiView):
         self._require_all()
         self.link = PortalLink.of(UUID(kept["id"]), datetime.fromisoformat(kept["expires_at"]))
         return self._shown()
-
-
-urlpatterns = [
-    path("redactions", Redactions.as_view()),
-    path("redactions/policy", ApplyPolicy.as_view()),
-    path("erasures", Erasures.as_view()),
-    path("erasures/<uuid:erasure_id>", OneErasure.as_view()),
-    path("signing-key", SigningKey.as_view()),
-    path("messages/<uuid:message_id>", OneMessage.as_view()),
-    path("users/restrictions", Restrictions.as_view()),
-    path("exports", Exports.as_view()),
-    path("exports/<uuid:export_id>/download", Download.as_view()),
-    path("portal-links", PortalLinks.as_view()),
-]

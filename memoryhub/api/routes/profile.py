@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.urls import path
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -109,6 +108,3 @@ class Profile(ApiView):
 def _show_field(field: ProfileField) -> dict[str, Any]:
     values = field.values
     return {"value": next(iter(values), None), "values": values, "memory_ids": [one.id for one in field.memories]}
-
-
-urlpatterns = [path("profile", Profile.as_view())]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -192,13 +191,3 @@ class End(SessionView):
     def post(self, request: Request, session_id: str) -> Response:
         """End the session: its final summary becomes a memory. A later message reopens it."""
         return accepted(compact_session(self.caller.actor, self.session(session_id), end=True))
-
-
-urlpatterns = [
-    path("sessions", Sessions.as_view()),
-    path("sessions/<caller_id:session_id>", OneSession.as_view()),
-    path("sessions/<caller_id:session_id>/messages", Messages.as_view()),
-    path("sessions/<caller_id:session_id>/state", State.as_view()),
-    path("sessions/<caller_id:session_id>/compact", Compact.as_view()),
-    path("sessions/<caller_id:session_id>/end", End.as_view()),
-]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
@@ -33,6 +32,3 @@ class Settings(ApiView):
         check_json(changes, "body")
         change_policies(self.caller.actor, changes)
         return Response(show_policies())
-
-
-urlpatterns = [path("settings", Settings.as_view())]

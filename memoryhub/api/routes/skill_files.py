@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
@@ -40,6 +39,3 @@ class SkillImport(ApiView):
         drafts = read_skills(self.body["file"].read(MAX_BYTES + 1), self.body["file"].name)
         saved = save_skills(self.caller, self.body.get("agent_id"), drafts)
         return Response({"items": show_skills([each.skill for each in saved])})
-
-
-urlpatterns = [path("skills/import", SkillImport.as_view())]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -185,11 +184,3 @@ class Outcomes(ApiView):
         """A skill's outcomes, newest first."""
         outcomes = visible_outcomes(self.caller, get_skill(self.caller, skill_id))
         return Response(paged(outcomes, self.query, ShownOutcome))
-
-
-urlpatterns = [
-    path("skills", Skills.as_view()),
-    path("skills/<uuid:skill_id>", OneSkill.as_view()),
-    path("skills/<uuid:skill_id>/versions", SkillVersions.as_view()),
-    path("skills/<uuid:skill_id>/outcomes", Outcomes.as_view()),
-]

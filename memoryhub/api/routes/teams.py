@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -46,9 +45,3 @@ class Members(ApiView):
         """Set a team's members, making the team if need be. Anyone left out loses its memories at once."""
         set_members(self.caller, team_id, self.body["user_ids"])
         return Response({"team_id": team_id, "user_ids": member_ids(team_id)})
-
-
-urlpatterns = [
-    path("teams", Teams.as_view()),
-    path("teams/<caller_id:team_id>/members", Members.as_view()),
-]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -102,12 +101,3 @@ class Usage(OperatorView):
         """What a tenant stores and spends, as counts."""
         with tenant_scope(get_tenant(slug)):
             return Response(TenantUsage(tenant_usage()).data)
-
-
-urlpatterns = [
-    path("tenants", Tenants.as_view()),
-    path("tenants/<str:slug>", OneTenant.as_view()),
-    path("tenants/<str:slug>/suspend", Suspend.as_view()),
-    path("tenants/<str:slug>/resume", Resume.as_view()),
-    path("tenants/<str:slug>/usage", Usage.as_view()),
-]

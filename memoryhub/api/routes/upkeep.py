@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -90,11 +89,3 @@ class Undo(ApiView):
     def post(self, request: Request, step_id: UUID) -> Response:
         """Bring back what a step put away, and withdraw what it wrote."""
         return Response({"restored_memory_ids": [memory.id for memory in undo_step(self.caller, step_id)]})
-
-
-urlpatterns = [
-    path("memories/archive", Archive.as_view()),
-    path("upkeep/preview", PolicyPreview.as_view()),
-    path("upkeep/steps", Steps.as_view()),
-    path("upkeep/steps/<uuid:step_id>/undo", Undo.as_view()),
-]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -52,6 +51,3 @@ class Merge(ApiView):
     def post(self, request: Request) -> Response:
         """Move everything of one user's to another, as when a visitor signs in. It can't be undone."""
         return accepted(merge_users(self.caller, self.body["from_user_id"], self.body["user_id"]))
-
-
-urlpatterns = [path("users", Users.as_view()), path("users/merge", Merge.as_view())]

@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -125,13 +124,3 @@ class Resend(ApiView):
     def post(self, request: Request, webhook_id: UUID, delivery_id: UUID) -> Response:
         """Send a delivery again, under the same `webhook-id`."""
         return accepted(endpoints.resend(self.caller.actor, webhook_id, delivery_id))
-
-
-urlpatterns = [
-    path("webhooks", Webhooks.as_view()),
-    path("webhooks/<uuid:webhook_id>", OneWebhook.as_view()),
-    path("webhooks/<uuid:webhook_id>/rotate", Rotate.as_view()),
-    path("webhooks/<uuid:webhook_id>/test", Test.as_view()),
-    path("webhooks/<uuid:webhook_id>/deliveries", Deliveries.as_view()),
-    path("webhooks/<uuid:webhook_id>/deliveries/<uuid:delivery_id>/resend", Resend.as_view()),
-]

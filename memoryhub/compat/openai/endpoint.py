@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.http.response import HttpResponseBase
-from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -128,6 +127,3 @@ class Models(OpenAiView):
         model = get_chat_model()
         listed = [{"id": model.name, "object": "model", "created": 0, "owned_by": "memoryhub"}] if model else []
         return Response({"object": "list", "data": listed})
-
-
-urlpatterns = [path("v1/chat/completions", ChatCompletions.as_view()), path("v1/models", Models.as_view())]

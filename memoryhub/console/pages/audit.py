@@ -10,7 +10,6 @@ from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from audit.export import export_lines
@@ -102,10 +101,3 @@ def export(request: ConsoleRequest) -> FileResponse:
 def _csv_rows(rows: QuerySet[Event]) -> Iterator[list[Any]]:
     for event in rows.iterator(2000):
         yield [*(getattr(event, name) for name in CSV_FIELDS), json.dumps(event.details)]
-
-
-urlpatterns = [
-    path("audit/", events, name="audit"),
-    path("audit/verify/", verify, name="audit_verify"),
-    path("audit/export/", export, name="audit_export"),
-]

@@ -10,7 +10,6 @@ from django.contrib.postgres.forms import SimpleArrayField
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.models import Memory, Status
@@ -133,6 +132,3 @@ def _apply(request: ConsoleRequest, action: Action, given: dict[str, Any]) -> No
     if refusals:
         left = _("Left as they were: %(count)s. %(cause)s")
         messages.warning(request, left % {"count": len(refusals), "cause": explain(refusals[0])})
-
-
-urlpatterns = [path("memories/bulk/", bulk, name="memories_bulk")]

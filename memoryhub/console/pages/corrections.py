@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.models import Memory, Review, Status, Version
@@ -154,12 +153,3 @@ def erase(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
         danger=True,
         cancel=url_for(request, "memory", memory.id),
     )
-
-
-urlpatterns = [
-    path("memories/<uuid:memory_id>/edit/", edit, name="memory_edit"),
-    path("memories/<uuid:memory_id>/revert/", revert, name="memory_revert"),
-    path("memories/<uuid:memory_id>/delete/", delete, name="memory_delete"),
-    path("memories/<uuid:memory_id>/restore/", restore, name="memory_restore"),
-    path("memories/<uuid:memory_id>/erase/", erase, name="memory_erase"),
-]

@@ -8,7 +8,6 @@ from django.db.models.fields.json import KT
 from django.db.models.functions import Cast
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.knowledge.documents import get_document, readable_documents
@@ -58,10 +57,3 @@ def erase(request: ConsoleRequest, document_id: UUID) -> HttpResponse:
         danger=True,
         cancel=url_for(request, "document", found.id),
     )
-
-
-urlpatterns = [
-    path("documents/", documents, name="documents"),
-    path("documents/<uuid:document_id>/", document, name="document"),
-    path("documents/<uuid:document_id>/erase/", erase, name="document_erase"),
-]

@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.knowledge.entities import Entity, Graph, graph_for, merge_entities, split_entity
@@ -79,11 +78,3 @@ def split(request: ConsoleRequest, subject_id: UUID, entity_id: UUID) -> HttpRes
     split_entity(request.caller, graph, entity_id, aliases.get(request.POST.get("alias", ""), ""))
     messages.success(request, _("It is an entity of its own again."))
     return redirect(url_for(request, "person_entities", subject_id))
-
-
-urlpatterns = [
-    path("people/<uuid:subject_id>/entities/", entities, name="person_entities"),
-    path("people/<uuid:subject_id>/entities/<uuid:entity_id>/", entity, name="person_entity"),
-    path("people/<uuid:subject_id>/entities/<uuid:entity_id>/merge/", merge, name="entity_merge"),
-    path("people/<uuid:subject_id>/entities/<uuid:entity_id>/split/", split, name="entity_split"),
-]

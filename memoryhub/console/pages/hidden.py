@@ -8,7 +8,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.models.subject import MAX_ID_LENGTH
@@ -84,10 +83,3 @@ def to_doubtful(request: ConsoleRequest, doubtful: Sequence[HiddenPassage], othe
     messages.warning(request, left % {"count": len(doubtful)})
     owner_id, *others = {passage.owner_id for passage in doubtful}
     return redirect(url_for(request, "hidden") if others else url_for(request, "hidden", person=owner_id))
-
-
-urlpatterns = [
-    path("hidden/", hidden, name="hidden"),
-    path("hidden/<uuid:passage_id>/release/", release, name="passage_release"),
-    path("hidden/<uuid:passage_id>/cut/", cut, name="passage_cut"),
-]

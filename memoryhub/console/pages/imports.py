@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.models.imports import Import
@@ -132,12 +131,3 @@ def cancel(request: ConsoleRequest, import_id: UUID) -> HttpResponse:
 
 def _worded(failure: dict[str, str]) -> tuple[str, str, str]:
     return failure["file"] or "", word_place(failure["place"]), explain_reason(failure["reason"])
-
-
-urlpatterns = [
-    path("imports/", imports, name="imports"),
-    path("imports/new/", new, name="import_new"),
-    path("imports/<uuid:import_id>/", report, name="import"),
-    path("imports/<uuid:import_id>/failures.csv", failures, name="import_failures"),
-    path("imports/<uuid:import_id>/cancel/", cancel, name="import_cancel"),
-]

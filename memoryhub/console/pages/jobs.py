@@ -5,7 +5,6 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memoryhub.console.access import ACTION, ConsoleRequest, back, page
@@ -37,10 +36,3 @@ def retry(request: ConsoleRequest, job_id: UUID) -> HttpResponse:
     retry_job(request.actor, job_id)
     messages.success(request, _("The job is queued again."))
     return back(request)
-
-
-urlpatterns = [
-    path("jobs/", jobs, name="jobs"),
-    path("jobs/<uuid:job_id>/", job, name="job"),
-    path("jobs/<uuid:job_id>/retry/", retry, name="job_retry"),
-]

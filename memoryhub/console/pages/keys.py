@@ -8,7 +8,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -116,11 +115,3 @@ def _key(request: ConsoleRequest, key_id: UUID) -> ApiKey:
 def _show(request: ConsoleRequest, secret: str) -> HttpResponse:
     intro = _("Send it with each request, as the bearer token in the Authorization header.")
     return show_secret(request, secret, title=_("New API key"), intro=intro, done=url_for(request, "keys"))
-
-
-urlpatterns = [
-    path("settings/keys/", keys, name="keys"),
-    path("settings/keys/new/", create, name="key_create"),
-    path("settings/keys/<uuid:key_id>/revoke/", revoke, name="key_revoke"),
-    path("settings/keys/<uuid:key_id>/rotate/", rotate, name="key_rotate"),
-]

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, page, url_for
@@ -91,11 +91,3 @@ def _member(request: ConsoleRequest, member_id: UUID) -> User:
         request.tenant.memberships.select_related("user").filter(id=member_id), "There is no such member."
     )
     return membership.user
-
-
-urlpatterns = [
-    path("settings/members/", members, name="members"),
-    path("settings/members/<uuid:member_id>/role/", change_role, name="member_role"),
-    path("settings/members/<uuid:member_id>/remove/", remove, name="member_remove"),
-    path("settings/invitations/<uuid:invitation_id>/withdraw/", withdraw, name="invitation_withdraw"),
-]

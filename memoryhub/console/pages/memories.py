@@ -9,7 +9,6 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from audit.log import audited
@@ -116,12 +115,3 @@ def search(request: ConsoleRequest) -> HttpResponse:
         "memories": found,
     }
     return render(request, "console/search.html", context)
-
-
-urlpatterns = [
-    path("memories/", memories, name="memories"),
-    path("memories/export/", export, name="memories_export"),
-    path("memories/add/", add, name="memory_add"),
-    path("people/<uuid:subject_id>/add/", add, name="person_add"),
-    path("search/", search, name="search"),
-]

@@ -7,7 +7,6 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils import timezone
 
 from memories.models import AccessScope, Memory, Message, Version
@@ -93,6 +92,3 @@ def change_between(before: Version | None, after: Version) -> Change:
     known = [name for name in FIELDS if name in before.snapshot]
     values = ((FIELDS[name], before.snapshot[name], after.snapshot.get(name)) for name in known)
     return Change(after, before.content, [(label, old, new) for label, old, new in values if old != new])
-
-
-urlpatterns = [path("memories/<uuid:memory_id>/", memory, name="memory")]

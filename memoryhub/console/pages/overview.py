@@ -4,7 +4,6 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from audit.models import Event
@@ -70,6 +69,3 @@ def _first_commands(request: ConsoleRequest) -> dict[str, str]:
         "recall": curl("/v1/memories/retrieve", f'{{"user_id": "u1", "query": "{question}"}}'),
         "demo": f"./run demo --tenant {request.tenant.slug}",
     }
-
-
-urlpatterns = [path("", overview, name="overview")]

@@ -9,7 +9,6 @@ from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import OuterRef, Prefetch, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.conversations.listing import session_overviews
@@ -91,11 +90,3 @@ def session(request: ConsoleRequest, subject_id: UUID, session_id: UUID) -> Http
         "page": turns,
     }
     return render(request, "console/people/session.html", context)
-
-
-urlpatterns = [
-    path("people/", people_list, name="people"),
-    path("people/<uuid:subject_id>/", timeline, name="person"),
-    path("people/<uuid:subject_id>/sessions/", sessions, name="person_sessions"),
-    path("people/<uuid:subject_id>/sessions/<uuid:session_id>/", session, name="session"),
-]

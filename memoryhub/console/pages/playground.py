@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from audit.log import audited
@@ -17,7 +16,6 @@ from memories.recall import Item, RecallQuery, recall
 from memories.recall.query import MAX_TOP_K
 from memories.store.access import owned_memories
 from memoryhub.console.access import ConsoleRequest, page
-from memoryhub.console.chat.page import chat
 from memoryhub.console.forms import DayField, end_of, refusals_on
 from memoryhub.console.lookups import get_person
 from tenants.models import Role
@@ -84,9 +82,3 @@ def _shares(item: Item) -> list[Share]:
     total = sum(map(abs, item.signals.values())) or 1
     shares = [Share(name, round(100 * abs(value) / total), value < 0) for name, value in item.signals.items()]
     return sorted((share for share in shares if share.percent), key=lambda share: -share.percent)
-
-
-urlpatterns = [
-    path("playground/", playground, name="playground"),
-    path("playground/chat/", chat, name="playground_chat"),
-]

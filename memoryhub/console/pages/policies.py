@@ -9,7 +9,6 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.privacy import apply_policy
@@ -211,15 +210,3 @@ def apply_to_stored(request: ConsoleRequest) -> HttpResponse:
         danger=True,
         cancel=url_for(request, "personal_data"),
     )
-
-
-urlpatterns = [
-    path("settings/", policy, {"form_class": GeneralForm}, name="settings"),
-    path("settings/personal-data/", policy, {"form_class": PersonalDataForm}, name="personal_data"),
-    path("settings/personal-data/apply/", apply_to_stored, name="personal_data_apply"),
-    path("settings/retention/", policy, {"form_class": RetentionForm}, name="retention"),
-    path("settings/chat-model/", policy, {"form_class": ChatModelForm}, name="chat_model"),
-    path("settings/sign-in/", policy, {"form_class": SignInForm}, name="sign_in"),
-    path("settings/assistants/", policy, {"form_class": AssistantsForm}, name="assistants"),
-    path("settings/limits/", policy, {"form_class": LimitsForm}, name="limits"),
-]

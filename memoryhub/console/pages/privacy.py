@@ -8,7 +8,6 @@ from django import forms
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.models.privacy import Erasure, Export
@@ -148,17 +147,3 @@ def erase(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
         danger=True,
         cancel=url_for(request, "person", person.id),
     )
-
-
-urlpatterns = [
-    path("privacy/", erasures, name="privacy"),
-    path("privacy/receipts/<uuid:erasure_id>/", receipt, name="receipt"),
-    path("privacy/exports/", exports, name="privacy_exports"),
-    path("privacy/exports/tenant/", export, name="tenant_export"),
-    path("privacy/exports/<uuid:export_id>/download/", download, name="export_download"),
-    path("people/<uuid:subject_id>/restrictions/", restrictions, name="person_restrict"),
-    path("people/<uuid:subject_id>/export/", export, name="person_export"),
-    path("people/<uuid:subject_id>/portal-link/", portal_link, name="person_portal_link"),
-    path("people/<uuid:subject_id>/erase/", erase, name="person_erase"),
-    path("people/<uuid:subject_id>/erase/withdraw/", withdraw, name="erasure_withdraw"),
-]

@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.knowledge.profile import build_profile
@@ -57,9 +56,3 @@ def correct(request: ConsoleRequest, subject_id: UUID) -> HttpResponse:
             return redirect(done)
     title = _("Correct the profile")
     return form_page(request, form, title=title, intro=field.shape.description, button=_("Save"), cancel=done)
-
-
-urlpatterns = [
-    path("people/<uuid:subject_id>/profile/", profile, name="person_profile"),
-    path("people/<uuid:subject_id>/profile/correct/", correct, name="profile_correct"),
-]

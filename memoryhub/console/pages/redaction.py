@@ -8,7 +8,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from audit.log import audited
@@ -85,9 +84,3 @@ def _place(excerpt: Excerpt) -> Place:
     before = _CUT_AT_START.sub("…", excerpt.before, count=1) if len(excerpt.before) == AROUND else excerpt.before
     after = _CUT_AT_END.sub("…", excerpt.after, count=1) if len(excerpt.after) == AROUND else excerpt.after
     return Place(excerpt, before + excerpt.match + after, [(len(before), len(before) + len(excerpt.match))])
-
-
-urlpatterns = [
-    path("memories/<uuid:memory_id>/redact/", from_memory, name="memory_redact"),
-    path("people/<uuid:subject_id>/redact/", from_person, name="person_redact"),
-]

@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 from django.http import HttpResponse, HttpResponseRedirect
-from django.urls import Resolver404, ResolverMatch, path, resolve
+from django.urls import Resolver404, ResolverMatch, resolve
 
 from audit.log import audited
 from memories.store.access import get_memory
@@ -43,6 +43,3 @@ def _record(request: ConsoleRequest, target: ResolverMatch) -> None:
             log.add("user.revealed", person.id, person.id)
         else:
             log.add("page.revealed", page=target.url_name)
-
-
-urlpatterns = [path("reveal/", reveal, name="reveal")]

@@ -5,7 +5,6 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.models import Review
@@ -56,9 +55,3 @@ def settle(request: ConsoleRequest, review_id: UUID) -> HttpResponse:
     settle_review(request.caller, review_id, request.POST.get("outcome", ""))
     messages.success(request, _("Settled."))
     return redirect(url_for(request, "review", **request.GET.dict()))
-
-
-urlpatterns = [
-    path("review/", queue, name="review"),
-    path("review/<uuid:review_id>/", settle, name="review_settle"),
-]

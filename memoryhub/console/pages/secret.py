@@ -4,7 +4,6 @@ import secrets
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 
 from memoryhub import sealed
 from memoryhub.console.access import ConsoleRequest, page, url_for
@@ -25,6 +24,3 @@ def secret(request: ConsoleRequest) -> HttpResponse:
 
 def _key(request: ConsoleRequest, token: str) -> str:
     return f"{request.session.session_key}:{request.tenant.id}:{token}"
-
-
-urlpatterns = [path("secret/", secret, name="secret")]

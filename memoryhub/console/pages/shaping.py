@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.models.subject import MAX_ID_LENGTH
@@ -89,11 +88,3 @@ def edit_instructions(request: ConsoleRequest) -> HttpResponse:
             return redirect(done)
     intro = _("The chat model follows these, beside the tenant's own, when it reads an agent's conversations.")
     return form_page(request, form, title=_("Agents' instructions"), intro=intro, button=_("Save"), cancel=done)
-
-
-urlpatterns = [
-    path("settings/shaping/", shaping, name="shaping"),
-    path("settings/shaping/category/", edit_shape, {"kind": "categories"}, name="category_edit"),
-    path("settings/shaping/field/", edit_shape, {"kind": "profile_fields"}, name="profile_field_edit"),
-    path("settings/shaping/instructions/", edit_instructions, name="instructions_edit"),
-]

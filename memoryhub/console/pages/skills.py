@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.knowledge.dependencies import dependency_names, missing_dependencies
@@ -141,13 +140,3 @@ def _open_agent(request: ConsoleRequest, subject_id: UUID) -> Subject:
     if agent.kind != Subject.Kind.AGENT:
         raise NotFound("There is no such agent.")
     return agent
-
-
-urlpatterns = [
-    path("skills/", skills, name="skills"),
-    path("skills/import/", import_skills, name="skills_import"),
-    path("skills/<uuid:skill_id>/", skill, name="skill"),
-    path("skills/<uuid:skill_id>/delete/", delete, name="skill_delete"),
-    path("people/<uuid:subject_id>/know-how/", know_how, name="know_how"),
-    path("people/<uuid:subject_id>/environment/", edit_environment, name="environment_edit"),
-]

@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memories.models import Subject
@@ -72,12 +71,3 @@ def remove(request: ConsoleRequest, team_id: UUID, subject_id: UUID) -> HttpResp
 
 def _team(team_id: UUID) -> Subject:
     return first_or_404(all_teams().filter(id=team_id), "There is no such team.")
-
-
-urlpatterns = [
-    path("teams/", teams, name="teams"),
-    path("teams/new/", add, name="team_new"),
-    path("teams/<uuid:team_id>/", team, name="team"),
-    path("teams/<uuid:team_id>/add/", add, name="team_add"),
-    path("teams/<uuid:team_id>/remove/<uuid:subject_id>/", remove, name="team_remove"),
-]

@@ -9,7 +9,6 @@ from django.contrib import messages
 from django.db.models import Count, Prefetch
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -118,11 +117,3 @@ def policy(request: ConsoleRequest) -> HttpResponse:
                 "examples": [(example, FATES[example.fate]) for example in found.examples],
             }
     return render(request, "console/upkeep/policy.html", context)
-
-
-urlpatterns = [
-    path("upkeep/", history, name="upkeep"),
-    path("upkeep/run/", run, name="upkeep_run"),
-    path("upkeep/<uuid:step_id>/undo/", undo, name="upkeep_undo"),
-    path("settings/upkeep/", policy, name="upkeep_policy"),
-]

@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, page, url_for
@@ -148,15 +147,3 @@ def _show(request: ConsoleRequest, webhook: Webhook, secret: str) -> HttpRespons
     return show_secret(
         request, secret, title=_("Signing secret"), intro=intro, done=url_for(request, "webhook", webhook.id)
     )
-
-
-urlpatterns = [
-    path("settings/webhooks/", webhooks, name="webhooks"),
-    path("settings/webhooks/new/", create, name="webhook_create"),
-    path("settings/webhooks/<uuid:webhook_id>/", deliveries, name="webhook"),
-    path("settings/webhooks/<uuid:webhook_id>/edit/", edit, name="webhook_edit"),
-    path("settings/webhooks/<uuid:webhook_id>/rotate/", rotate, name="webhook_rotate"),
-    path("settings/webhooks/<uuid:webhook_id>/delete/", delete, name="webhook_delete"),
-    path("settings/webhooks/<uuid:webhook_id>/test/", test, name="webhook_test"),
-    path("settings/webhooks/<uuid:webhook_id>/deliveries/<uuid:delivery_id>/resend/", resend, name="webhook_resend"),
-]

@@ -15,7 +15,7 @@ from memories.models.upkeep import Step
 from memories.models.withdrawal import HiddenPassage
 from memories.recall import flush_recalls
 from memories.store.keys import issue_key
-from memoryhub.console import pages
+from memoryhub.console.urls import tenant_pages
 from tenants.invitations import invite
 from tenants.models import Job, Tenant
 from tenants.models.webhook import Delivery, Webhook
@@ -36,7 +36,7 @@ class Furnished:
 
     def routes(self, slug="acme"):
         """Each route's name, address and view."""
-        for route in pages.urlpatterns:
+        for route in tenant_pages:
             arguments = {name: self.ids[name] for name in route.pattern.converters}
             if route.name in AGENTS_PAGES:
                 arguments["subject_id"] = self.ids["agent"]
