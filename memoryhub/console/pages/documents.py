@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from memories.knowledge.documents import get_document, readable_documents
 from memories.privacy.documents import erase_document
 from memories.store.access import owned_memories
-from memoryhub.console.access import FORM, ConsoleRequest, page, url_for
+from memoryhub.console.access import FORM, ConsoleRequest, freshly_signed_in, page, url_for
 from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
 from memoryhub.console.looks import record_listing
 from memoryhub.paging import paginate
@@ -40,6 +40,7 @@ def document(request: ConsoleRequest, document_id: UUID) -> HttpResponse:
 
 
 @page(Role.OWNER, FORM)
+@freshly_signed_in
 def erase(request: ConsoleRequest, document_id: UUID) -> HttpResponse:
     found, form = get_document(request.caller, document_id), Confirmation(posted(request))
     if form.is_valid():

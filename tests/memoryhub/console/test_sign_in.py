@@ -186,10 +186,14 @@ def test_a_tenant_can_require_two_steps(owner, editor):
 
 def test_erasing_and_making_keys_need_a_fresh_sign_in(owner, api, acme, monkeypatch):
     erase = f"memories/{api.remember('Keeps bees')['memory_id']}/erase/"
+    sent = api.ok("POST", "/v1/documents", files={"file": ("hives.md", b"Smoke calms bees.")}, data={"user_id": "kim"})
+    api.finish(sent)
+    [document] = api.ok("GET", "/v1/documents")["items"]
     with monkeypatch.context() as later:
         later.setattr("tenants.sign_in.policy.FRESH_SECONDS", 0)
         for path in (
             erase,
+            f"documents/{document['document_id']}/erase/",
             f"{owner.person()}erase/",
             f"{owner.person()}redact/",
             f"{owner.person()}portal-link/",
@@ -200,7 +204,7 @@ def test_erasing_and_making_keys_need_a_fresh_sign_in(owner, api, acme, monkeypa
         ):
             reply = owner.post(owner.address(path), {"understood": "on", "name": "x", "scopes": "read", "hours": 0})
             assert reply.url.startswith("/accounts/reauthenticate/")
-    assert api.listed() == ["Keeps bees"] and acme.keys.count() == 1
+    assert api.listed() == ["Smoke calms bees.", "Keeps bees"] and acme.keys.count() == 1
     confirmed = owner.post(f"/accounts/reauthenticate/?next={owner.address(erase)}", {"password": owner.password})
     assert confirmed.url == owner.address(erase)
 
