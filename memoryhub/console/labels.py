@@ -1,7 +1,5 @@
 """The words that pages use for the domain's enums. A value without one is shown as it is."""
 
-from collections.abc import Iterable
-
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
@@ -50,10 +48,6 @@ TONES = {
 
 def label(value: str) -> str:
     return str(_LABELS.get(value, value))
-
-
-def choices(values: Iterable[str]) -> list[tuple[str, object]]:
-    return [(value, _LABELS.get(value, value)) for value in values]
 
 
 FIELDS = {

@@ -7,11 +7,11 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from memories.models import AccessScope, Version
+from memories.models import Version
 from memories.models.subject import MAX_ID_LENGTH
 from memories.store.fields import MAX_CONTENT, MAX_LENGTHS
 from memoryhub.console.forms import TextField
-from memoryhub.console.labels import MEMORY_TYPES, choices
+from memoryhub.console.labels import ACCESS_SCOPES, MEMORY_TYPES
 
 
 def split_tags(text: str, known: Sequence[str] = ()) -> list[str]:
@@ -27,9 +27,7 @@ class ReasonForm(forms.Form):
 
 class _MemoryForm(forms.Form):
     content = TextField(label=_("What to remember"), max_length=MAX_CONTENT)
-    memory_type = forms.CharField(
-        label=_("Type"), initial="general", widget=forms.Select(choices=choices(MEMORY_TYPES))
-    )
+    memory_type = forms.CharField(label=_("Type"), initial="general", widget=forms.Select(choices=MEMORY_TYPES.items()))
     importance = forms.FloatField(label=_("Importance (0 to 1)"), initial=0.5, min_value=0, max_value=1)
     entities = forms.CharField(label=_("Tags, separated by commas"), required=False)
     pinned = forms.BooleanField(label=_("Pinned: never fades or is archived"), required=False)
@@ -44,7 +42,7 @@ class AddForm(_MemoryForm):
         help_text=_("With no user id, the memory is the agent's own."),
     )
     access_scope = forms.ChoiceField(
-        label=_("Who may recall it"), choices=choices([AccessScope.PRIVATE, AccessScope.GLOBAL])
+        label=_("Who may recall it"), choices={scope: ACCESS_SCOPES[scope] for scope in ("private", "global")}
     )
     field_order = ["content", "user_id", "agent_id", "access_scope"]
 
