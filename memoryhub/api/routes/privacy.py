@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
@@ -21,6 +20,7 @@ from memories.privacy.redaction import MAX_LENGTH
 from memoryhub.api.base import ANY_KEY, ApiView, JobStarted, accepted, operation
 from memoryhub.api.fields import CallerId, Flag, JsonObject, Strict, Text, Time
 from memoryhub.api.memories import ShownPassage
+from memoryhub.links import public_url
 from tenants.errors import Invalid, NotFound
 from tenants.lookup import first_or_404
 from tenants.models import Job, Scope
@@ -217,8 +217,7 @@ class PortalLinks(ApiView):
         self.caller.require(Scope.ERASE)
 
     def _shown(self) -> Any:
-        root = settings.MEMORYHUB_PUBLIC_URL or self.request.build_absolute_uri("/")
-        return ShownLink({"url": root.rstrip("/") + self.link.path, "expires_at": self.link.expires_at}).data
+        return ShownLink({"url": public_url(self.request, self.link.path), "expires_at": self.link.expires_at}).data
 
     def remember(self, data: Any) -> Any:
         return {"id": self.link.id, "expires_at": self.link.expires_at.isoformat()}

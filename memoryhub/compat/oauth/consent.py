@@ -12,7 +12,8 @@ from oauthlib.common import add_params_to_uri
 
 from memories.privacy.policy import OAuthPolicy
 from memories.privacy.portal import open_link, tenant_of, visitor
-from memoryhub.compat.oauth.server import destination_of, issuer_of, server_for
+from memoryhub.compat.oauth.server import destination_of, server_for
+from memoryhub.links import public_url
 from memoryhub.portal.access import VISIT_COOKIE, Visit, mark_of, public_page, set_cookie
 from tenants.scope import tenant_scope
 
@@ -45,7 +46,7 @@ def _sign_in(request: HttpRequest) -> HttpResponse:
 def _ask(request: HttpRequest, visit: Visit) -> HttpResponse:
     if not OAuthPolicy.current().enabled:
         return _refuse(request, visit, _("This service does not let you connect other assistants."), 403)
-    server, uri = server_for(request), f"{issuer_of(request)}/?{urlencode(list(request.GET.lists()), doseq=True)}"
+    server, uri = server_for(request), f"{public_url(request)}/?{urlencode(list(request.GET.lists()), doseq=True)}"
     try:
         scopes, asked = server.validate_authorization_request(uri)
         # A form that was drawn for someone who was signed in before is no consent of this person's.
@@ -61,7 +62,7 @@ def _ask(request: HttpRequest, visit: Visit) -> HttpResponse:
         problem = _("The assistant's request is not valid, so nothing was shared.")
         return _refuse(request, visit, f"{problem} ({error.description})", 400)
     except oauth2.OAuth2Error as error:
-        back = add_params_to_uri(error.redirect_uri, [*error.twotuples, ("iss", issuer_of(request))])
+        back = add_params_to_uri(error.redirect_uri, [*error.twotuples, ("iss", public_url(request))])
         return HttpResponse(status=303, headers={"Location": back})
     context = {"tenant": visit.tenant, "person": visit.person, "mark": mark_of(visit.person.id), "scopes": scopes}
     context |= {"name": asked["request"].client.name, "destination": destination_of(asked["redirect_uri"])}

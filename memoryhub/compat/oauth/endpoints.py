@@ -12,21 +12,22 @@ from oauthlib.oauth2 import OAuth2Error
 from pydantic import ValidationError
 
 from memoryhub.compat.oauth import clients
-from memoryhub.compat.oauth.server import BASIC_SCOPES, SCOPES, issuer_of, server_for
+from memoryhub.compat.oauth.server import BASIC_SCOPES, SCOPES, server_for
+from memoryhub.links import public_url
 
 GRANT_TYPES = ["authorization_code", "refresh_token"]
 
 
 def challenge_for(request: HttpRequest, error: str = "", scope: str = " ".join(BASIC_SCOPES)) -> str:
     """The `WWW-Authenticate` header, from which a client learns where to sign in."""
-    fields = {"error": error, "resource_metadata": issuer_of(request) + reverse("oauth:resource"), "scope": scope}
+    fields = {"error": error, "resource_metadata": public_url(request, reverse("oauth:resource")), "scope": scope}
     return "Bearer " + ", ".join(f'{name}="{value}"' for name, value in fields.items() if value)
 
 
 @require_safe
 def resource_metadata(request: HttpRequest) -> HttpResponse:
     """RFC 9728."""
-    issuer = issuer_of(request)
+    issuer = public_url(request)
     return JsonResponse(
         {
             "resource": f"{issuer}/mcp",
@@ -41,7 +42,7 @@ def resource_metadata(request: HttpRequest) -> HttpResponse:
 @require_safe
 def server_metadata(request: HttpRequest) -> HttpResponse:
     """RFC 8414."""
-    issuer, endpoints = issuer_of(request), ("authorization", "token", "registration", "revocation")
+    issuer, endpoints = public_url(request), ("authorization", "token", "registration", "revocation")
     return JsonResponse(
         {
             "issuer": issuer,
@@ -92,7 +93,7 @@ def _answer(request: HttpRequest, endpoint: Callable[..., tuple[dict[str, str], 
     form = urlencode(list(request.POST.lists()), doseq=True)
     given = {"Authorization": request.headers.get("Authorization", "")}
     try:
-        headers, body, status = endpoint(issuer_of(request) + request.path, "POST", form, given)
+        headers, body, status = endpoint(public_url(request, request.path), "POST", form, given)
     except OAuth2Error as error:
         return _error(error.error, error.description, error.status_code)
     return HttpResponse(body, status=status, headers=headers)

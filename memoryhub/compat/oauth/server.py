@@ -6,7 +6,6 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 from uuid import UUID, uuid4
 
-from django.conf import settings
 from django.http import HttpRequest
 from django.utils.crypto import constant_time_compare
 from oauthlib import oauth2
@@ -17,6 +16,7 @@ from memories.models.connection import Connection
 from memories.privacy.connections import connect, renew
 from memories.privacy.policy import OAuthPolicy
 from memoryhub.compat.oauth import clients, tokens
+from memoryhub.links import public_url
 from tenants.errors import Refusal
 from tenants.keys import revoke_key
 from tenants.models import Tenant
@@ -29,10 +29,6 @@ ACCESS_SECONDS = 3600
 
 class InvalidTarget(oauth2.OAuth2Error):
     error = "invalid_target"
-
-
-def issuer_of(request: HttpRequest) -> str:
-    return settings.MEMORYHUB_PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
 
 
 def destination_of(redirect_uri: str) -> str:
@@ -201,4 +197,4 @@ def _basic_credentials(request: Request) -> tuple[str, str] | None:
 
 
 def server_for(request: HttpRequest) -> oauth2.WebApplicationServer:
-    return oauth2.WebApplicationServer(Validator(issuer_of(request)), token_expires_in=ACCESS_SECONDS)
+    return oauth2.WebApplicationServer(Validator(public_url(request)), token_expires_in=ACCESS_SECONDS)

@@ -13,8 +13,8 @@ from django.utils.translation import gettext_lazy as _
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, page, url_for
 from memoryhub.console.forms import form_page, posted, refusals_on
 from memoryhub.console.labels import ROLES
-from memoryhub.console.links import public_url
 from memoryhub.console.pages.secret import show_secret
+from memoryhub.links import public_url
 from tenants.invitations import LIFETIME, invite, withdraw_invitation
 from tenants.lookup import first_or_404
 from tenants.models import Role

@@ -12,8 +12,8 @@ from memories.privacy.held import due_erasures
 from memories.store.reviews import open_reviews
 from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.figures import PERIODS, Figures, figures
-from memoryhub.console.links import public_url
 from memoryhub.console.lookups import people
+from memoryhub.links import public_url
 from memoryhub.paging import bounded_count
 from tenants.models import Job, Role
 from tenants.models.job import UNFINISHED

@@ -17,10 +17,10 @@ from memories.privacy.person import MAX_REFERENCE
 from memories.privacy.portal import LINK_LIFE
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, freshly_signed_in, page, url_for
 from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
-from memoryhub.console.links import public_url
 from memoryhub.console.lookups import get_person
 from memoryhub.console.pages.secret import show_secret
 from memoryhub.console.vocabulary import RECEIPT_LIMITS
+from memoryhub.links import public_url
 from memoryhub.paging import paginate
 from tenants.errors import NotFound
 from tenants.lookup import first_or_404
