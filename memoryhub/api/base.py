@@ -85,14 +85,17 @@ class ApiView(APIView):
 
     def admit(self, secret: str) -> None:
         """Check the key, and enter its tenant."""
-        if is_operator_secret(secret):
-            authenticate_operator(secret)
-            raise Forbidden("An operator key reaches no tenant's data. Use one of the tenant's keys.", "operator_key")
-        self.key = authenticate(secret)
+        self.key = self.key_for(secret)
         if self.request.method not in self.unlimited:
             count_request(self.key)
         self.scope.enter_context(tenant_scope(self.key.tenant))
         self.caller = Caller.of_key(self.key)
+
+    def key_for(self, secret: str) -> ApiKey:
+        if is_operator_secret(secret):
+            authenticate_operator(secret)
+            raise Forbidden("An operator key reaches no tenant's data. Use one of the tenant's keys.", "operator_key")
+        return authenticate(secret)
 
     def handle_exception(self, exc: Exception) -> Any:
         refusal = refusal_for(exc)

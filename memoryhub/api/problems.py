@@ -47,7 +47,7 @@ def refusal_for(error: BaseException) -> Refusal:
     if isinstance(error, exceptions.ValidationError):
         return Invalid(" ".join(_causes(error.detail)[:MAX_CAUSES]))
     if isinstance(error, exceptions.APIException):
-        return _with_status(error.status_code, str(error.detail), error.default_code)
+        return refusal_with(error.status_code, str(error.detail), error.default_code)
     if isinstance(error, Http404):
         return NotFound("There is nothing at this address.")
     if isinstance(error, RequestDataTooBig):
@@ -58,10 +58,10 @@ def refusal_for(error: BaseException) -> Refusal:
         logger.warning("The database did not serve a request: %s", type(error.__cause__ or error).__name__)
         return Unavailable("The database is unavailable. Try again shortly.", "database_unavailable", retry_after=2)
     logger.error("A request failed", exc_info=error)
-    return _with_status(500, "The server failed. Its log says where.", "internal_error")
+    return refusal_with(500, "The server failed. Its log says where.", "internal_error")
 
 
-def _with_status(status: int, detail: str, code: str) -> Refusal:
+def refusal_with(status: int, detail: str, code: str) -> Refusal:
     refusal = Refusal(detail, code)
     refusal.status = status
     return refusal

@@ -162,7 +162,7 @@ class Versions(ApiView):
     def get(self, request: Request, memory_id: UUID) -> Response:
         """A memory's versions, oldest first."""
         versions = Version.objects.filter(memory=get_owned_memory(self.caller, memory_id))
-        return Response(paged(versions, self.query, lambda page: ShownVersion(page, many=True).data, ["number"]))
+        return Response(paged(versions, self.query, ShownVersion, ["number"]))
 
 
 class Restoration(Strict):

@@ -21,7 +21,7 @@ from memoryhub.api.base import ANY_KEY, ApiView, JobStarted, accepted, operation
 from memoryhub.api.fields import CallerId, Flag, JsonObject, Strict, Text, Time
 from memoryhub.api.memories import ShownPassage
 from memoryhub.links import public_url
-from tenants.errors import Invalid, NotFound
+from tenants.errors import Invalid
 from tenants.lookup import first_or_404
 from tenants.models import Job, Scope
 
@@ -111,10 +111,8 @@ class OneErasure(ApiView):
     @operation(Scope.ERASE, reply=ShownErasure)
     def get(self, request: Request, erasure_id: UUID) -> Response:
         """An erasure's receipt, which is kept after its job is gone."""
-        erasure = None if self.caller.bound else Erasure.objects.filter(id=erasure_id).first()
-        if erasure is None:
-            raise NotFound("There is no such erasure.")
-        return Response(ShownErasure(erasure).data)
+        erasures = Erasure.objects.none() if self.caller.bound else Erasure.objects.filter(id=erasure_id)
+        return Response(ShownErasure(first_or_404(erasures, "There is no such erasure.")).data)
 
 
 class ShownKey(serializers.Serializer[Any]):

@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,6 +14,7 @@ from memories.knowledge.skill_draft import SkillDraft
 from memories.knowledge.skills import delete_skill, edit_skill, get_skill, save_skills, visible_skills
 from memories.models import Status
 from memories.models.know_how import Outcome, Skill, SkillVersion
+from memories.transfer.skills import MAX_BYTES, read_skills
 from memoryhub.api.base import ApiView, etag, operation
 from memoryhub.api.fields import CallerId, Choice, Flag, JsonObject, Strict, Text, Time
 from memoryhub.api.paging import PageQuery, page_of, paged
@@ -94,6 +96,32 @@ class Skills(ApiView):
         if self.query.get("name"):
             skills = skills.filter(name=self.query["name"])
         return Response(paged(skills, self.query, show_skills))
+
+
+class SkillFile(Strict):
+    agent_id = CallerId()
+    file = serializers.FileField(help_text="YAML, or a SKILL.md. Up to 1 MB.")
+
+
+class ImportedSkills(serializers.Serializer[Any]):
+    items = ShownSkill(many=True)
+
+
+class SkillImport(ApiView):
+    parser_classes = [MultiPartParser]
+
+    def remember(self, data: Any) -> Any:
+        return [item["skill_id"] for item in data["items"]]
+
+    def replay(self, kept: Any) -> Any:
+        return {"items": show_skills([get_skill(self.caller, skill_id) for skill_id in kept])}
+
+    @operation(Scope.WRITE, body=SkillFile, reply=ImportedSkills)
+    def post(self, request: Request) -> Response:
+        """Save every skill in a file, or none of them."""
+        drafts = read_skills(self.body["file"].read(MAX_BYTES + 1), self.body["file"].name)
+        saved = save_skills(self.caller, self.body.get("agent_id"), drafts)
+        return Response({"items": show_skills([each.skill for each in saved])})
 
 
 class OneSkill(ApiView):

@@ -11,7 +11,6 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memories.store.access import Caller
 from memoryhub.api.base import ANY_KEY, ApiView, operation
 from memoryhub.api.json import JsonRenderer
 from memoryhub.api.problems import problem_of, refusal_for
@@ -21,8 +20,7 @@ from memoryhub.compat.mcp.tools import TOOLS
 from memoryhub.compat.oauth import tokens
 from memoryhub.compat.oauth.endpoints import challenge_for
 from tenants.errors import Forbidden, Refusal
-from tenants.limits import count_request
-from tenants.scope import tenant_scope
+from tenants.models import ApiKey
 
 INSTRUCTIONS = (
     "Long-term memory. Call recall before answering anything that may depend on earlier conversations, and remember "
@@ -55,14 +53,9 @@ class McpEndpoint(ApiView):
             raise Forbidden("Origin: it is not this server's own, nor in MEMORYHUB_MCP_ORIGINS.", "foreign_origin")
         super().initial(request, *args, **kwargs)
 
-    def admit(self, secret: str) -> None:
-        if not secret.startswith(tokens.ACCESS_PREFIX):
-            super().admit(secret)
-            return
-        self.key, self.by_oauth = tokens.key_behind(tokens.claims_of("access", secret)), True
-        count_request(self.key)
-        self.scope.enter_context(tenant_scope(self.key.tenant))
-        self.caller = Caller.of_key(self.key)
+    def key_for(self, secret: str) -> ApiKey:
+        self.by_oauth = secret.startswith(tokens.ACCESS_PREFIX)
+        return tokens.key_behind(tokens.claims_of("access", secret)) if self.by_oauth else super().key_for(secret)
 
     def handle_exception(self, exc: Exception) -> Any:
         response = super().handle_exception(exc)
@@ -98,7 +91,7 @@ class McpEndpoint(ApiView):
         if method == "tools/call":
             result = self._call(params.get("name"), params.get("arguments") or {})
         elif method == "tools/list":
-            tools = [tool.described(self.caller) for tool in TOOLS.values() if tool.offered(self.caller)]
+            tools = [tool.described(self.caller) for tool in TOOLS.values() if tool.scope in self.caller.scopes]
             result = {"tools": tools} | (_CACHING if current else {})
         elif method == "server/discover" and current:
             result = {"supportedVersions": protocol.VERSIONS, **_OFFER, **_CACHING}

@@ -35,9 +35,6 @@ class Tool:
     scope: str
     destructive: bool
 
-    def offered(self, caller: Caller) -> bool:
-        return self.scope in caller.scopes
-
     def scopes_for(self, arguments: Any) -> list[str]:
         erases = self.destructive and isinstance(arguments, dict) and arguments.get("permanent") is True
         return [self.scope, Scope.ERASE] if erases else [self.scope]

@@ -15,8 +15,9 @@ from memories.store.feedback import give_feedback
 from memories.store.fields import check_json
 from memories.store.lifecycle import delete_memories
 from memoryhub.api.base import operation
-from memoryhub.api.fields import CallerId, Choice, Flag, Id, Items, JsonObject, Strict, Text
+from memoryhub.api.fields import Choice, Flag, Id, Items, JsonObject, Strict, Text
 from memoryhub.api.openapi import documented_as
+from memoryhub.compat.mem0.adding import Entities
 from memoryhub.compat.mem0.base import Mem0View
 from memoryhub.compat.mem0.filters import condition_of, read_literal
 from memoryhub.compat.mem0.shapes import expiry_of, period_of, show, show_history
@@ -96,11 +97,7 @@ def _has_empty_value(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-class Deletions(Strict):
-    user_id = CallerId()
-    agent_id = CallerId()
-    app_id = CallerId()
-    run_id = CallerId()
+class Deletions(Entities):
     filters = Text(required=False)
     metadata = Text(required=False)
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.http import JsonResponse
 
 from memories.providers.chat import ChatError
+from memoryhub.api.problems import refusal_with
 from tenants.errors import Refusal
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
@@ -22,6 +23,4 @@ def error_response(refusal: Refusal) -> JsonResponse:
 
 
 def refusal_of(error: ChatError) -> Refusal:
-    refusal = Refusal(str(error), error.code)
-    refusal.status = _STATUSES.get(error.code, 502)
-    return refusal
+    return refusal_with(_STATUSES.get(error.code, 502), str(error), error.code)
