@@ -114,9 +114,11 @@ def one_transaction() -> Iterator[IO[bytes]]:
 
 def finish_restore() -> int:
     """If a restore is unfinished, replay the ledger and count its entries. Every start calls this before it serves."""
-    note = _pending_note()
-    if note is None:
+    if not restore_pending():
         return 0
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT note FROM {NOTE}")
+        note = json.loads(cursor.fetchone()[0])
     replayed = 0
     try:
         with public_scope():
@@ -144,14 +146,6 @@ def restore_pending() -> bool:
     with connection.cursor() as cursor:
         cursor.execute("SELECT to_regclass(%s) IS NOT NULL", [NOTE])
         return cursor.fetchone()[0]
-
-
-def _pending_note() -> dict[str, Any] | None:
-    if not restore_pending():
-        return None
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT note FROM {NOTE}")
-        return json.loads(cursor.fetchone()[0])
 
 
 def start_epoch(note: dict[str, Any]) -> None:

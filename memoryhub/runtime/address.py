@@ -22,8 +22,9 @@ class Address:
 
     def listen(self) -> socket.socket:
         """The web processes all inherit this one socket. SO_REUSEPORT would share out connections only on Linux."""
+        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
         try:
-            listener = socket.create_server((self.host, self.port), family=self._family, backlog=2048)
+            listener = socket.create_server((self.host, self.port), family=family, backlog=2048)
         except (OSError, OverflowError) as error:
             raise StartupError(self._refusal(error)) from None
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -38,10 +39,6 @@ class Address:
             return False
         finally:
             connection.close()
-
-    @property
-    def _family(self) -> socket.AddressFamily:
-        return socket.AF_INET6 if ":" in self.host else socket.AF_INET
 
     def _refusal(self, error: Exception) -> str:
         code = getattr(error, "errno", None)

@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -52,26 +51,16 @@ KEEP_FREED_MEMORY = f"glibc.malloc.mmap_threshold={2 * 2**20}:glibc.malloc.trim_
 UNSAFE_SETTINGS = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
 
 
-@dataclass(frozen=True)
 class Cluster:
-    """The files of one home's embedded PostgreSQL."""
+    """The files of this home's embedded PostgreSQL."""
 
-    data: Path
-    log: Path
-    users_lock: Path  # shared by every process that needs the server
-    keeper_lock: Path  # held by the process that runs it
-    start_lock: Path  # held while making the data folder or starting a keeper
-
-    @classmethod
-    def of_home(cls) -> "Cluster":
+    def __init__(self) -> None:
         locks = home_subdir("locks")
-        return cls(
-            data=home_dir() / "postgres",
-            log=home_subdir("logs") / "postgres.log",
-            users_lock=locks / "postgres-users",
-            keeper_lock=locks / "postgres-keeper",
-            start_lock=locks / "postgres-start",
-        )
+        self.data = home_dir() / "postgres"
+        self.log = home_subdir("logs") / "postgres.log"
+        self.users_lock = locks / "postgres-users"  # shared by every process that needs the server
+        self.keeper_lock = locks / "postgres-keeper"  # held by the process that runs it
+        self.start_lock = locks / "postgres-start"  # held while making the data folder or starting a keeper
 
     def programs(self) -> Path:
         """The programs of the major version that made the data folder, installed if missing."""

@@ -36,4 +36,4 @@ def keep(cluster: Cluster, *, durable: bool) -> None:
 
 
 if __name__ == "__main__":
-    keep(Cluster.of_home(), durable="--no-fsync" not in sys.argv)
+    keep(Cluster(), durable="--no-fsync" not in sys.argv)

@@ -44,7 +44,7 @@ def running_database(*, durable: bool = True) -> Iterator[str]:
     if not is_embedded():
         yield database_url()
         return
-    cluster = Cluster.of_home()
+    cluster = Cluster()
     try:
         with file_lock(cluster.users_lock, shared=True):
             ensure_keeper(durable=durable)
@@ -56,7 +56,7 @@ def running_database(*, durable: bool = True) -> Iterator[str]:
 
 def ensure_keeper(*, durable: bool = True) -> None:
     """Start the embedded database's keeper unless it is running. Call it inside `running_database`."""
-    cluster = Cluster.of_home()
+    cluster = Cluster()
     _socket_dir()  # a cleaner of temporary files may have removed the link
     with file_lock(cluster.start_lock):
         if is_locked(cluster.keeper_lock):
@@ -80,7 +80,7 @@ def ensure_keeper(*, durable: bool = True) -> None:
 
 def client_program(name: str) -> Path:
     """The path of `pg_dump`, `pg_restore` or `psql` of the embedded PostgreSQL's version, installed if missing."""
-    return Cluster.of_home().programs() / name
+    return Cluster().programs() / name
 
 
 def _wait_until_ready(cluster: Cluster, *, durable: bool) -> None:
