@@ -6,11 +6,11 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from audit.actor import COMMAND
-from memories.privacy.purge import purge
+from memories.privacy.tenants import erase_tenant
 from memoryhub.management.base import ActionCommand
 from tenants.keys import create_key
 from tenants.models import Tenant
-from tenants.provision import create_tenant, delete_tenant, get_tenant, suspend_tenant
+from tenants.provision import create_tenant, get_tenant, suspend_tenant
 
 
 class Command(ActionCommand):
@@ -49,7 +49,5 @@ class Command(ActionCommand):
         tenant = get_tenant(slug)
         if not yes:
             raise CommandError(f"This deletes all of {slug}'s data for good. Add --yes to go on.")
-        delete_tenant(COMMAND, tenant)
-        if not Tenant.objects.exists():  # the worker's purges are tenants' jobs
-            purge(COMMAND, [])
+        erase_tenant(COMMAND, tenant)
         self.report({"tenant": slug, "deleted": True}, f"Deleted {slug}.")

@@ -34,10 +34,20 @@ def test_a_tenants_life(server, db):
     assert api.listed() == ["Hello"]
     with pytest.raises(CommandError, match="--yes"):
         run("tenant", "delete", "initech")
+    api.ok("POST", "/v1/users/restrictions", {"user_id": "alice", "hold": True})
+    with pytest.raises(CommandError, match="legal hold"):
+        run("tenant", "delete", "initech", "--yes")
+    api.ok("POST", "/v1/users/restrictions", {"user_id": "alice", "hold": False})
     run("tenant", "delete", "initech", "--yes")
     assert api.get("/v1/memories").status_code == 401
     actions = [event.action for event in Event.objects.filter(object_type="tenant")]
-    assert actions[-4:] == ["tenant.created", "tenant.suspended", "tenant.resumed", "tenant.deleted"]
+    assert actions[-5:] == [
+        "tenant.created",
+        "tenant.suspended",
+        "tenant.resumed",
+        "tenant.suspended",
+        "tenant.deleted",
+    ]
     with connection.cursor() as cursor:
         cursor.execute("SELECT count(*) FROM pg_namespace WHERE nspname LIKE 'tenant%'")
         assert cursor.fetchone() == (2,)
