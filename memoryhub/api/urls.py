@@ -39,7 +39,8 @@ from memoryhub.api.routes import (
 
 # Routes are tried in order, and recall and context are called on every turn. None has a trailing slash.
 routes = [
-    *retrieve.urlpatterns,
+    path("memories/retrieve", retrieve.RetrieveView.as_view()),
+    path("memories/retrieve/batch", retrieve.RetrieveBatchView.as_view()),
     path("context", context.BuildContext.as_view()),
     path("memories", memories.Memories.as_view()),
     path("memories/batch", memories.Batch.as_view()),

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from uuid import UUID
 
 import numpy as np
-from django.db.models import BinaryField, Func
 
 from memories.conversations.extraction.known import ASSISTANT, Arrival, Known, Pool, as_known
 from memories.models import Status
-from memories.models.index import Chunk
 from memories.store.fields import fingerprint
 from memories.store.sql import id_array, run_sql
 from memories.store.traits import hash64
-from memories.store.vectors import Floats, model_key, signs
+from memories.store.vectors import model_key, read_vectors, signs
 from memories.text.tokens import terms
 
 # Meaning is looked for among this many of the latest memories. Rare words and equal wording are found in any.
@@ -110,8 +108,12 @@ def _cosines(arrivals: Sequence[Arrival], rows: list[tuple], also: set[int]) -> 
     packed = b"".join(sketches for _, own, sketches in rows if own == key and sketches)
     sketches = np.frombuffer(packed, "<u8").reshape(-1, 1 + bits.shape[1])
     nearest = (np.argsort(np.bitwise_count(sketches[:, 1:] ^ own).sum(axis=1))[:BY_SKETCH] for own in bits)
-    entries, vectors = _vectors({*also, *(entry for own in nearest for entry in sketches[own, 0].tolist())}, model)
-    products = dict(zip(made, asked @ vectors.reshape(-1, asked.shape[1]).T, strict=True))
+    wanted = {*also, *(entry for own in nearest for entry in sketches[own, 0].tolist())}
+    chunks = read_vectors(list(wanted), model, asked.shape[1])
+    entries, products = (
+        chunks["entry"].tolist(),
+        dict(zip(made, asked @ chunks["values"].astype(np.float32).T, strict=True)),
+    )
     # Of an entry's chunks the nearest is last, and so is the one that the dictionary keeps.
     return [
         {entries[at]: float(products[place][at]) for at in products[place].argsort()[-4 * BY_SKETCH :]}
@@ -119,14 +121,6 @@ def _cosines(arrivals: Sequence[Arrival], rows: list[tuple], also: set[int]) -> 
         else {}
         for place in range(len(arrivals))
     ]
-
-
-def _vectors(entry_ids: set[int], model: str) -> tuple[list[int], Floats]:
-    sent = Func("vector", function="halfvec_send", output_field=BinaryField())
-    rows = list(Chunk.objects.filter(entry__in=entry_ids, model=model).values_list("entry_id", sent))
-    # pgvector's binary form: the length, two spare bytes, and big-endian half floats.
-    halves = np.frombuffer(b"".join(vector[4:] for _, vector in rows), ">f2")
-    return [entry for entry, _ in rows], halves.astype(np.float32)
 
 
 def _between(arrivals: Sequence[Arrival], words: list[Counter[int]], first: int, second: int) -> float:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -47,9 +46,3 @@ class RetrieveBatchView(ApiView):
             except Invalid as error:
                 raise Invalid(f"items[{number}].{error.detail}", error.code) from None
         return Response({"items": results})
-
-
-urlpatterns = [
-    path("memories/retrieve", RetrieveView.as_view()),
-    path("memories/retrieve/batch", RetrieveBatchView.as_view()),
-]
