@@ -31,7 +31,7 @@ def fit(top: Top, trunk: Network, epochs: Sequence[list[Lesson]], random: Random
         {"params": top.head.parameters(), "lr": HEAD_RATE},
     ]
     optimiser, states = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True), {}
-    steps = [step for lessons in epochs for step in _steps(lessons, random)]
+    steps = [step for lessons in epochs for step in in_steps(lessons, random)]
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda done: min((done + 1) / (WARM_UP * len(steps)), (1 - done / len(steps)) / (1 - WARM_UP))
     )
@@ -52,7 +52,7 @@ def fit(top: Top, trunk: Network, epochs: Sequence[list[Lesson]], random: Random
             print(f"Step {done} of {len(steps)}: loss {recent:.3f} after {spent:.0f} s", flush=True)
 
 
-def _steps(lessons: list[Lesson], random: Random) -> list[list[Lesson]]:
+def in_steps(lessons: list[Lesson], random: Random) -> list[list[Lesson]]:
     lessons = random.sample(lessons, len(lessons))
     groups = list(by_length([len(lesson.ids) for lesson in lessons], TOKENS_IN_A_STEP))
     return [[lessons[place] for place in group] for group in random.sample(groups, len(groups))]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from memories.providers.judges.deberta import ADAPTED, EPSILON, HEADS, PROJECTIONS, SCALE, Base
+from memories.providers.judges.deberta import ADAPTED, EPSILON, HEAD_WIDTH, SCALE, Base
 from memories.providers.judges.network import MAX_TOKENS
 from memories.providers.judges.vocabulary import WIDTH
 from training.frozen import Frozen, Product
@@ -40,24 +40,26 @@ class Layer(nn.Module):
         self.by_query, self.by_key = map(torch.from_numpy, base.distances(number))
 
     def forward(self, hidden: Tensor, padding: Tensor) -> Tensor:
-        *_, mix, widen, narrow = self.linears
-        hidden = self.residual(hidden, mix(self.attention(hidden, padding)), 0)
+        *projections, mix, widen, narrow = self.linears
+        attended = attend([part(hidden) for part in projections], self.by_query, self.by_key, padding)
+        hidden = self.residual(hidden, mix(attended), 0)
         return self.residual(hidden, narrow(functional.gelu(widen(hidden))), 1)
-
-    def attention(self, hidden: Tensor, padding: Tensor) -> Tensor:
-        texts, length, _ = hidden.shape
-        projections = self.linears[: len(PROJECTIONS)]
-        query, key, value = (part(hidden).view(texts, length, HEADS, -1).transpose(1, 2) for part in projections)
-        places, near = torch.arange(length), slice(MAX_TOKENS - length, MAX_TOKENS + length)
-        distances = (places[:, None] - places + length).expand(texts, HEADS, -1, -1)
-        outward = torch.einsum("thld,hdn->thln", query, self.by_key[..., near]).gather(3, distances)
-        inward = torch.einsum("thld,hdn->thln", key, self.by_query[..., near]).gather(3, distances.mT).mT
-        shares = ((query @ key.mT + outward + inward) * SCALE + padding).softmax(-1)
-        return (shares @ value).transpose(1, 2).flatten(2)
 
     def residual(self, hidden: Tensor, added: Tensor, norm: int) -> Tensor:
         summed = hidden + functional.dropout(added, DROPOUT, self.training)
         return functional.layer_norm(summed, (WIDTH,), *self.norms[norm], EPSILON)
+
+
+def attend(projected: Sequence[Tensor], by_query: Tensor, by_key: Tensor, padding: Tensor) -> Tensor:
+    """Given the queries, keys and values, and the heads' tables of distances."""
+    query, key, value = (part.unflatten(2, (-1, HEAD_WIDTH)).transpose(1, 2) for part in projected)
+    texts, heads, length, _ = query.shape
+    places, near = torch.arange(length), slice(MAX_TOKENS - length, MAX_TOKENS + length)
+    distances = (places[:, None] - places + length).expand(texts, heads, -1, -1)
+    outward = torch.einsum("thld,hdn->thln", query, by_key[..., near]).gather(3, distances)
+    inward = torch.einsum("thld,hdn->thln", key, by_query[..., near]).gather(3, distances.mT).mT
+    shares = ((query @ key.mT + outward + inward) * SCALE + padding).softmax(-1)
+    return (shares @ value).transpose(1, 2).flatten(2)
 
 
 class Top(nn.Module):

@@ -161,3 +161,14 @@ def ordinary_sentences(memora: Path | None, lifebench: Path | None, personas: Pa
     sentences = sorted({sentence for turn in turns for sentence in _sentences(turn)})
     forgetful = [sentence for sentence in sentences if _FORGETS.search(sentence)]
     return [*forgetful, *random.sample(sentences, min(len(sentences), 30_000))]
+
+
+def whole_messages(memora: Path | None, lifebench: Path | None, personas: Path | None, random: Random) -> list[str]:
+    """Some of each set's, with no labels. LifeBench's are by the people whom no benchmark reads."""
+    sessions = [one for person in memora_people(memora)[:-HELD_OUT_PEOPLE] for one in person] if memora else []
+    turns = [turn["message"] for one in sessions for turn in one["conversation"] if turn["speaker"] == "user_agent"]
+    people = read_lines(lifebench)[LIFEBENCH_PEOPLE:] if lifebench else []
+    notes = [message["content"] for person in people for message in person["messages"]]
+    chats = (chat["Best Generated Conversation"] for chat in (read_lines(personas) if personas else []))
+    lines = [line.partition(": ")[2] for chat in chats for line in chat.splitlines()]
+    return [text for own in (turns, notes, lines) for text in random.sample(own, min(len(own), 1500))]

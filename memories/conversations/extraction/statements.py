@@ -11,7 +11,7 @@ from memories.text.folding import fold
 from memories.text.sentences import Span, split_sentences
 
 # The chances at which a clause is kept, is left off the end of one that is kept, and begins a statement of its own.
-KEEP, IDLE, ALONE = 0.68, 0.25, 0.55
+KEEP, IDLE, ALONE = 0.74, 0.25, 0.55
 # To miss an allergy costs more than to keep a figure of speech.
 KEEP_HEALTH = 0.4
 # A sentence that is less likely than this to stand alone goes with the one before.

@@ -16,6 +16,7 @@ HEADS, EPSILON = 12, 1e-7
 SCALE = (3 * WIDTH / HEADS) ** -0.5
 PROJECTIONS = tuple(f"attention.self.{part}_proj" for part in ("query", "key", "value"))
 ADAPTED = (*PROJECTIONS, "attention.output.dense", "intermediate.dense", "output.dense")
+HEAD_WIDTH = WIDTH // HEADS
 
 
 class Base:
@@ -44,6 +45,13 @@ class Base:
 def build_graph(base: Base, layers: int, trained: Mapping[str, np.ndarray], target: Path) -> None:
     """Write the first `layers` as a graph that gives each token's scores, or its state if `trained` has no head."""
     onnx.save(_Builder(base, trained).model(layers), target)
+
+
+def kept_of(part: str, heads: np.ndarray, neurons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and the columns of one of `ADAPTED` that a layer needs, if it keeps only these heads and neurons."""
+    every, of_heads = np.arange(WIDTH), np.arange(WIDTH).reshape(HEADS, -1)[heads].ravel()
+    own = of_heads if part.startswith("attention") else neurons
+    return (every, own) if part.endswith("output.dense") else (own, every)
 
 
 def in_seven_bits(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -78,28 +86,36 @@ class _Builder:
 
     def layer(self, hidden: str, number: int) -> str:
         name = f"encoder.layer.{number}"
-        attended = self.linear(self.quantised(self.attention(hidden, number)), f"{name}.attention.output.dense")
+        attended = self.linear(self.quantised(self.attention(hidden, number)), name, "attention.output.dense")
         hidden = self.normalised(self.node("Sum", attended, hidden), f"{name}.attention.output.LayerNorm")
-        widened = self.node("Gelu", self.linear(self.quantised(hidden), f"{name}.intermediate.dense"), domain=FUSED)
-        narrowed = self.linear(self.quantised(widened), f"{name}.output.dense")
+        widened = self.node("Gelu", self.linear(self.quantised(hidden), name, "intermediate.dense"), domain=FUSED)
+        narrowed = self.linear(self.quantised(widened), name, "output.dense")
         return self.normalised(self.node("Sum", narrowed, hidden), f"{name}.output.LayerNorm")
 
     def attention(self, hidden: str, number: int) -> str:
         """DeBERTa scores a pair of tokens by their contents, and by each one's content against their distance."""
-        given = self.quantised(hidden)
-        query, key, value = (self.heads(self.linear(given, f"encoder.layer.{number}.{name}")) for name in PROJECTIONS)
+        given, layer = self.quantised(hidden), f"encoder.layer.{number}"
+        heads, _ = self.kept(layer)
+        query, key, value = (self.heads(self.linear(given, layer, part)) for part in PROJECTIONS)
         by_query, by_key = (
-            self.node("Slice", table, "nearest", "farthest", np.array([2])) for table in self.base.distances(number)
+            self.node("Slice", table[heads], "nearest", "farthest", np.array([2]))
+            for table in self.base.distances(number)
         )
-        outward = self.node("GatherElements", self.node("MatMul", query, by_key), "distances", axis=3)
-        inward = self.node("GatherElements", self.node("MatMul", key, by_query), self.flipped("distances"), axis=3)
+        distances = self.node("Slice", "distances", np.array([0]), np.array([len(heads)]), np.array([1]))
+        outward = self.node("GatherElements", self.node("MatMul", query, by_key), distances, axis=3)
+        inward = self.node("GatherElements", self.node("MatMul", key, by_query), self.flipped(distances), axis=3)
         scores = self.node("Sum", self.node("MatMul", query, self.flipped(key)), outward, self.flipped(inward))
         shares = self.node("Softmax", self.node("Add", self.node("Mul", scores, np.float32(SCALE)), "padding"))
         mixed = self.node("Transpose", self.node("MatMul", shares, value), perm=[0, 2, 1, 3])
-        return self.node("Reshape", mixed, np.array([0, 0, WIDTH]))
+        return self.node("Reshape", mixed, np.array([0, 0, -1]))
+
+    def kept(self, layer: str) -> tuple[np.ndarray, np.ndarray]:
+        """Its heads and neurons. A slimmed judge names those that it keeps."""
+        heads = self.trained.get(f"{layer}.heads", np.arange(HEADS))
+        return heads.astype(int), self.trained.get(f"{layer}.neurons", np.arange(4 * WIDTH)).astype(int)
 
     def heads(self, value: str) -> str:
-        return self.node("Transpose", self.node("Reshape", value, np.array([0, 0, HEADS, -1])), perm=[0, 2, 1, 3])
+        return self.node("Transpose", self.node("Reshape", value, np.array([0, 0, -1, HEAD_WIDTH])), perm=[0, 2, 1, 3])
 
     def flipped(self, value: str) -> str:
         return self.node("Transpose", value, perm=[0, 1, 3, 2])
@@ -111,8 +127,10 @@ class _Builder:
             "QuantizeLinear", self.node("Div", value, largest), np.float32(1 / 127), np.uint8(128)
         ), largest
 
-    def linear(self, given: tuple[str, str], name: str) -> str:
+    def linear(self, given: tuple[str, str], layer: str, part: str) -> str:
+        name, (rows, columns) = f"{layer}.{part}", kept_of(part, *self.kept(layer))
         weight, bias = self.base.pair(name)
+        weight, bias = weight[rows][:, columns], bias[rows] + self.trained.get(f"{name}.shift", 0)
         if f"{name}.up" in self.trained:
             weight = weight + self.trained[f"{name}.up"] @ self.trained[f"{name}.down"]
         whole, steps = in_seven_bits(weight)

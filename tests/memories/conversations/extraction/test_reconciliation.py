@@ -203,8 +203,8 @@ def test_relative_dates_are_resolved_in_the_senders_offset(api, talk, in_acme):
 
 def test_a_bare_answer_is_read_with_its_question(api, talk):
     talk.say(assistant("Welcome! Where do you live?"))
-    talk.say("Porto", assistant("请问您的邮箱是多少？"), "lin@example.cn")
-    assert sorted(api.listed()) == ["Where do you live? — Porto", "请问您的邮箱是多少？ — lin@example.cn"]
+    talk.say("Leeds", assistant("请问您的邮箱是多少？"), "lin@example.cn")
+    assert sorted(api.listed()) == ["Where do you live? — Leeds", "请问您的邮箱是多少？ — lin@example.cn"]
 
 
 @pytest.mark.parametrize("elsewhere", [{"namespace": "clinic"}, {"agent_id": "doctor"}])
