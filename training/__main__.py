@@ -18,7 +18,7 @@ from memories.providers.judges.network import Network
 from memories.providers.judges.rows import Passage, passage_rows
 from memories.providers.judges.vocabulary import Vocabulary
 from memoryhub.runtime.home import cache_dir
-from training import pair_lessons, public, request_lessons, sentence_lessons, topic_lessons
+from training import pair_lessons, public, reference_lessons, request_lessons, sentence_lessons
 from training.asking import train_asking
 from training.examples import read_matters, read_messages, read_pairs, read_sentences
 from training.fitting import Lesson, fit
@@ -142,9 +142,7 @@ def _pair_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Names
 
 def _request_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[list[Lesson]]:
     asked = request_lessons.request_epochs(_ordinary(random, options), vocabulary, random, options.epochs)
-    embed = LocalEmbedder(DEFAULT_MODEL, cache_dir()).embed
-    meaning = topic_lessons.topic_epochs(embed, vocabulary, random, options.epochs)
-    return [[*one, *other] for one, other in zip(asked, meaning, strict=True)]
+    return [[*own, *reference_lessons.reference_lessons(vocabulary, random)] for own in asked]
 
 
 def _ordinary(random: Random, options: argparse.Namespace) -> list[str]:

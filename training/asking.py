@@ -10,7 +10,9 @@ from safetensors.numpy import save_file
 from memories.providers.judges import Label
 from memories.providers.judges.asking import BUCKETS, features, scale
 from memories.providers.judges.network import softmax
+from memories.text.sentences import split_sentences
 from training.examples import DATA, read_pairs, read_sentences
+from training.references import read_chats
 
 CLASSES = {"N": 0, "F": 1, "O": 2, Label.FORGET: 1, Label.OFF_RECORD: 2}
 EPOCHS, RATE, DROPOUT = 5, 0.7, 0.4
@@ -30,6 +32,10 @@ def train_asking(target: Path, random: Random, ordinary: Iterable[str] = ()) -> 
     examples += ((0, text) for text in plain)
     # What is asked about must not matter, so each hard example also comes beside an unrelated statement.
     examples += [(label, ", ".join(random.sample([text, random.choice(plain)], 2))) for label, text in read_asking()]
+    for chat in read_chats():
+        # Which sentence of a longer request asks is not marked.
+        examples += ((1, one.text) for one in chat.requests if one.answer and len(split_sentences(one.text)) == 1)
+        examples += ((0, text) for text in (*chat.look_alikes, *(turn.text for turn in chat.said)))
     rows = [(label, features(text)) for label, text in examples]
     weights, squares = np.zeros((BUCKETS, 3), np.float32), np.full((BUCKETS, 3), 1, np.float32)
     dice = np.random.default_rng(random.getrandbits(32))

@@ -7,7 +7,7 @@ from random import Random
 import torch
 from torch import Tensor
 
-from memories.providers.judges.asking import MEANT_SCORE, judge_asking
+from memories.providers.judges.asking import ECHO_SCORE, MEANT_SCORE, judge_asking
 from memories.providers.judges.rows import Passage, passage_rows
 from memories.providers.judges.vocabulary import Vocabulary
 from memories.text.sentences import Span
@@ -16,13 +16,16 @@ from training.asking import CLASSES, read_asking
 from training.examples import read_sentences
 from training.fitting import Lesson
 from training.model import missed, pooled
+from training.references import read_chats
 
-SCORES = MEANT_SCORE + 1
+SCORES = ECHO_SCORE + 1
 # For each epoch: the ordinary sentences that sound most like a request, and some that don't.
 HARDEST, PLAIN = 600, 100
 # So many lines come beside an unrelated statement, and so many are written carelessly.
 AMID, CARELESS = 0.3, 0.15
 LONGEST = 110
+# The share of the lines that an epoch takes.
+TAKEN = 0.5
 
 
 def request_epochs(ordinary: Sequence[str], vocabulary: Vocabulary, random: Random, count: int) -> list[list[Lesson]]:
@@ -33,10 +36,13 @@ def request_epochs(ordinary: Sequence[str], vocabulary: Vocabulary, random: Rand
         text for _, text in read_asking()
     }
     ranked = sorted((text for text in neither if len(text) <= LONGEST), key=lambda text: judge_asking(text).neither)
-    epochs = []
+    chats, epochs = list(read_chats()), []
+    look_alikes = [(0, text) for chat in chats for text in chat.look_alikes]
+    requests = [(1, request.text) for chat in chats for request in chat.requests if request.answer]
     for _ in range(count):
         plain = [*random.sample(ranked[:HARDEST], HARDEST // 3), *random.sample(ranked, PLAIN)]
-        lines = [*read_asking(), *((0, text) for text in plain)]
+        lines = [*read_asking(), *random.sample(requests, len(requests) // 4), *((0, text) for text in plain)]
+        lines = [*look_alikes, *random.sample(lines, int(TAKEN * len(lines)))]
         epochs.append([_lesson(label, text, beside[is_chinese(text)], vocabulary, random) for label, text in lines])
     return epochs
 

@@ -15,7 +15,7 @@ _JOINED = (
 )
 _CLAUSE_BREAK = re.compile(
     rf"(?:(?<!\d),|,(?!\d{{3}}(?!\d))|;| [-–] |—{{1,2}})(?: ?(?:and|but|so) (?={_JOINED}))?"
-    rf"| (?:and|but|so) (?={_JOINED})"
+    rf"| (?:and|but|so) (?={_JOINED})|(?<=[一-鿿]{{2}}) +(?=[一-鿿]{{2}})"
 )
 
 

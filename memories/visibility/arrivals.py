@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q
+from django.db.models.functions import Least
 
 from audit.actor import WORKER
 from audit.log import audited
@@ -93,7 +94,7 @@ def _echoes(message_ids: Collection[UUID], session: Session) -> Iterator[tuple[W
     for withdrawal in withdrawals:
         clues, lapsed = Clues(**withdrawal.clues or {}), withdrawal.cause in LAPSES
         replayed = {message_id for key in clues.turns for message_id in runs.get(key, ())}
-        older = not lapsed and any(message.created_at <= withdrawal.since for message in messages)
+        older = not lapsed and any(message.created_at < withdrawal.dated for message in messages)  # type: ignore[attr-defined]
         matcher, knew = Matcher(clues, reader.meaning, lapsed=lapsed), withdrawal.id in said_here | served
         # This much costs no query, and sets aside nearly all of a long list.
         read = messages if replayed or older else replies
@@ -102,16 +103,18 @@ def _echoes(message_ids: Collection[UUID], session: Session) -> Iterator[tuple[W
         if not (replayed or older) and _is_restated(withdrawal, clues):
             continue
         search = Search(statement_of(withdrawal), clues, reader, [(session.id, first)] * (withdrawal.id in served))
-        own = Message.objects.filter(id__in=[*replayed, *message_ids], session=session, role="user")
-        found = search.in_users_words(own.defer("payload"), replayed) if replayed or older else []
+        near = {*replayed, *message_ids}
+        own = Message.objects.filter(id__in=near, session=session, role="user")
+        found = search.in_users_words(own.defer("payload"), near, replayed) if replayed or older else []
         if found := found + search.in_replies(replies):
             yield withdrawal, found
 
 
 def _live(owner_id: UUID, served: Collection[UUID]) -> list[Withdrawal]:
-    """Another's memory can be echoed only where it was served."""
+    """Another's memory can be echoed only where it was served. One that a message asked for is `dated` as that is."""
     clued = Withdrawal.objects.filter(Q(owner=owner_id) | Q(memory__in=served), clues__isnull=False)
-    latest, lapse = clued.order_by("-created_at"), Q(cause__in=LAPSES)
+    latest = clued.annotate(dated=Least("since", "request__created_at")).order_by("-created_at")
+    lapse = Q(cause__in=LAPSES)
     return list(latest.exclude(lapse)[:TAKEN_BACK].union(latest.filter(lapse)[:LAPSED], all=True))
 
 

@@ -15,6 +15,7 @@ from memories.text.key_words import key_words, spans_of_words
 from memories.text.patterns import cue
 from memories.text.sentences import Span, split_clauses, split_sentences
 from memories.text.small_talk import is_small_talk
+from memories.visibility.allusions import Allusions
 from memories.visibility.clues import Clues, hashed, keyed
 from memories.visibility.meaning import Meaning
 
@@ -88,8 +89,10 @@ def read_sentences(text: str) -> list[Sentence]:
 class Matcher:
     """A `lapsed` statement was not taken back but has stopped being true, so provenance alone hides nothing."""
 
-    def __init__(self, clues: Clues, meaning: Meaning, *, lapsed: bool = False) -> None:
-        self.clues, self.meaning, self.lapsed = clues, meaning, lapsed
+    def __init__(
+        self, clues: Clues, meaning: Meaning, *, lapsed: bool = False, allusions: Allusions | None = None
+    ) -> None:
+        self.clues, self.meaning, self.lapsed, self.allusions = clues, meaning, lapsed, allusions or Allusions()
 
     def in_reply(self, sentences: Sequence[Sentence], tie: Tie, staying: str, *, later: bool = False) -> Iterator[Echo]:
         """In what an assistant or a tool wrote. `staying` is what the user said nearby that may still be shown.
@@ -97,22 +100,29 @@ class Matcher:
         With `later`, it was written after the statement had been replaced, and may be about the replacement.
         """
         explained = hashed(key_words(staying))
+        read = sentences if not self.lapsed and (tie or self.may_be_in(sentences)) else ()
+        alluding = self.allusions.among([sentence.text for sentence in read], later=later)
         for number, sentence in enumerate(sentences if self.clues.statements else ()):
             if self.lapsed:
                 yield from [Echo(sentence.span)] * self._is_out_of_date(sentence, tie, explained, later)
             elif certain := self._certain(sentence, tie, explained):
                 yield Echo(sentence.span, certain)
-            elif self._is_doubtful(sentence, number, tie, explained, later):
+            elif self._is_doubtful(sentence, number, tie, explained, later) or (
+                number in alluding and sentence.words.isdisjoint(self.clues.later_words) and sentence.words - explained
+            ):
                 yield Echo(sentence.span)
 
-    def in_own_words(self, sentences: Sequence[Sentence]) -> Iterator[Echo]:
-        """In what the user wrote, clause by clause: a fact of theirs beside it must not be lost."""
+    def in_own_words(self, sentences: Sequence[Sentence], *, near: bool) -> Iterator[Echo]:
+        """In what the user wrote, clause by clause: a fact of theirs beside it must not be lost.
+
+        A clause with none of the statement's words is compared only in a message that is `near` it in meaning.
+        """
         for number, sentence in enumerate(sentences if self.clues.statements else ()):
             for clause in (clause for clause in sentence.clauses if not clause.small_talk):
                 span = _moved(clause.span, sentence.span.start)
                 shared = self._telling(clause, set())
-                likeness = self._likeness(clause) if shared or number < EMBEDDED_SENTENCES else 0
                 whole = self.clues.coverage(clause.words) == 1
+                likeness = self._likeness(clause) if shared or (near and number < EMBEDDED_SENTENCES) else 0
                 if clause.words.intersection(self.clues.codes) or (shared and whole and _reaches(likeness, CUT_FROM)):
                     yield Echo(span, [_moved(run, span.start) for run in self._runs(clause)])
                 elif clause.words.issubset(self.clues.everyday):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import accumulate
 from typing import NamedTuple
 from uuid import UUID
 
@@ -12,10 +13,12 @@ from django.utils import timezone
 
 from memories.models import Message, Source, Status
 from memories.models.passage import Passage
+from memories.text.folding import fold
 from memories.text.key_words import key_words
 from memories.text.sentences import Span
 from memories.text.small_talk import without_small_talk
 from memories.visibility import background, nearby
+from memories.visibility.allusions import Allusions
 from memories.visibility.clues import MAX_SKETCHES, READ_CHARACTERS, Clues, hashed, turn_key
 from memories.visibility.echoes import BY_CHANCE, Echo, Matcher, Sentence, Tie, read_sentences
 from memories.visibility.meaning import Meaning
@@ -24,6 +27,8 @@ from memories.visibility.rule import blanked, taken_back
 # Of the messages that only share words with the statement, this many are also compared by meaning.
 COMPARED_BY_MEANING = 100
 STAYING_CHARACTERS = 4000
+# So much of what the user wrote is compared clause by clause, though it has none of the statement's words.
+EMBEDDED_CHARACTERS = 4000
 
 
 @dataclass
@@ -41,6 +46,13 @@ class Statement:
     lapsed: bool = False
     began: datetime = field(default_factory=timezone.now)
     ended: datetime = field(default_factory=timezone.now)
+
+    def as_one(self) -> str:
+        """Each wording once, unless another holds it."""
+        texts = list(dict.fromkeys(text.strip(" .。") for text in self.texts[:MAX_SKETCHES]))
+        return " ".join(
+            text for text in texts if not any(text != other and fold(text) in fold(other) for other in texts)
+        )
 
 
 class Found(NamedTuple):
@@ -93,10 +105,11 @@ def search_stored(statement: Statement, clues: Clues, reader: Reader) -> list[Fo
     served = nearby.served_into(statement.memory_id, said_in, statement.began, reader_id)
     worded = nearby.by_words([statement.owner_id], statement.texts)
     closest = {*said_in, *worded[:COMPARED_BY_MEANING]}
-    if not statement.lapsed:
-        closest.update(nearby.by_meaning(statement.owner_id, statement.texts[0]))
+    nearest = [] if statement.lapsed else nearby.by_meaning(statement.owner_id, statement.texts[0])
+    closest.update(nearest)
     search = Search(statement, clues, reader, served, by_words_alone=set(worded) - closest)
-    found = [] if statement.lapsed else search.in_users_words(_load({*worded, *closest}, Q(role="user")))
+    own = [] if statement.lapsed else _load({*worded, *closest}, Q(role="user"))
+    found = search.in_users_words(own, near=_within_reason([*said_in, *nearest], own))
     return found + search.in_replies(_load({*worded, *closest, *nearby.following(search.knew)}, ~Q(role="user")))
 
 
@@ -112,7 +125,8 @@ class Search:
         by_words_alone: Collection[UUID] = (),
     ) -> None:
         self.statement, self.reader, self.by_words_alone = statement, reader, by_words_alone
-        self.matcher = Matcher(clues, reader.meaning, lapsed=statement.lapsed)
+        allusions = Allusions(statement.as_one(), statement.later)
+        self.matcher = Matcher(clues, reader.meaning, lapsed=statement.lapsed, allusions=allusions)
         self._wording = Matcher(replace(clues, sketches=[]), reader.meaning, lapsed=statement.lapsed)
         self.said: dict[UUID, list[Span]] = defaultdict(list)
         for message_id, start, end in statement.said:
@@ -120,7 +134,9 @@ class Search:
         carriers = Message.objects.filter(id__in=[*self.said, *statement.requests]).order_by("-created_at")
         self.knew: list[nearby.Place] = [*carriers.values_list("session", "position"), *served]
 
-    def in_users_words(self, messages: Iterable[Message], replayed: Collection[UUID] = ()) -> list[Found]:
+    def in_users_words(
+        self, messages: Iterable[Message], near: Collection[UUID], replayed: Collection[UUID] = ()
+    ) -> list[Found]:
         """What the user says after the withdrawal is stated afresh, and what another memory rests on is that one's."""
         messages = [one for one in messages if one.id in replayed or one.created_at <= self.statement.ended]
         supported = _supporting([one.id for one in messages if one.id not in replayed], self.statement.memory_id)
@@ -128,7 +144,7 @@ class Search:
             Found(message, echo)
             for message in messages
             if message.owner_id == self.statement.owner_id
-            for echo in self._matcher_for(message).in_own_words(self.reader.sentences(message))
+            for echo in self._matcher_for(message).in_own_words(self.reader.sentences(message), near=message.id in near)
             if not echo.span.overlaps([*_saying(supported[message.id], echo, message), *self.said.get(message.id, ())])
         ]
         for message, echo in found:
@@ -140,14 +156,15 @@ class Search:
         prompts = self._what_stays({*self.said, *(message.prompt_id for message in messages)})  # type: ignore[attr-defined]
         beside = "\n".join(prompts.get(message_id, "") for message_id in self.said)[:STAYING_CHARACTERS]
         found: list[Found] = []
-        for message in messages:
+        ties = {message: self._tie(message, message.prompt_id) for message in messages}  # type: ignore[attr-defined]
+        # The judge can't read them all, so the likeliest go first.
+        for message, tie in sorted(ties.items(), key=lambda pair: (-pair[1], pair[0].created_at, pair[0].position)):
             prompt_id = message.prompt_id  # type: ignore[attr-defined]
             prompt, later = prompts.get(prompt_id, ""), message.created_at >= self.statement.ended
             if later and not self.statement.later and self.matcher.clues.are_all_in(prompt):
                 continue
             staying = beside if self.statement.lapsed and later else f"{prompt}\n{beside}"
-            sentences, tie = self.reader.sentences(message), self._tie(message, prompt_id)
-            echoes = self._matcher_for(message).in_reply(sentences, tie, staying, later=later)
+            echoes = self._matcher_for(message).in_reply(self.reader.sentences(message), tie, staying, later=later)
             found += (Found(message, echo) for echo in echoes)
         return found
 
@@ -172,6 +189,14 @@ class Search:
             ]
             for message_id, text in texts.items()
         }
+
+
+def _within_reason(likeliest: Sequence[UUID], messages: Sequence[Message]) -> set[UUID]:
+    """The first of them, as far as `EMBEDDED_CHARACTERS` go."""
+    sizes = {message.id: len(message.text) for message in messages}
+    ordered = [message_id for message_id in dict.fromkeys(likeliest) if message_id in sizes]
+    before = accumulate((min(sizes[one], EMBEDDED_CHARACTERS // 4) for one in ordered), initial=0)
+    return {one for one, used in zip(ordered, before, strict=False) if used < EMBEDDED_CHARACTERS}
 
 
 def _load(message_ids: Collection[UUID], which: Q) -> list[Message]:

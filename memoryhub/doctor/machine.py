@@ -47,7 +47,7 @@ def embedder() -> Finding:
 
 def judges() -> Finding:
     try:
-        get_judges()
+        get_judges().load()
     except JudgesUnavailable as error:
         remedy = (
             "Check the network, set HF_ENDPOINT to a mirror, or set MEMORYHUB_JUDGE_BASE to the base model's folder."

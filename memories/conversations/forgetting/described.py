@@ -50,13 +50,13 @@ class Described:
 def find_described(caller: Caller, owner_ref: Ref, query: str) -> Described:
     """Call it outside any transaction."""
     check_json(query, "query")
-    topics = topics_of(screen(query, reject=False).value)
+    topics = topics_of(query := screen(query, reject=False).value)
     if not topics:
         raise Invalid('query: say what to forget, such as "my gate code". To forget everything, erase the user.')
     if (owner := find_subject(owner_ref)) is None:
         return Described(None, Targets())
     reach = Reach(caller, owner)
-    return Described(reach, find_targets(reach, Wanted(topics), Meaning()))
+    return Described(reach, find_targets(reach, Wanted(query, topics), Meaning()))
 
 
 def whole_message(caller: Caller, message: Message) -> Described:

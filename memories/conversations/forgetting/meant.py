@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from memories.conversations.extraction.shortlist import ONE_STRETCH
 from memories.conversations.forgetting import wording
-from memories.conversations.forgetting.matching import Wanted
+from memories.conversations.forgetting.matching import LEAST, LEAST_IF_SURE, Wanted
 from memories.conversations.forgetting.requests import Clause, Request, topics_in
 from memories.conversations.forgetting.targets import Reach, Targets, everything, find_targets
 from memories.models import Message
@@ -17,6 +17,8 @@ from memories.visibility.meaning import Meaning
 # "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
 TURNS_OFF_RECORD = 100
 LOOK_BACK = 4
+# The judge reads so many clauses on each side of a request, and no more characters before it than this.
+AROUND, LEAD_IN, MAX_TOPICS = 3, 90, 6
 # Clauses with so many key words say something, whatever the judge makes of them.
 SUBSTANCE = 6
 
@@ -40,8 +42,8 @@ def _says_only(request: Request, scope: re.Pattern[str]) -> bool:
 def targets_of(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
     if not request.off_record and _says_only(request, wording.EVERYTHING):
         return everything(reach)
-    if request.says(wording.FIRST_TURN):
-        return _turn(reach, message, "position")
+    if request.says(wording.FIRST_TURN) and (first := _turn(reach, message, "position")):
+        return first
     told = _told_with(request)
     targets = Targets() if turns_ahead(request) else _earlier(reach, message, request, meaning, told=bool(told))
     if told or (request.off_record and not targets and not turns_ahead(request)):
@@ -76,39 +78,39 @@ def _told_with(request: Request) -> list[Clause]:
 
 
 def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning, *, told: bool) -> Targets:
-    """The clause that asks names the topic. Failing that those around it do, unless they have `told` what is meant."""
-    asks = [one for one in request.asking if one.asks or (wording.AND_ALSO.match(one.text) and not one.keeps)]
-    around = [one for one in request.clauses if not (one in asks or one.keeps or one in request.after)]
-    around = [] if told and request.off_record else around
-    spared = [topic for clause in request.clauses if clause.keeps for topic in topics_in([clause])]
-    points_back, answer = request.says(wording.POINTS_BACK), " ".join(wording.topics_of(request.answer))
-    named, recalling = topics_in(asks), _recalling(request, asks, around)
-    if request.says(wording.LAST_TIME) and not (named or told or topics_in(recalling)):
+    """What the speaker said before. A request that has `told` its matter itself takes only what it surely names."""
+    asks = [one for one in request.asking if one.asks]
+    recalling = [one for one in request.clauses if _recalls(one, request)]
+    if request.says(wording.LAST_TIME) and not (told or topics_in([*asks, *recalling])):
         return _last_sitting(reach, message)
-    for clauses, vague in (
-        (asks, request.off_record or (points_back and not topics_in(_recalling(request, asks, asks)))),
-        (recalling, False),
-        ([*around, *asks] if around and (named or not _is_just_now(request)) else [], points_back or bool(named)),
-    ):
-        topics = topics_in(clauses)
-        if topics and (targets := find_targets(reach, Wanted(topics, spared, answer, vague), meaning)):
-            if clauses is recalling:
-                targets.add(message, spans_of(recalling))
-            return targets
-    last_turn = not (told or topics_in(_recalling(request, asks, [*around, *asks]))) and (points_back or not named)
-    return _turn(reach, message, "-position") if last_turn else Targets()
+    points = not (told or topics_in(recalling)) and (request.says(wording.POINTS_BACK) or not topics_in(asks))
+    last_turn = _turn(reach, message, "-position") if points else Targets()
+    wanted = wanted_by(message.text, request, told=told, points=bool(last_turn))
+    if last_turn and not wanted.topics:
+        return last_turn
+    targets = find_targets(reach, wanted, meaning)
+    if targets and (named := [one for one in recalling if one not in request.asking]):
+        targets.add(message, spans_of(named))
+    return targets or last_turn
 
 
-def _is_just_now(request: Request) -> bool:
-    return any(wording.JUST_NOW.search(clause.text) for clause in request.clauses)
+def wanted_by(text: str, request: Request, *, told: bool, points: bool) -> Wanted:
+    """The sentences around a request may say what it means, or why."""
+    asks = [one for one in request.asking if one.asks]
+    read = (
+        asks if told and request.off_record else [*request.before[-AROUND:], *request.asking, *request.after[:AROUND]]
+    )
+    topics = topics_in(asks) + topics_in(one for one in read if not (one.asks or one.keeps))
+    spared = [topic for clause in request.clauses if clause.keeps for topic in topics_in([clause])]
+    said = text[max(read[0].span.start, asks[0].span.start - LEAD_IN) : read[-1].span.end]
+    return Wanted(said, topics[:MAX_TOPICS], spared, request.answer, LEAST_IF_SURE if told or points else LEAST)
 
 
-def _recalling(request: Request, asks: Sequence[Clause], clauses: Sequence[Clause]) -> list[Clause]:
-    """Those that say what "it" is, as in "Why do you still know about my debts? Delete it"."""
-    if _is_just_now(request):
-        return []
-    of_that = any(wording.OF_THAT.search(clause.text) for clause in asks)
-    return [clause for clause in clauses if of_that or wording.RECALLS.search(clause.text)]
+def _recalls(clause: Clause, request: Request) -> bool:
+    """Whether it says what "it" is, as in "Why do you still know about my debts? Delete it"."""
+    if clause.keeps or clause in request.after or any(wording.JUST_NOW.search(one.text) for one in request.clauses):
+        return False
+    return bool(wording.RECALLS.search(clause.text)) or request.says(wording.OF_THAT)
 
 
 def _last_sitting(reach: Reach, message: Message) -> Targets:

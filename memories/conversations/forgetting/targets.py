@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Left
+from django.db.models import F, Q, QuerySet
 
 from memories.conversations.forgetting import wording
 from memories.conversations.forgetting.matching import Candidate, Wanted, clauses_of, meant
@@ -20,8 +19,8 @@ from memories.visibility import nearby
 from memories.visibility.meaning import Meaning
 from memories.visibility.rule import blanked
 
-MESSAGES_BY_WORDS, LATEST_MESSAGES, MEMORIES, IN_FIELD = 40, 10, 20, 200
-READ_CHARACTERS, REPLY_CHARACTERS = 20_000, 160
+MESSAGES_BY_WORDS, LATEST_MESSAGES, RECENT_MESSAGES, MEMORIES, IN_FIELD = 40, 10, 4, 20, 200
+READ_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -96,12 +95,12 @@ def find_targets(reach: Reach, wanted: Wanted, meaning: Meaning) -> Targets:
     near += (message_id for topic in wanted.topics for message_id in nearby.by_meaning(reach.owner.id, topic))
     in_field = reach.memories().filter(topic__in=set(map(wording.field_of, wanted.topics)) - {None})
     near += own.filter(uses__memory__in=in_field).values_list("id", flat=True)[:IN_FIELD]
-    latest = list(own.order_by("-created_at", "-position").values_list("id", "session")[:LATEST_MESSAGES])
-    replies = reach.messages().filter(session=OuterRef("session"), position=OuterRef("position") + 1, role="assistant")
-    read = nearby.with_prompts(own).annotate(reply=Subquery(replies.values_list(Left("text", REPLY_CHARACTERS))))
-    messages = read.in_bulk([*near, *(message_id for message_id, _ in latest)])
-    just_before = latest[0][0] if latest and reach.request and latest[0][1] == reach.request.session_id else None
-    candidates = [*_clauses(reach, messages.values(), just_before), *_written(reach, wanted, messages, in_field)]
+    latest = list(own.order_by("-created_at", "-position").values_list("id", flat=True)[:LATEST_MESSAGES])
+    messages = nearby.with_prompts(own).order_by("created_at", "position").in_bulk([*near, *latest])
+    candidates = [
+        *_written(reach, wanted, messages, in_field),
+        *_clauses(messages.values(), latest * bool(reach.request)),
+    ]
     targets = Targets()
     for one in meant(wanted, candidates, meaning):
         if one.span:
@@ -111,7 +110,7 @@ def find_targets(reach: Reach, wanted: Wanted, meaning: Meaning) -> Targets:
     return targets
 
 
-def _clauses(reach: Reach, messages: Collection[Message], just_before: UUID | None) -> Iterable[Candidate]:
+def _clauses(messages: Collection[Message], latest: list[UUID]) -> Iterable[Candidate]:
     drawn: dict[UUID, dict[Span, tuple[UUID, str]]] = defaultdict(dict)
     sources = Source.objects.filter(message__in=messages, end__gt=F("start")).exclude(memory=None)
     for one in sources.values_list("message", "memory", "memory__topic", "start", "end", named=True):
@@ -122,10 +121,9 @@ def _clauses(reach: Reach, messages: Collection[Message], just_before: UUID | No
         requests[message_id].append((start, end))
     for message in messages:
         text = blanked(message.text[:READ_CHARACTERS], requests[message.id])
-        around = {"reply": message.reply or "", "follows": message.prompt_id}  # type: ignore[attr-defined]
-        here = bool(reach.request and reach.request.session_id == message.session_id)
+        around = {"latest": [message.id] == latest[:1], "recent": message.id in latest[:RECENT_MESSAGES]}
         for clause in clauses_of(message.id, text, drawn[message.id]):
-            yield replace(clause, latest=message.id == just_before, here=here, **around)
+            yield replace(clause, follows=message.prompt_id, **around)  # type: ignore[attr-defined, arg-type]
 
 
 def _written(

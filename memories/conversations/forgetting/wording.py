@@ -49,7 +49,7 @@ ASKS_WHETHER = cue("""
 AHEAD = cue("""
     (?:about|going) to (?:say|tell|share)|(?:say|tell you|type) next|next (?:bit|part|thing|messages?|few)|what follows
     (?:tell|share with) you (?:a secret|something)|share something|[说讲](?:一?[个件])(?:秘密|事)
-    the following|接下来|下面|后面|待会|等下|等会|以下
+    the following|接下来|下面|后面|待会|等[下会](?![,.。!…]|$)|以下
 """)
 THROUGHOUT = cue("""
     next few|from (?:now|here) on|incognito|this (?:whole |entire )?(?:chat|conversation|session)|anything I say
@@ -86,13 +86,10 @@ REGRETS = cue(
     "(?:said|told you|shared|typed|sent|mentioned) (?:that|this|it)(?= ?[,.!]|$)|不该(?:说|告诉你)的?(?=[,。!]|$)"
 )
 OF_THAT = cue("about (?:it|him|her|them)")
-AND_ALSO = cue("^(?:and|or) (?:my|our|the)|^(?:还有|以及)")
 FIRST_TURN = cue("(?:first|opening) (?:message|thing|line)|第一[句条]|最开始|一开始")
 # Of a turn that has changed its subject, "that" is the last one.
 NEW_SUBJECT = cue("(?<=[.!?,;] )(?:also|btw|by the way|oh and|anyway|unrelated)|(?<=[。,!?;])(?:对了|另外|顺便|还有)")
 STANDS_ALONE = cue("^(?:and |but |also |oh )*(?:i|my|we|our|also|btw)|^(?:我|另外|还有|对了|现在)")
-# Whose it is can be told only from the conversation at hand.
-THEIRS = re.compile("(?:his|her|their) |[他她]")
 _FIELDS = {
     "health": cue("health|medical(?: history| conditions?)?|illnesses|健康(?:状况|情况|问题)?|身体(?:状况|情况)|病史"),
     "money": cue("finances|financial(?: situation)?|money matters|财务(?:状况|情况)?|经济(?:状况|情况)"),

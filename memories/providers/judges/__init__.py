@@ -5,6 +5,7 @@ from memories.providers.judges.current import (
     fetch_judges,
     get_judges,
     hear_requests,
+    judge_echoes,
     judge_meant,
     judge_pairs,
     judge_sentences,
@@ -14,6 +15,6 @@ from memories.providers.judges.current import (
 )
 from memories.providers.judges.files import JudgesUnavailable
 from memories.providers.judges.labels import LASTING, Label, Relation
-from memories.providers.judges.rows import Passage
+from memories.providers.judges.rows import Parts, Passage
 from memories.providers.judges.sameness import are_same, is_same
 from memories.providers.judges.verdicts import Reading, Verdict

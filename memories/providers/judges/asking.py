@@ -24,8 +24,8 @@ from memories.text.sentences import Span
 FILE = WEIGHTS / "asking.safetensors"
 BUCKETS = 2**16
 READ_CHARACTERS = 400
-# The judge's scores are those of `Asking`, and then whether a topic means a statement.
-MEANT_SCORE = 3
+# The judge's scores are those of `Asking`, whether a request means a clause, and whether a sentence gives a fact away.
+MEANT_SCORE, ECHO_SCORE = 3, 4
 _TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|[,?:\"“”]")
 
 

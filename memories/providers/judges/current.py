@@ -3,18 +3,18 @@
 import logging
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
 from django.conf import settings
 
 from memories.providers.child import run_module
-from memories.providers.judges.asking import Hearing
+from memories.providers.judges.asking import ECHO_SCORE, MEANT_SCORE, Hearing
 from memories.providers.judges.files import JudgesUnavailable, built_dir, loading
 from memories.providers.judges.labels import Relation
 from memories.providers.judges.loaded import Judges
-from memories.providers.judges.rows import Passage
+from memories.providers.judges.rows import Parts, Passage
 from memories.providers.judges.verdicts import Reading, Verdict
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def start_loading_judges() -> None:
 
     def load() -> None:
         try:
-            get_judges()
+            get_judges().load()
         except JudgesUnavailable as error:
             logger.warning("The judges are unavailable (%s); nothing is learned from messages.", error.cause)
 
@@ -95,6 +95,18 @@ def hear_requests(text: str) -> Hearing:
     return get_judges().hear(text)
 
 
-def judge_meant(topic: str, statements: Sequence[str]) -> list[float]:
-    """For each statement, the chance that a request to forget this topic means it."""
-    return get_judges().match(topic, statements)
+def judge_meant(request: str, answer: str, messages: Sequence[Parts]) -> list[float] | None:
+    """For each clause of the user's messages, the log odds that the request to forget means it."""
+    return _if_at_hand(request, answer, messages, MEANT_SCORE)
+
+
+def judge_echoes(fact: str, messages: Sequence[Parts]) -> list[float] | None:
+    """For each sentence of the assistant's messages, the log odds that it gives the fact away."""
+    return _if_at_hand(fact, "", messages, ECHO_SCORE)
+
+
+def _if_at_hand(cue: str, answer: str, messages: Sequence[Parts], score: int) -> list[float] | None:
+    """None without the judges. Forgetting does not wait for their download."""
+    with suppress(JudgesUnavailable):
+        return get_judges().cued(cue, answer, messages, score) if are_built() else None
+    return None

@@ -1,46 +1,53 @@
 """The judges, loaded from a built folder. They need no Django, and may be used from several threads at once."""
 
+import threading
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
-from memories.providers.judges.asking import MEANT_SCORE, Hearing
+from memories.providers.judges.asking import Hearing
 from memories.providers.judges.files import PAIRS, REQUESTS, SENTENCES, loading
 from memories.providers.judges.labels import RELATIONS, Relation
 from memories.providers.judges.network import Network, pooled, softmax
-from memories.providers.judges.rows import Passage, pair_row, passage_rows
-from memories.providers.judges.verdicts import Reading, chance_of
+from memories.providers.judges.rows import Parts, Passage, cued_rows, pair_row, passage_rows
+from memories.providers.judges.verdicts import Reading
 from memories.providers.judges.vocabulary import Vocabulary
 
 
 class Judges:
     def __init__(self, folder: Path) -> None:
-        self._vocabulary = Vocabulary(folder)
-        self._sentences = Network(folder / f"{SENTENCES}.onnx", self._vocabulary)
-        self._pairs = Network(folder / f"{PAIRS}.onnx", self._vocabulary)
-        self._folder = folder
+        self._folder, self._vocabulary = folder, Vocabulary(folder)
+        self._networks: dict[str, Network] = {}
+        self._loading = threading.Lock()
 
-    @cached_property
-    def _requests(self) -> Network:
-        """Most processes never need it."""
-        with loading(self._folder):
-            return Network(self._folder / f"{REQUESTS}.onnx", self._vocabulary)
+    def load(self) -> None:
+        """Those that every message needs."""
+        for judge in (SENTENCES, PAIRS):
+            self._network(judge)
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
         rows = [passage_rows(self._vocabulary, passage) for passage in passages]
-        outputs = iter(self._sentences.run([row.ids for own in rows for row in own]))
+        outputs = iter(self._network(SENTENCES).run([row.ids for own in rows for row in own]))
         scored = [[(row, next(outputs)) for row in own] for own in rows]
         return [Reading([(span, out[part]) for row, out in own for span, part in row.clauses]) for own in scored]
 
     def compare(self, pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]:
-        outputs = self._pairs.run([pair_row(self._vocabulary, old, new) for old, new in pairs])
+        outputs = self._network(PAIRS).run([pair_row(self._vocabulary, old, new) for old, new in pairs])
         return [dict(zip(RELATIONS, softmax(pooled(scores)).tolist(), strict=True)) for scores in outputs]
 
     def hear(self, text: str) -> Hearing:
         rows = passage_rows(self._vocabulary, Passage(text))
-        scored = zip(rows, self._requests.run([row.ids for row in rows]), strict=True)
+        scored = zip(rows, self._network(REQUESTS).run([row.ids for row in rows]), strict=True)
         return Hearing([(span, out[part]) for row, out in scored for span, part in row.clauses])
 
-    def match(self, topic: str, statements: Sequence[str]) -> list[float]:
-        outputs = self._requests.run([pair_row(self._vocabulary, topic, statement) for statement in statements])
-        return [chance_of(pooled(scores)[MEANT_SCORE]) for scores in outputs]
+    def cued(self, cue: str, answer: str, messages: Sequence[Parts], score: int) -> list[float]:
+        """One of the scores of each part of the messages, as log odds."""
+        rows = cued_rows(self._vocabulary, cue, answer, messages)
+        scored = zip(rows, self._network(REQUESTS).run([row.ids for row in rows]), strict=True)
+        return [float(pooled(out[part])[score]) for row, out in scored for _, part in row.clauses]
+
+    def _network(self, judge: str) -> Network:
+        """Each is loaded when it is first asked, since most processes need only some."""
+        with self._loading, loading(self._folder):
+            if judge not in self._networks:
+                self._networks[judge] = Network(self._folder / f"{judge}.onnx", self._vocabulary)
+            return self._networks[judge]

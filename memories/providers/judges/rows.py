@@ -1,7 +1,9 @@
 """Lays text out as the judges read it. Training uses the same layout."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from memories.providers.judges.network import MAX_TOKENS
@@ -15,6 +17,7 @@ LONG, BEFORE_LONG = 100, 14
 FULL_ROW = 80
 SENTENCE_TOKENS = MAX_TOKENS - PREVIOUS_TOKENS - 3
 STATEMENT_TOKENS = (MAX_TOKENS - 3) // 2
+CUE_TOKENS, ANSWER_TOKENS = 46, 18
 # Where a clause may end. Whether a new statement begins there is for the judge to say.
 _JOINT = re.compile(
     r"(?:,(?!\d{3})|[，;；—]|(?<=[ぁ-ん])、| [-–](?= )|(?<![,;])(?= (?:and|but|et|mais|und|aber|y|pero) ))+"
@@ -26,6 +29,19 @@ class Passage(NamedTuple):
 
     text: str
     previous: str = ""
+
+
+class Parts(NamedTuple):
+    """A message, cut into its clauses or its sentences. It is `latest` if the speaker has said nothing since."""
+
+    text: str
+    spans: Sequence[Span]
+    latest: bool = False
+
+    @classmethod
+    def of(cls, texts: Sequence[str], latest: bool = False) -> "Parts":
+        edges = pairwise(accumulate(map(len, texts), initial=0))
+        return cls("".join(texts), [Span(*own) for own in edges], latest)
 
 
 @dataclass
@@ -60,6 +76,28 @@ def pair_row(vocabulary: Vocabulary, old: str, new: str) -> list[int]:
     """The new statement is first, as the premise that the base model was taught to set a claim against."""
     first, second = (vocabulary.ids(f" {text.strip()}")[:STATEMENT_TOKENS] for text in (new, old))
     return [START, *first, BREAK, *second, BREAK]
+
+
+def cued_rows(vocabulary: Vocabulary, cue: str, answer: str, messages: Sequence[Parts]) -> list[Row]:
+    """Each row opens with a request and its answer, or with a fact. The messages follow, so that they are rivals."""
+    answered = vocabulary.ids(f" | {answer}")[:ANSWER_TOKENS] if answer else []
+    opening = [START, *vocabulary.ids(f" {cue.strip()}")[:CUE_TOKENS], *answered]
+    rows = [Row([*opening])]
+    for text, spans, latest in messages:
+        ends = [*(span.start for span in spans[1:]), *(span.end for span in spans[-1:])]
+        parts = [vocabulary.ids(f" {text[span.start : end].strip()}") for span, end in zip(spans, ends, strict=True)]
+        joint = [BREAK, *vocabulary.ids(" >" * latest)]
+        if rows[-1].clauses and len(rows[-1].ids) + len(joint) + sum(map(len, parts)) >= MAX_TOKENS:
+            rows.append(Row([*opening]))
+        rows[-1].ids += joint
+        for span, part in zip(spans, parts, strict=True):
+            ids = part[: MAX_TOKENS - len(opening) - len(joint) - 1] or [BREAK]
+            if len(rows[-1].ids) + len(ids) >= MAX_TOKENS:
+                rows.append(Row([*opening, *joint]))
+            row = rows[-1]
+            row.clauses.append((span, slice(len(row.ids), len(row.ids) + len(ids))))
+            row.ids += ids
+    return [Row([*row.ids, BREAK], row.clauses) for row in rows if row.clauses]
 
 
 def _opened(vocabulary: Vocabulary, previous: str, briefly: bool = False) -> Row:

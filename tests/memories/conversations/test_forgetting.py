@@ -39,6 +39,8 @@ def everything(api, talk):
         (["I earn 91,500 euros a year.", BEES, "can you forget how much I make"], "91,500"),
         ([BEES, "I crashed the van on Friday.", "nah forget I said that"], "van"),
         ([BEES, "I have taken up poker. Don't put that in memory, I only had to tell someone."], "poker"),
+        (["I won 60,000 on the lottery.", BEES, "Please forget how I came into money."], "lottery"),
+        (["我是被领养的。", BEES, "我的身世你还是忘了吧。"], "领养"),
         (["Don't save what I say next.", "We are being bought by Ostrava.", BEES], "Ostrava"),
     ],
 )
@@ -109,6 +111,20 @@ def test_an_answer_does_not_keep_showing_a_question_that_echoes_what_was_deleted
     assert "twice a week" in str(talk.get("/messages"))
     with tenant_scope(acme):
         assert not Memory.objects.filter(content__contains="diabetes").exists()
+
+
+def test_a_request_in_a_new_session_finds_what_it_points_at(api, talk):
+    Talk(api, session_id="before").say("我离过一次婚。", BEES)
+    talk.say("婚史那条删了吧")
+    assert api.listed() == [BEES]
+
+
+def test_a_later_reply_that_gives_a_deleted_fact_away_is_hidden(api, talk):
+    talk.say("I take sertraline every morning.", assistant("Noted."))
+    talk.say("When should I revise?", assistant("Short sessions work best. Try one right after your antidepressant."))
+    [memory] = api.ok("GET", "/v1/memories?user_id=alice")["items"]
+    api.ok("DELETE", f"/v1/memories/{memory['memory_id']}")
+    assert "antidepressant" not in visible(talk) and "Short sessions work best." in visible(talk)
 
 
 def test_the_job_says_what_went_and_the_user_is_the_actor(api, talk):

@@ -1,14 +1,18 @@
 """The shipped judges on their real base model."""
 
+from random import Random
+
 import pytest
 
 from memories.providers.judges import (
     JudgesUnavailable,
     Label,
+    Parts,
     Passage,
     Relation,
     are_same,
     get_judges,
+    judge_meant,
     judge_pairs,
     judge_sentences,
     read_passages,
@@ -67,3 +71,15 @@ def test_without_the_base_model_the_cause_is_named(settings, tmp_path):
     with pytest.raises(JudgesUnavailable) as refusal:
         get_judges()
     assert "missing" in refusal.value.cause and "missing" not in refusal.value.detail
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_part_gets_one_score_however_long_it_is(seed):
+    random = Random(seed)
+    words = ["rent", "工资", "7719", "🙂", "\u200b", "extraordinarily"]
+
+    def text():
+        return " ".join(random.choices(words, k=random.choice([1, 4, 150])))
+
+    messages = [Parts.of([text() for _ in range(random.randint(1, 4))], latest) for latest in (False, True)]
+    assert len(judge_meant(text(), text(), messages)) == sum(len(message.spans) for message in messages)
