@@ -25,10 +25,10 @@ from django.db import OperationalError
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.external import unreachable
 from memoryhub.runtime.postgres import running_database
+from memoryhub.runtime.processes import CHECKOUT, child_environment, module_command
 from tenants.errors import Refusal
 
 PROGRAM = "memoryhub"
-CHECKOUT = Path(__file__).resolve().parents[1]
 # The tests put the slowest files first. Those hold one test each, and xdist's own order would leave them to the end.
 IN_PARALLEL = ("--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder")
 DJANGO_COMMANDS_WITHOUT_DATABASE = ("check", "collectstatic", "compilemessages", "diffsettings", "makemessages")
@@ -109,8 +109,7 @@ def _run_tests(arguments: tuple[str, ...]) -> None:
 def _run_training(arguments: tuple[str, ...]) -> None:
     if not (CHECKOUT / "training").is_dir() or not util.find_spec("torch"):
         raise StartupError("Training needs a checkout and torch: run `./run train` in one.")
-    paths = os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")]))
-    os.execve(sys.executable, [sys.executable, "-P", "-m", "training", *arguments], os.environ | {"PYTHONPATH": paths})
+    os.execve(sys.executable, module_command("training", *arguments), child_environment())
 
 
 def _overview() -> str:

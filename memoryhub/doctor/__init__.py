@@ -15,16 +15,12 @@ def examine() -> Iterator[Finding]:
     yield machine.judges()
     try:
         with running_database():
-            yield from _examine_database()
+            for foundation in (database.server, database.extension, database.migrations):
+                yield (finding := foundation())
+                if finding.status == "fail":  # the other checks stand on these
+                    return
+            yield from (database.erasure(), database.purges())
+            for check in (work.worker, work.jobs, work.backlog, work.chat_models, work.chains):
+                yield check()
     except StartupError as error:
         yield Finding("database", "fail", str(error))
-
-
-def _examine_database() -> Iterator[Finding]:
-    for foundation in (database.server, database.extension, database.migrations):
-        yield (finding := foundation())
-        if finding.status == "fail":  # the other checks stand on these
-            return
-    yield from (database.erasure(), database.purges())
-    for check in (work.worker, work.jobs, work.backlog, work.chat_models, work.chains):
-        yield check()

@@ -10,7 +10,7 @@ from memoryhub.runtime.external import check_pgvector, check_server, connect, va
 from memoryhub.runtime.migrations import PUBLIC, schemas_behind
 from memoryhub.runtime.postgres import database_url, is_embedded
 from tenants.models import Tenant
-from tenants.scope import tenant_scope
+from tenants.scope import for_each_tenant
 
 
 def server() -> Finding:
@@ -47,12 +47,9 @@ def erasure() -> Finding:
 
 
 def purges() -> Finding:
-    overdue, unreachable = 0, not may_rewrite(PUBLIC)
-    for tenant in Tenant.objects.all():
-        with tenant_scope(tenant):
-            overdue += (oldest_unpurged() or timezone.now()) < timezone.now() - purge_within()
-        unreachable = unreachable or not may_rewrite(tenant.schema_name)
-    if unreachable:
+    now = timezone.now()
+    overdue = sum(for_each_tenant(lambda: (oldest_unpurged() or now) < now - purge_within()).values())
+    if not all(map(may_rewrite, [PUBLIC, *Tenant.objects.values_list("schema_name", flat=True)])):
         detail = "This role may not rewrite the tables, so erased bytes stay in their files."
         return Finding("purge", "fail" if overdue else "warn", detail, "Run `memoryhub purge` daily as their owner.")
     if overdue:

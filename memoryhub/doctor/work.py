@@ -1,8 +1,6 @@
 """The checks of the worker, and of what it does for each tenant."""
 
-from collections.abc import Callable
 from datetime import timedelta
-from typing import TypeVar
 
 from django.conf import settings
 from django.db.models import F
@@ -20,9 +18,8 @@ from memoryhub.doctor.finding import Finding
 from memoryhub.runtime.presence import presence
 from tenants.models import Job, Tenant
 from tenants.models.job import UNFINISHED
-from tenants.scope import tenant_scope
+from tenants.scope import for_each_tenant, tenant_scope
 
-T = TypeVar("T")
 OVERDUE = timedelta(minutes=5)
 
 
@@ -53,15 +50,15 @@ def jobs() -> Finding:
 def backlog() -> Finding:
     if embedder_status().state == "off":
         return Finding("backlog", "ok", "Embedding is switched off, so recall is by keywords.")
-    waiting = sum(_for_each_tenant(lambda: unembedded().count()).values())
+    waiting = sum(for_each_tenant(lambda: unembedded().count()).values())
     if embedder := get_embedder():
-        foreign = sum(_for_each_tenant(lambda: outdated(embedder.model_id).exclude(model_key=None).count()).values())
+        foreign = sum(for_each_tenant(lambda: outdated(embedder.model_id).exclude(model_key=None).count()).values())
         if foreign:
             detail = f"Texts embedded by another model, and so found by keywords only: {foreign}."
             return Finding("backlog", "warn", detail, "A worker embeds them again. So does `memoryhub reembed`.")
     if waiting:
         detail = f"Texts not yet embedded, and so found by keywords only: {waiting}."
-        if embedder and (cause := next(filter(None, _for_each_tenant(_why_stuck).values()), "")):
+        if embedder and (cause := next(filter(None, for_each_tenant(_why_stuck).values()), "")):
             return Finding("backlog", "warn", f"{detail} The oldest can't be: {cause}.", "See the endpoint's log.")
         return Finding("backlog", "warn", detail, "Keep a worker and the embedder up, or run `memoryhub reembed`.")
     return Finding("backlog", "ok", "Every text is embedded.")
@@ -78,7 +75,7 @@ def _why_stuck() -> str:
 
 
 def chat_models() -> Finding:
-    endpoints = _for_each_tenant(lambda: (model := get_chat_model()) and model.endpoint)
+    endpoints = for_each_tenant(lambda: (model := get_chat_model()) and model.endpoint)
     for slug in {endpoint: slug for slug, endpoint in endpoints.items() if endpoint}.values():
         with tenant_scope(Tenant.objects.get(slug=slug)):
             trial = try_chat_model()
@@ -96,16 +93,8 @@ def chat_models() -> Finding:
 
 
 def chains() -> Finding:
-    verdicts = {"(platform)": verify_chain()} | _for_each_tenant(verify_audit)
+    verdicts = {"(platform)": verify_chain()} | for_each_tenant(verify_audit)
     if broken := [name for name, verdict in verdicts.items() if not verdict.valid]:
         remedy = "Keep a copy of the database, run `memoryhub audit verify` to see where, and restore a backup."
         return Finding("audit chain", "fail", f"Broken for: {', '.join(broken)}.", remedy)
     return Finding("audit chain", "ok", f"All {sum(verdict.events for verdict in verdicts.values())} events verify.")
-
-
-def _for_each_tenant(look: Callable[[], T]) -> dict[str, T]:
-    found = {}
-    for tenant in Tenant.objects.all():
-        with tenant_scope(tenant):
-            found[tenant.slug] = look()
-    return found

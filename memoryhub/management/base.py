@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from collections.abc import Mapping
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.serializers.json import DjangoJSONEncoder
 
 from tenants.errors import Refusal
@@ -23,6 +23,15 @@ class HubCommand(BaseCommand):
 
     def report(self, values: Mapping[str, Any], text: str) -> None:
         self.stdout.write(json.dumps(values, cls=DjangoJSONEncoder) if self.as_json else text)
+
+
+class ReportCommand(HubCommand):
+    """A command that takes `--json`, after its own arguments."""
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        parser.add_argument("--json", action="store_true", help="print JSON")
+        return parser
 
 
 class ActionCommand(HubCommand):

@@ -1,7 +1,6 @@
 """Keeps a worker trying for its embedder, and as soon as it has one, starts on what that has not embedded."""
 
 import logging
-import threading
 import time
 
 from django.db import connection
@@ -9,8 +8,7 @@ from django.db import connection
 from memories.providers.embedder import embedder_status
 from memories.recall.jobs import to_embed
 from tenants.jobs import enqueue
-from tenants.models import Tenant
-from tenants.scope import tenant_scope
+from tenants.scope import for_each_tenant
 
 logger = logging.getLogger(__name__)
 
@@ -18,10 +16,6 @@ LOOK_SECONDS = 2
 
 
 def watch_embedder() -> None:
-    threading.Thread(target=_watch, name="embedder-watch", daemon=True).start()
-
-
-def _watch() -> None:
     caught_up = False
     while True:
         if embedder_status().state != "ready":
@@ -33,10 +27,7 @@ def _watch() -> None:
 
 def start_backlogs() -> bool:
     try:
-        for tenant in Tenant.objects.all():
-            with tenant_scope(tenant):
-                if to_embed().exists():
-                    enqueue("embed", once=True)
+        for_each_tenant(lambda: enqueue("embed", once=True) if to_embed().exists() else None)
     except Exception:
         logger.exception("The embedding backlog could not be queued")
         return False

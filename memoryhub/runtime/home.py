@@ -3,10 +3,10 @@
 import os
 import secrets
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from memoryhub.runtime.errors import StartupError
-from memoryhub.runtime.locks import is_locked
 
 SYSTEM_CACHE = Path("/var/cache/memoryhub")
 
@@ -36,10 +36,6 @@ def serving_lock() -> Path:
     return home_subdir("locks") / "serving"
 
 
-def server_running() -> bool:
-    return is_locked(serving_lock())
-
-
 def secret_key() -> str:
     """MEMORYHUB_SECRET_KEY, or else the home's own key, which the first caller makes."""
     if key := os.environ.get("MEMORYHUB_SECRET_KEY"):
@@ -65,7 +61,5 @@ def _write_once(path: Path, text: str) -> None:
         draft.write(text)
         draft.flush()
         os.fsync(draft.fileno())
-        try:
+        with suppress(FileExistsError):
             os.link(draft.name, path)
-        except FileExistsError:
-            return

@@ -5,7 +5,6 @@ import shutil
 import socket
 import sys
 import time
-from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import ExitStack, suppress
 
 from django.conf import settings
@@ -25,15 +24,9 @@ from memoryhub.runtime.migrations import prepare_database, setup_lock
 from memoryhub.runtime.postgres import ensure_keeper, is_embedded, running_database
 from memoryhub.runtime.presence import presence
 from memoryhub.runtime.supervisor import Child, on_stop_signal, supervise
-from memoryhub.runtime.welcome import create_first_tenant, is_first_start, welcome_text
+from memoryhub.runtime.welcome import create_first_tenant, is_first_start
 
 logger = logging.getLogger(__name__)
-
-
-def add_web_arguments(parser: ArgumentParser, processes: int = 1) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
-    parser.add_argument("--port", type=int, default=8000, help="the port to listen on (default: %(default)s)")
-    parser.add_argument("--processes", type=_count, default=processes, help="web processes (default: %(default)s)")
 
 
 def run_node(address: Address | None, processes: int = 1, *, worker: bool, welcome: bool = False) -> None:
@@ -74,8 +67,8 @@ def _welcome(address: Address) -> None:
         fetch_model()
     with suppress(JudgesUnavailable):  # so does the worker
         fetch_judges()
-    if credentials := create_first_tenant():
-        print(welcome_text(credentials, address.url), flush=True)
+    if welcome := create_first_tenant(address.url):
+        print(welcome, flush=True)
 
 
 class _Watch:
@@ -101,9 +94,3 @@ class _Watch:
                 ensure_keeper()
             except (StartupError, OSError) as error:
                 logger.error("The database could not be restarted: %s", error)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or not 1 <= int(text) <= 64:
-        raise ArgumentTypeError("choose a number from 1 to 64")
-    return int(text)

@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 
 PR_SET_PDEATHSIG = 1
+CHECKOUT = Path(__file__).resolve().parents[2]  # or site-packages, if memoryhub is installed
 
 
 def die_with_parent(signum: signal.Signals) -> None:
@@ -23,9 +24,8 @@ def module_command(module: str, *arguments: str) -> list[str]:
 
 def child_environment(**extra: str) -> dict[str, str]:
     """This process's environment, in which a child imports the same copy of memoryhub."""
-    root = Path(__file__).resolve().parents[2]
-    if root.name != "site-packages":
-        extra["PYTHONPATH"] = os.pathsep.join(filter(None, [str(root), os.environ.get("PYTHONPATH")]))
+    if CHECKOUT.name != "site-packages":
+        extra["PYTHONPATH"] = os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")]))
     return os.environ | extra
 
 

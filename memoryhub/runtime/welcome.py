@@ -1,7 +1,6 @@
 """The first start: a tenant, its owner and a key, shown once with something to try."""
 
 import json
-from dataclasses import dataclass
 
 from django.db import transaction
 
@@ -20,19 +19,13 @@ MEMORIES = ("客户华东区项目预算为 100 万，决策人是张总。", "P
 QUESTIONS = ("谁拍板华东项目？", "when should I send the status update?")
 
 
-@dataclass(frozen=True)
-class Credentials:
-    password: str | None
-    api_key: str
-
-
 def is_first_start() -> bool:
     """The platform's chain remembers, so that a default tenant that was deleted does not come back."""
     return not Event.objects.filter(action="installation.started").exists()
 
 
-def create_first_tenant() -> Credentials | None:
-    """None if another node got there first, or a command has made a tenant of that name already."""
+def create_first_tenant(url: str) -> str | None:
+    """Gives the text to show. None if another node got there first, or a command has made a tenant of that name."""
     with setup_lock(), transaction.atomic():
         if not is_first_start():
             return None
@@ -43,20 +36,20 @@ def create_first_tenant() -> Credentials | None:
         tenant = create_tenant(COMMAND, TENANT)
         _, password = create_staff(COMMAND, tenant, OWNER, Role.OWNER, operator=True)
         _, api_key = create_key(COMMAND, tenant, name="First key")
-    return Credentials(password, api_key)
+    return _welcome_text(url, password, api_key)
 
 
-def welcome_text(credentials: Credentials, url: str) -> str:
-    writes = [_curl(f"{url}/v1/memories", credentials, content=content) for content in MEMORIES]
-    recalls = [_curl(f"{url}/v1/memories/retrieve", credentials, query=query) for query in QUESTIONS]
+def _welcome_text(url: str, password: str | None, api_key: str) -> str:
+    writes = [_curl(f"{url}/v1/memories", api_key, content=content) for content in MEMORIES]
+    recalls = [_curl(f"{url}/v1/memories/retrieve", api_key, query=query) for query in QUESTIONS]
     lines = [
         "Welcome to memoryhub. Save these now: they are shown only this once.",
         "",
         f"  Console:  {url}/console/",
         f"  Email:    {OWNER}",
-        f"  Password: {credentials.password or '(the one that this account has already)'}",
+        f"  Password: {password or '(the one that this account has already)'}",
         f"  Tenant:   {TENANT}",
-        f"  API key:  {credentials.api_key}",
+        f"  API key:  {api_key}",
         "",
         "In another terminal, store two memories:",
         "",
@@ -69,7 +62,7 @@ def welcome_text(credentials: Credentials, url: str) -> str:
     return "\n".join(["", *lines, ""])
 
 
-def _curl(url: str, credentials: Credentials, **fields: str) -> str:
+def _curl(url: str, api_key: str, **fields: str) -> str:
     body = json.dumps({"user_id": "demo", **fields}, ensure_ascii=False)
-    headers = f"-H 'Authorization: Bearer {credentials.api_key}' -H 'Content-Type: application/json'"
+    headers = f"-H 'Authorization: Bearer {api_key}' -H 'Content-Type: application/json'"
     return f"curl -s {url} {headers} -d '{body}'"

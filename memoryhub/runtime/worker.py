@@ -18,7 +18,7 @@ def main() -> None:
     from memoryhub.runtime.embedder_watch import watch_embedder
     from tenants.jobs.worker import run_worker
 
-    watch_embedder()
+    threading.Thread(target=watch_embedder, name="embedder-watch", daemon=True).start()
     start_loading_judges()
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())

@@ -17,7 +17,7 @@ from memoryhub.runtime.migrations import migrate
 from memoryhub.runtime.postgres import running_database
 from tenants.models import Tenant
 from tenants.provision import get_tenant
-from tenants.scope import public_scope, tenant_scope
+from tenants.scope import for_each_tenant, public_scope, tenant_scope
 
 
 class Command(ActionCommand):
@@ -49,9 +49,7 @@ class Command(ActionCommand):
 
     def do_verify(self, tenant: str | None, **_: Any) -> None:
         verdicts = {} if tenant else {"(platform)": verify_with_checkpoints()}
-        for each in [get_tenant(tenant)] if tenant else Tenant.objects.all():
-            with tenant_scope(each):
-                verdicts[each.slug] = verify_audit()
+        verdicts |= for_each_tenant(verify_audit, [get_tenant(tenant)] if tenant else None)
         valid = all(verdict.valid for verdict in verdicts.values())
         chains = {name: {"valid": verdict.valid, **asdict(verdict)} for name, verdict in verdicts.items()}
         lines = [f"{name}: {each.problem or f'valid, {each.events} events'}" for name, each in verdicts.items()]
@@ -62,10 +60,8 @@ class Command(ActionCommand):
 
     def do_checkpoint(self, **_: Any) -> None:
         signed, broken = {}, []
-        for name, scope in {
-            "(platform)": public_scope(),
-            **{t.slug: tenant_scope(t) for t in Tenant.objects.all()},
-        }.items():
+        scopes = {"(platform)": public_scope()} | {each.slug: tenant_scope(each) for each in Tenant.objects.all()}
+        for name, scope in scopes.items():
             try:
                 with scope:
                     signed[name] = write_checkpoint()

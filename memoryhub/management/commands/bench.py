@@ -3,15 +3,12 @@
 import argparse
 import ast
 import os
-import sys
-from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
 
 from memoryhub.management.base import HubCommand
-
-CHECKOUT = Path(__file__).resolve().parents[3]
+from memoryhub.runtime.processes import CHECKOUT, child_environment, module_command
 
 
 class Command(HubCommand):
@@ -31,9 +28,8 @@ class Command(HubCommand):
         elif name.replace("-", "_") not in known:
             raise CommandError(f"There is no benchmark {name!r}. There are: {', '.join(sorted(known))}.")
         else:
-            command = [sys.executable, "-P", "-m", f"benchmarks.{name.replace('-', '_')}", *arguments]
-            paths = os.pathsep.join(filter(None, [str(CHECKOUT), os.environ.get("PYTHONPATH")]))
-            os.execve(sys.executable, command, os.environ | {"PYTHONPATH": paths})
+            command = module_command(f"benchmarks.{name.replace('-', '_')}", *arguments)
+            os.execve(command[0], command, child_environment())
 
 
 def _benchmarks() -> dict[str, str]:

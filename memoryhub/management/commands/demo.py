@@ -8,19 +8,18 @@ from django.contrib.auth.models import User
 from audit.actor import COMMAND
 from memories.providers.embedder import get_embedder
 from memoryhub.console.demo import play_story
-from memoryhub.management.base import HubCommand
+from memoryhub.management.base import ReportCommand
 from tenants.models import Role, Tenant
 from tenants.provision import create_tenant
 from tenants.scope import tenant_scope
 from tenants.staff import create_staff, set_role
 
 
-class Command(HubCommand):
+class Command(ReportCommand):
     help = "Fill a new or empty tenant with an example story in Chinese and English."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--tenant", default="demo", metavar="SLUG", help="made if it is missing (default: demo)")
-        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         slug, email, password = options["tenant"], None, None

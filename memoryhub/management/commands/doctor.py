@@ -1,19 +1,15 @@
 """`memoryhub doctor`."""
 
-from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
 from memoryhub.doctor import examine
-from memoryhub.management.base import HubCommand
+from memoryhub.management.base import ReportCommand
 
 
-class Command(HubCommand):
+class Command(ReportCommand):
     help = "Check the installation and name the remedy for what is wrong. Exits 1 if a check fails."
     needs_database = False
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, **options: Any) -> None:
         styles = {"ok": self.style.SUCCESS, "warn": self.style.WARNING, "fail": self.style.ERROR}

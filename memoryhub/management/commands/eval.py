@@ -17,14 +17,14 @@ from memories.transfer.files.encodings import detect_encoding
 from memories.transfer.files.json_items import json_items
 from memories.transfer.files.text import Text
 from memories.transfer.records import Position, UnreadableFile
-from memoryhub.management.base import HubCommand
+from memoryhub.management.base import ReportCommand
 from tenants.provision import get_tenant
 from tenants.scope import tenant_scope
 
 MAX_FILE_BYTES = 50 * 2**20
 
 
-class Command(HubCommand):
+class Command(ReportCommand):
     help = (
         "Measure a tenant's recall on its own questions. FILE is JSON Lines, or a JSON array, of "
         '{"query", "user_id", "expected"}, where "expected" lists ids, or words that a recalled item must contain.'
@@ -37,7 +37,6 @@ class Command(HubCommand):
         parser.add_argument("--top-k", type=int, default=10, help="how many results count (default: %(default)s)")
         parser.add_argument("--rerank", action="store_true", help="ask with the cross-encoder")
         parser.add_argument("--fail-under", type=float, default=0, metavar="RECALL", help="exit 1 below this")
-        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, file: Path, tenant: str, top_k: int, rerank: bool, **options: Any) -> None:
         cases = cases_of(_read_json(file), options["user_id"])

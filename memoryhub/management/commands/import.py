@@ -20,7 +20,7 @@ from memories.transfer.importing.report import all_failures, counts_of
 from memories.transfer.importing.request import ACCESS_SCOPES, DATE_ORDERS, ImportRequest
 from memories.transfer.importing.slices import followers
 from memories.transfer.importing.uploads import receive_upload, start_import
-from memoryhub.management.base import HubCommand
+from memoryhub.management.base import ReportCommand
 from tenants.jobs.worker import run_here
 from tenants.models import Job
 from tenants.provision import get_tenant
@@ -31,7 +31,7 @@ OPTIONS = [
 ]
 
 
-class Command(HubCommand):
+class Command(ReportCommand):
     help = "Import memories, conversations, documents or an export. Run it again to go on after an interruption."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -47,7 +47,6 @@ class Command(HubCommand):
         parser.add_argument("--date-order", choices=DATE_ORDERS, help="how to read 01/02/2024")
         parser.add_argument("--time-zone", help="for times with no offset (default: the tenant's)")
         parser.add_argument("--encoding", help="default: detected")
-        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, file: Path, tenant: str, **options: Any) -> None:
         request = ImportRequest(file.name, **{name: options[name] for name in OPTIONS})

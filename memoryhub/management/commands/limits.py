@@ -4,7 +4,7 @@ from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
 from audit.actor import COMMAND
-from memoryhub.management.base import HubCommand
+from memoryhub.management.base import ReportCommand
 from tenants.limits import Limits, effective_limits, set_operator_limits
 from tenants.provision import get_tenant
 
@@ -13,7 +13,7 @@ def limit(text: str) -> int | None:
     return None if text == "default" else int(text)
 
 
-class Command(HubCommand):
+class Command(ReportCommand):
     help = "Show a tenant's limits, or set ones that it cannot raise. 0 lifts one; `default` is the installation's."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -21,7 +21,6 @@ class Command(HubCommand):
         for name, field in Limits.model_fields.items():
             option = f"--{name.replace('_', '-')}"
             parser.add_argument(option, type=limit, default=SUPPRESS, metavar="N", help=field.description)
-        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *, tenant: str, **options: Any) -> None:
         found = get_tenant(tenant)

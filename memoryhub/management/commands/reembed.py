@@ -9,18 +9,17 @@ from rich.progress import Progress
 
 from memories.providers.embedder import EmbedderUnavailable, embedder_status, get_embedder
 from memories.recall.jobs import embed_in_batches, outdated
-from memoryhub.management.base import HubCommand
+from memoryhub.management.base import ReportCommand
 from tenants.models import Tenant
 from tenants.provision import get_tenant
 from tenants.scope import tenant_scope
 
 
-class Command(HubCommand):
+class Command(ReportCommand):
     help = "Embed with the present model whatever another model embedded, or none. It can be stopped and run again."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--tenant", metavar="SLUG", help="only this tenant")
-        parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, tenant: str | None, **options: Any) -> None:
         tenants = [get_tenant(tenant)] if tenant else list(Tenant.objects.order_by("slug"))

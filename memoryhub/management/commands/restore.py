@@ -18,8 +18,8 @@ from memoryhub.backup.passphrase import add_passphrase_argument, ask_passphrase,
 from memoryhub.backup.repair import has_installation, mend_ledger
 from memoryhub.backup.restore import check_backup, finish_restore, load_backup, other_sessions, restore_pending
 from memoryhub.management.base import HubCommand
-from memoryhub.runtime.home import server_running, serving_lock
-from memoryhub.runtime.locks import file_lock
+from memoryhub.runtime.home import serving_lock
+from memoryhub.runtime.locks import file_lock, is_locked
 from memoryhub.runtime.migrations import migrate, prepare_database, restore_tenant
 from tenants.models import Tenant
 from tenants.provision import get_tenant
@@ -40,7 +40,7 @@ class Command(HubCommand):
 
     def handle(self, *, file: Path, yes: bool, force: bool, passphrase_file: Path | None, **options: Any) -> None:
         slug = options["tenant"]
-        if slug is None and server_running():
+        if slug is None and is_locked(serving_lock()):
             raise CommandError("The server is running. Stop it, then restore.")
         try:
             opened = file.open("rb")
