@@ -60,10 +60,3 @@ class EventsConsumer(AsyncJsonWebsocketConsumer):
             await self.send_json(notice)
         if len(notices) >= BATCH:
             subscription.stirred.set()
-
-
-class NoRouteConsumer(AsyncJsonWebsocketConsumer):
-    """Refuses other paths. The router's own error would put the path in the log."""
-
-    async def connect(self) -> None:
-        await self.close()

@@ -82,8 +82,3 @@ def notice(request: HttpRequest, visit: Visit) -> HttpResponse:
 @public_page
 def expired(request: HttpRequest) -> HttpResponse:
     return render(request, "403_csrf.html", status=403)
-
-
-@public_page
-def left(request: HttpRequest) -> HttpResponse:
-    return closed(request, 200)

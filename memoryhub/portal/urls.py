@@ -3,6 +3,7 @@
 from django.urls import path
 
 from memoryhub.portal import controls, conversations, entry, memories, profile
+from memoryhub.portal.access import closed, public_page
 
 app_name = "portal"
 urlpatterns = [
@@ -11,7 +12,7 @@ urlpatterns = [
     path("leave/", entry.leave, name="leave"),
     path("notice/", entry.notice, name="notice"),
     path("expired/", entry.expired, name="expired"),
-    path("closed/", entry.left, name="closed"),
+    path("closed/", public_page(closed), {"status": 200}, name="closed"),
     path("", memories.memory_list, name="memories"),
     path("memories/<uuid:memory_id>/", memories.memory_page, name="memory"),
     path("memories/<uuid:memory_id>/forget/", memories.forget, name="forget"),

@@ -69,11 +69,8 @@ def attempt(delivery: Delivery) -> None:
     except httpx.HTTPError:
         error = "unreachable"
     else:
-        status, error, asked_wait = (
-            response.status_code,
-            "" if response.is_success else "status",
-            _retry_after(response),
-        )
+        status, asked_wait = response.status_code, _retry_after(response)
+        error = "" if response.is_success else "status"
     took = round((time.monotonic() - started) * 1000)
     made = {"at": timezone.now().isoformat(), "status_code": status, "error": error or None, "duration_ms": took}
     _record(delivery, made, asked_wait)

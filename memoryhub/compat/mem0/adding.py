@@ -1,6 +1,5 @@
 """`add`, and the events by which a client follows it."""
 
-from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
@@ -10,7 +9,7 @@ from rest_framework.response import Response
 
 from audit.log import audited
 from memories.conversations.messages import MAX_MESSAGES, NewMessage, add_messages
-from memories.models import Memory, Status
+from memories.models import Status
 from memories.store.access import owned_memories
 from memories.store.create import create_memory
 from memories.store.drafts import Draft, prepare
@@ -133,11 +132,8 @@ class Add(Mem0View):
 
     def _store(self) -> tuple[Job, list[dict[str, Any]]]:
         memories = [create_memory(self.caller, prepared).memory for prepared in self.prepared]
-        result, owner_id = (
-            {"memory_ids": [memory.id for memory in memories]},
-            memories[0].owner_id if memories else None,
-        )
-        job = record_done("add", result, actor=self.caller.actor, subject_id=owner_id)
+        result = {"memory_ids": [memory.id for memory in memories]}
+        job = record_done("add", result, actor=self.caller.actor, subject_id=memories[0].owner_id if memories else None)
         return job, [show_added(memory) for memory in memories]
 
     def _learn(self) -> Job:
@@ -161,9 +157,8 @@ class Add(Mem0View):
 
 
 def _results(view: Mem0View, job: Job) -> list[dict[str, Any]]:
-    ids: Sequence[str] = (job.result or {}).get("memory_ids", ())
-    memories: list[Memory] = list(owned_memories(view.caller).filter(id__in=ids).order_by("created_at"))
-    return [show_added(memory) for memory in memories if memory.status == Status.ACTIVE]
+    memories = owned_memories(view.caller).filter(id__in=(job.result or {}).get("memory_ids", ()), status=Status.ACTIVE)
+    return [show_added(memory) for memory in memories.order_by("created_at")]
 
 
 def _event(view: Mem0View, job: Job) -> dict[str, Any]:

@@ -10,11 +10,11 @@ from memories.conversations.listing import visible_users
 from memories.privacy import erase_person
 from memories.privacy.policy import ErasurePolicy
 from memoryhub.api.base import operation
-from memoryhub.api.fields import Strict, Whole
+from memoryhub.api.fields import Whole
 from memoryhub.compat.mem0.base import Mem0View
 from memoryhub.compat.mem0.changing import delete_matching
 from memoryhub.compat.mem0.filters import ENTITIES
-from memoryhub.compat.mem0.listing import numbered_page
+from memoryhub.compat.mem0.listing import Page, numbered_page
 from memoryhub.compat.mem0.shapes import live_memories, named
 from tenants.errors import Invalid
 from tenants.models import Scope
@@ -26,8 +26,7 @@ MAX_ENTITIES = 100_000
 GUARD = ("app", "memoryhub-reset-guard")
 
 
-class EntityPage(Strict):
-    page = Whole(default=1, min_value=1, max_value=1_000_000)
+class EntityPage(Page):
     page_size = Whole(default=MAX_ENTITIES, min_value=1, max_value=MAX_ENTITIES)
 
 

@@ -1,7 +1,6 @@
 """What oauthlib asks of us: who a client is, what a code or a token stands for, and issuing new ones."""
 
 import base64
-import hashlib
 from typing import Any
 from urllib.parse import unquote, urlsplit
 from uuid import UUID, uuid4
@@ -17,6 +16,7 @@ from memories.privacy.connections import connect, renew
 from memories.privacy.policy import OAuthPolicy
 from memoryhub.compat.oauth import clients, tokens
 from memoryhub.links import public_url
+from tenants.encryption import digest_of
 from tenants.errors import Refusal
 from tenants.keys import revoke_key
 from tenants.models import Tenant
@@ -38,7 +38,7 @@ def destination_of(redirect_uri: str) -> str:
 
 
 def _mark(client_id: str) -> str:
-    return hashlib.sha256(client_id.encode(errors="replace")).hexdigest()[:32]
+    return digest_of(client_id)[:32]
 
 
 class Validator(oauth2.RequestValidator):
@@ -92,9 +92,6 @@ class Validator(oauth2.RequestValidator):
             redirect_uri=request.redirect_uri,
             challenge=request.code_challenge,
         )
-
-    def client_authentication_required(self, request: Request) -> bool:
-        return True
 
     def authenticate_client(self, request: Request) -> bool:
         """A client with no secret only names itself: its code is bound to it, and PKCE proves that it asked."""

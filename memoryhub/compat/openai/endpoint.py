@@ -1,6 +1,6 @@
 """`/openai/v1/chat/completions`, and the list of models that some clients ask for first."""
 
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.http.response import HttpResponseBase
@@ -70,9 +70,9 @@ class ChatCompletions(OpenAiView):
             context = recall_for(chat, history, self.memory_options.get("max_tokens", DEFAULT_MAX_TOKENS))
             passed["messages"] = with_context(body["messages"], context)
             outcome = "failed" if context is None else "added" if context.messages else "empty"
-        turn = _Turn(self.key.tenant, model, passed["messages"], chat, history)
+        finish = partial(_finish_turn, self.key.tenant, model, passed["messages"], chat, history)
         try:
-            response = RelayedReply(model.endpoint, request_for(model.endpoint, passed), turn.finish)
+            response = RelayedReply(model.endpoint, request_for(model.endpoint, passed), finish)
         except RecursionError:
             raise Invalid("The body is nested too deeply.", "malformed_json") from None
         response["X-Memoryhub-Context"] = outcome
@@ -94,20 +94,14 @@ class ChatCompletions(OpenAiView):
         return Chat(self.caller, user_id, agent_id, session_id, namespace=namespace)
 
 
-@dataclass(frozen=True)
-class _Turn:
-    tenant: Tenant
-    model: ChatModel
-    prompt: list[Item]
-    chat: Chat | None
-    history: History
-
-    def finish(self, reader: ReplyReader) -> None:
-        reply = mended(reader.finish(), "reply")
-        with tenant_scope(self.tenant):
-            if self.chat:
-                store_turn(self.chat, self.history, reply)
-            record_reply(self.model, self.prompt, reply, reader.usage)
+def _finish_turn(
+    tenant: Tenant, model: ChatModel, prompt: list[Item], chat: Chat | None, history: History, reader: ReplyReader
+) -> None:
+    reply = mended(reader.finish(), "reply")
+    with tenant_scope(tenant):
+        if chat:
+            store_turn(chat, history, reply)
+        record_reply(model, prompt, reply, reader.usage)
 
 
 def _messages(body: dict[str, Any]) -> list[Item]:
