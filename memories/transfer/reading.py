@@ -59,7 +59,10 @@ def read_file(file: IO[bytes], name: str, options: ReadOptions, start: Position 
     """The entries after `start`. Raises `UnreadableFile` only if nothing of the file can be read."""
     start = Position(start.part + 1) if start and start.ended else start or Position()
     parts = list_parts(file, name)
-    exported = own_export.recognise(parts)
+    try:
+        exported = own_export.recognise(parts)
+    except ARCHIVE_ERRORS:
+        raise UnreadableFile(DAMAGED) from None
     parts = exported or parts
     total, done = sum(part.size for part in parts) or 1, sum(part.size for part in parts[: start.part])
     for index, part in islice(enumerate(parts), start.part, None):
@@ -136,7 +139,10 @@ class _PartReader:
 
     def _whole(self, start: Position, read: Callable[[], DocumentRecord]) -> Iterator[Item]:
         self._kind = "document"
-        return iter([] if start.item else [Item("the whole file", read(), Position(item=1))])
+        try:
+            return iter([] if start.item else [Item("the whole file", read(), Position(item=1))])
+        except BadRow as error:
+            raise UnreadableFile(str(error)) from None
 
     def interpret(self, value: Any) -> tuple[tuple[Record, ...], str]:
         """An item's records, and the name of its format."""

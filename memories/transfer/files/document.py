@@ -11,10 +11,10 @@ from memories.transfer.files.converted import docx_html, pdf_pages
 from memories.transfer.files.encodings import check_encoding, detect_encoding
 from memories.transfer.files.parts import Part
 from memories.transfer.files.text import Text
-from memories.transfer.formats import values
 from memories.transfer.formats.documents import Section, gather, sections
 from memories.transfer.formats.html import html_lines
-from memories.transfer.records import BadRow, DocumentRecord, MemoryRecord, TooBig, UnreadableFile
+from memories.transfer.formats.values import storable
+from memories.transfer.records import DocumentRecord, MemoryRecord, TooBig, UnreadableFile
 
 SCAN = "The PDF has no text: its pages are pictures, as in a scan. Run text recognition (OCR) on it, and send it again."
 # Some editors put a document's pictures into its Markdown.
@@ -29,7 +29,7 @@ def read_pdf(part: Part) -> DocumentRecord:
     found = (
         replace(section, page=number)
         for number, page in enumerate(pages, 1)
-        for section in gather(enumerate(map(str.rstrip, page.split("\n")), 1))
+        for section in gather(map(str.rstrip, page.split("\n")))
     )
     without_text = sum(not page.strip() for page in pages)
     return replace(_document(part, "pdf", found), pages=len(pages), pages_without_text=without_text)
@@ -41,7 +41,7 @@ def read_docx(part: Part) -> DocumentRecord:
 
 def read_html(part: Part, text: Text) -> DocumentRecord:
     _check_markup(part)
-    return _document(part, "html", gather(html_lines(_storable(text.head(part.size)))))
+    return _document(part, "html", gather(html_lines(storable(text.head(part.size)))))
 
 
 def is_web_archive(head: str) -> bool:
@@ -81,7 +81,7 @@ def _document(part: Part, kind: str, found: Iterable[Section]) -> DocumentRecord
     passages = tuple(_passages(found))
     if not passages:
         raise UnreadableFile("The document has no text. Pictures of text need text recognition (OCR) first.")
-    return DocumentRecord(_storable(part.name), kind, passages)
+    return DocumentRecord(storable(part.name), kind, passages)
 
 
 def _passages(found: Iterable[Section]) -> Iterator[MemoryRecord]:
@@ -93,12 +93,5 @@ def _passages(found: Iterable[Section]) -> Iterator[MemoryRecord]:
                 f"The document is longer than the limit of {limits.DOCUMENT_CHARACTERS:,} characters "
                 f"or {limits.PASSAGES:,} passages. Split it."
             )
-        place = {"page": section.page} if section.page else {"headings": list(map(_storable, section.headings))}
-        yield MemoryRecord(_storable(section.content), metadata=place)
-
-
-def _storable(text: str) -> str:
-    try:
-        return values.storable(text)
-    except BadRow as error:
-        raise UnreadableFile(str(error)) from None
+        place = {"page": section.page} if section.page else {"headings": list(map(storable, section.headings))}
+        yield MemoryRecord(storable(section.content), metadata=place)

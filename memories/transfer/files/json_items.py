@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from memories.transfer import limits
-from memories.transfer.files.text import Text, too_long
+from memories.transfer.files.text import ItemTooLong, Text
 from memories.transfer.records import Failed, Item, Position, UnreadableFile
 
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -27,13 +27,9 @@ class Wrapped:
     outer: dict[str, Any]
 
 
-class _Malformed(Exception):
+class _Malformed(UnreadableFile):
     def __init__(self, line: int, cause: str) -> None:
         super().__init__(f"The JSON is not valid at line {line}: {cause}.")
-
-
-class _TooLong(Exception):
-    pass
 
 
 def looks_like_json(head: str) -> bool:
@@ -79,14 +75,11 @@ def json_lines(text: Text, start: Position) -> Iterator[Item]:
 
 def json_items(text: Text, start: Position) -> Iterator[Item]:
     reader = _Reader(text, start)
-    try:
-        for line, value, container in reader.values():
-            reader.count += 1
-            if text.offset > start.offset:
-                end = Position(item=reader.count, offset=text.offset, container=container)
-                yield Item(f"item {reader.count} (line {line})", value, end)
-    except _Malformed as error:
-        raise UnreadableFile(str(error)) from None
+    for line, value, container in reader.values():
+        reader.count += 1
+        if text.offset > start.offset:
+            end = Position(item=reader.count, offset=text.offset, container=container)
+            yield Item(f"item {reader.count} (line {line})", value, end)
 
 
 class _Reader:
@@ -109,7 +102,7 @@ class _Reader:
         text, line = self.text, self.text.line
         try:
             whole, length = _peek(text, _LOOK_AHEAD)
-        except _TooLong:
+        except ItemTooLong:
             yield from self._wrapper({})
             return
         if _is_wrapper(whole):
@@ -174,10 +167,7 @@ def _is_wrapper(value: dict[str, Any]) -> bool:
 
 
 def _take(text: Text) -> Any:
-    try:
-        value, length = _peek(text, limits.ITEM_CHARACTERS)
-    except _TooLong:
-        raise too_long(text.line) from None
+    value, length = _peek(text, limits.ITEM_CHARACTERS)
     text.advance(length)
     return value
 
@@ -200,5 +190,5 @@ def _peek(text: Text, limit: int) -> tuple[Any, int]:
         except ValueError:
             raise _Malformed(text.line, "a number is too long") from None
         if text.available > limit:
-            raise _TooLong
+            raise ItemTooLong(text.line)
         text.fill()

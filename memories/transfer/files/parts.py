@@ -26,11 +26,9 @@ _PACKED = (".zip", ".xlsx", ".docx")
 _CHAT_HISTORY = re.compile(r"(^|/)conversations(([-_]\d+)?\.(json|zip)|__[^/]+\.zip|/[0-9a-f-]{36}\.json)$", re.I)
 _CHAT_MEMORIES = re.compile(r"(^|/)memories(([-_]\d+)?\.(json|zip)|/[^/]+\.json)$", re.I)
 _PRIVACY_CENTER = "User Online Activity"
-_REFUSED = {
+_REFUSED: dict[bytes | tuple[bytes, ...], str] = {
     b"\xd0\xcf\x11\xe0": "This is an old or password-protected Office file. Save it as DOCX or XLSX, with no password.",
-    b"\x1f\x8b": "Of archives, only ZIP is supported. Unpack the file first.",
-    b"7z\xbc\xaf": "Of archives, only ZIP is supported. Unpack the file first.",
-    b"Rar!\x1a": "Of archives, only ZIP is supported. Unpack the file first.",
+    (b"\x1f\x8b", b"7z\xbc\xaf", b"Rar!\x1a"): "Of archives, only ZIP is supported. Unpack the file first.",
     b"{\\rtf": "RTF is not supported. Save the document as DOCX or PDF.",
 }
 

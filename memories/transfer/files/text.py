@@ -15,6 +15,11 @@ BLOCK = 256 * 1024
 _NOT_SPACE = re.compile(r"[^\s\ufeff\x1a\x00]")
 
 
+class ItemTooLong(UnreadableFile):
+    def __init__(self, line: int) -> None:
+        super().__init__(f"The item at line {line} is longer than the limit of {limits.ITEM_CHARACTERS:,} characters.")
+
+
 class Text:
     """`buffer[index:]` is what has been decoded and not yet taken. Every line ending reads as a line feed."""
 
@@ -73,7 +78,7 @@ class Text:
         """The line that begins `start` characters ahead, with its ending, or "" at the end."""
         while (end := self.buffer.find("\n", self.index + start)) < 0:
             if self.available - start > limits.ITEM_CHARACTERS:
-                raise too_long(self.line)
+                raise ItemTooLong(self.line)
             if not self.fill():
                 return self.buffer[self.index + start :]
         return self.buffer[self.index + start : end + 1]
@@ -82,7 +87,3 @@ class Text:
         while line := self.peek_line():
             self.advance(len(line))
             yield line.lstrip("\ufeff")
-
-
-def too_long(line: int) -> UnreadableFile:
-    return UnreadableFile(f"The item at line {line} is longer than the limit of {limits.ITEM_CHARACTERS:,} characters.")

@@ -18,7 +18,6 @@ HEADING_CHARACTERS = 200
 class Section:
     headings: tuple[str, ...]
     body: str
-    line: int
     page: int | None = None
 
     @property
@@ -37,23 +36,21 @@ def sections(lines: Iterable[str]) -> Iterator[Section]:
     return gather(_parse(lines))
 
 
-def gather(lines: Iterable[tuple[int, str | Heading]]) -> Iterator[Section]:
+def gather(lines: Iterable[str | Heading]) -> Iterator[Section]:
     trail: list[Heading] = []
-    body, first, opened = "", 1, 0
-    for number, line in chain(lines, [(0, Heading(0, ""))]):
+    body, was_cut = "", False
+    for line in chain(lines, [Heading(0, "")]):
         headings = tuple(heading.title for heading in trail)
         if isinstance(line, Heading):
             if body.strip():
-                yield Section(headings, body.strip(), first)
-            elif trail and trail[-1].level >= line.level and first == opened:
-                yield Section(headings[:-1], headings[-1], first)  # A heading with nothing under it is itself the text.
-            first = opened = number
-            trail, body = [*(heading for heading in trail if heading.level < line.level), line], ""
+                yield Section(headings, body.strip())
+            elif trail and trail[-1].level >= line.level and not was_cut:
+                yield Section(headings[:-1], headings[-1])  # A heading with nothing under it is itself the text.
+            trail, body, was_cut = [*(heading for heading in trail if heading.level < line.level), line], "", False
         elif line or (body and not body.endswith("\n\n")):
-            first = first if body else number
             *full, body = _cut(body + line + "\n")
-            yield from (Section(headings, piece.strip(), first) for piece in full if piece.strip())
-            first = number if full else first
+            yield from (Section(headings, piece.strip()) for piece in full if piece.strip())
+            was_cut |= bool(full)
 
 
 def _cut(text: str) -> Iterator[str]:
@@ -70,26 +67,26 @@ def _cut(text: str) -> Iterator[str]:
     yield text[start:]
 
 
-def _parse(lines: Iterable[str]) -> Iterator[tuple[int, str | Heading]]:
-    """Numbered lines, with headings picked out. Inside a code fence nothing is a heading."""
-    numbered = _after_front_matter(enumerate((line.rstrip().rstrip("\x1a") for line in lines), 1))
+def _parse(lines: Iterable[str]) -> Iterator[str | Heading]:
+    """The lines, with headings picked out. Inside a code fence nothing is a heading."""
+    rest = _after_front_matter(line.rstrip().rstrip("\x1a") for line in lines)
     fence, previous = "", ""
-    current = next(numbered, None)
-    while current:
-        (number, line), following = current, next(numbered, None)
+    line = next(rest, None)
+    while line is not None:
+        following = next(rest, None)
         mark = _FENCE.match(line)
         heading = None
         if fence:
             fence = "" if mark and mark[1].startswith(fence) else fence
         elif mark and "`" not in line[mark.end() :]:
             fence = mark[1]
-        elif line and not previous and following and _UNDERLINE.fullmatch(following[1]) and _is_short(line):
-            heading = Heading(1 if "=" in following[1] else 2, line.strip())
-            following = next(numbered, None)
+        elif line and not previous and following and _UNDERLINE.fullmatch(following) and _is_short(line):
+            heading = Heading(1 if "=" in following else 2, line.strip())
+            following = next(rest, None)
         else:
             heading = _heading(line, stands_alone=not previous)
-        yield number, heading or ("" if not fence and _UNDERLINE.fullmatch(line) else line)
-        current, previous = following, "" if heading else line
+        yield heading or ("" if not fence and _UNDERLINE.fullmatch(line) else line)
+        previous, line = "" if heading else line, following
 
 
 def _heading(line: str, stands_alone: bool) -> Heading | None:
@@ -104,9 +101,8 @@ def _is_short(line: str) -> bool:
     return len(line) <= HEADING_CHARACTERS
 
 
-def _after_front_matter(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+def _after_front_matter(lines: Iterator[str]) -> Iterator[str]:
     top = list(islice(lines, 100))
-    texts = [line for _, line in top]
-    if texts[:1] == ["---"] and "---" in texts[2:] and re.match(r"[\w-]+:", texts[1]):
-        top = top[texts.index("---", 2) + 1 :]
+    if top[:1] == ["---"] and "---" in top[2:] and re.match(r"[\w-]+:", top[1]):
+        top = top[top.index("---", 2) + 1 :]
     return chain(top, lines)

@@ -18,8 +18,8 @@ _LINES |= {"section", "article", "main", "aside", "header", "footer", "center", 
 _SPACE = re.compile(r"\s+")
 
 
-def html_lines(html: str) -> Iterator[tuple[int, str | Heading]]:
-    """Each with its line in the source. An empty one ends a paragraph."""
+def html_lines(html: str) -> Iterator[str | Heading]:
+    """An empty line ends a paragraph."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(html.encode(errors="replace"), parser)
     if parser.error_log.filter_from_fatals():
@@ -30,19 +30,19 @@ def html_lines(html: str) -> Iterator[tuple[int, str | Heading]]:
         element.clear(keep_tail=True)
     walk, line, marker = etree.iterwalk(root, events=("start", "end")), list[str](), ""
     for event, element in walk:
-        tag, number, opens = element.tag, element.sourceline or 1, event == "start"
+        tag, opens = element.tag, event == "start"
         if tag in _PARAGRAPHS or tag in _LINES:
             if text := _SPACE.sub(" ", "".join(line)).strip():
-                yield number, marker + text
+                yield marker + text
                 marker = ""
             line = []
             if tag in _PARAGRAPHS:
-                yield number, ""
+                yield ""
         if not opens:
             line.append(element.tail or "")
             marker = "" if tag == "li" else marker
         elif whole := _read_whole(element):
-            yield from ((number, each) for each in whole)
+            yield from whole
             walk.skip_subtree()
         else:
             marker = "- " if tag == "li" else marker

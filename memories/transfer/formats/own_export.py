@@ -10,9 +10,10 @@ from typing import Any
 from memories.models import WRITABLE_FIELDS
 from memories.text.json_values import parse_json
 from memories.transfer.files.json_items import Wrapped
-from memories.transfer.files.parts import ARCHIVE_ERRORS, DAMAGED, Part
+from memories.transfer.files.parts import Part
 from memories.transfer.formats import rows, values
 from memories.transfer.formats.times import Times
+from memories.transfer.formats.turns import object_of
 from memories.transfer.records import BadRow, Conversation, MessageRecord, Record, TableRow, UnreadableFile
 
 NAME = "memoryhub"
@@ -29,10 +30,11 @@ _PERSONAL_FIELDS = {
 
 def recognise(parts: list[Part]) -> list[Part] | None:
     """If the parts are one of our exports, those to read, in the order in which they must be restored."""
-    if len(parts) == 1 and (passes := _personal_passes(parts[0])):
-        return passes
+    if len(parts) == 1 and parts[0].suffix == ".json" and _PERSONAL_HEAD.search(parts[0].open().read(256)):
+        # A person's export is read twice: messages first, so that each memory can be linked to those it came from.
+        return [replace(parts[0], section=section) for section in ("messages", "memories")]
     by_name = {PurePosixPath(part.name).name: part for part in parts if part.in_archive}
-    manifest = _manifest(by_name[MANIFEST]) if MANIFEST in by_name else {}
+    manifest = object_of(parse_json(by_name[MANIFEST].open().read(_MANIFEST_BYTES))) if MANIFEST in by_name else {}
     if manifest.get("format") != TENANT_FORMAT:
         return None
     _check_version(manifest)
@@ -40,15 +42,6 @@ def recognise(parts: list[Part]) -> list[Part] | None:
     if not isinstance(tables, dict) or not all(f"{table}.jsonl" in by_name for table in tables):
         raise UnreadableFile("The export is incomplete: a table that its manifest lists is missing.")
     return [by_name[f"{table}.jsonl"] for table in tables]
-
-
-def _personal_passes(part: Part) -> list[Part]:
-    """A person's export is read twice: messages first, so that each memory can be linked to those it came from."""
-    try:
-        personal = part.suffix == ".json" and _PERSONAL_HEAD.search(part.open().read(256))
-    except ARCHIVE_ERRORS:
-        raise UnreadableFile(DAMAGED) from None
-    return [replace(part, section=section) for section in ("messages", "memories")] if personal else []
 
 
 def read(value: Any, part: Part, times: Times) -> Iterator[Record]:
@@ -79,14 +72,6 @@ def _personal(wrapped: Wrapped, part: Part, times: Times) -> Iterator[Record]:
     # What was learned from the messages is in the export, so nothing is learned from them again.
     named = {name: row.id(name) for name in ("session_id", "user_id", "agent_id", "namespace")}
     yield Conversation((message,), **named, metadata=values.mapping(row.get("metadata"), "metadata"), extract=False)
-
-
-def _manifest(part: Part) -> dict[str, Any]:
-    try:
-        manifest = parse_json(part.open().read(_MANIFEST_BYTES))
-    except ARCHIVE_ERRORS:
-        raise UnreadableFile(DAMAGED) from None
-    return manifest if isinstance(manifest, dict) else {}
 
 
 def _check_version(manifest: dict[str, Any]) -> None:

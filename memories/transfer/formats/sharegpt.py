@@ -38,7 +38,7 @@ def _without_markup(turn: Any) -> Any:
     if not isinstance(value, str) or not _PAGE_MARKUP.match(value):
         return turn
     try:
-        lines = [line.title if isinstance(line, Heading) else line for _, line in html_lines(value[value.index("<") :])]
+        lines = [line.title if isinstance(line, Heading) else line for line in html_lines(value[value.index("<") :])]
     except UnreadableFile:
         return turn
     return {**turn, "value": re.sub(r"\n{3,}", "\n\n", "\n".join(lines))}
