@@ -21,7 +21,9 @@ from memories.store.lifecycle import delete_memories
 from memories.store.lineage import outdate_derived
 from memories.store.subjects import Ref
 from memories.store.versions import save_changes
+from memories.transfer.importing.report import NO_TEXT, REPEAT, Tally
 from memories.transfer.importing.request import keyed
+from memories.transfer.records import DocumentRecord, MemoryRecord
 from tenants.encryption import digest_of
 from tenants.errors import Conflict, Invalid, Refusal
 from tenants.models import Scope
@@ -44,23 +46,15 @@ class Shelf:
     namespace: str
 
     @classmethod
-    def of(
-        cls,
-        caller: Caller,
-        user_id: str | None,
-        agent_id: str | None,
-        team_id: str | None,
-        access_scope: str | None,
-        namespace: str | None,
-    ) -> "Shelf":
+    def of(cls, caller: Caller, row: MemoryRecord, team_id: str | None) -> "Shelf":
         """A team owns the document that is sent for it with no user or agent."""
         team = subjects.team(team_id) if team_id else None
-        if team and not (caller.user(user_id) or caller.agent(agent_id)):
+        if team and not (caller.user(row.user_id) or caller.agent(row.agent_id)):
             caller.require(Scope.ADMIN)
-            return cls(team, None, team, AccessScope.TEAM, namespace or "")
-        party = caller.party(user_id, agent_id)
-        scope = AccessScope.TEAM if team else access_scope or AccessScope.PRIVATE
-        return cls(party.owner, party.agent, team, scope, namespace or "")
+            return cls(team, None, team, AccessScope.TEAM, row.namespace or "")
+        party = caller.party(row.user_id, row.agent_id)
+        scope = AccessScope.TEAM if team else row.access_scope or AccessScope.PRIVATE
+        return cls(party.owner, party.agent, team, scope, row.namespace or "")
 
     @property
     def audience(self) -> Ref:
@@ -84,15 +78,6 @@ class Passage:
     place: dict[str, object]
     row_key: str
     """By this an import knows the same text as a memory outside any document, as a person's export brings it."""
-
-
-@dataclass(frozen=True)
-class Stored:
-    document: Document
-    new: int
-    unchanged: int
-    superseded: int
-    masked: set[str]
 
 
 class Edition:
@@ -120,7 +105,7 @@ class Edition:
         vectors = dict(zip(texts, index.embed_texts(texts), strict=True)) if texts else {}
         self._items = [replace(item, vectors=vectors.get(item.draft.content)) for item in self._items]
 
-    def write(self, kind: str, pages: int | None) -> Stored:
+    def write(self, record: DocumentRecord, tally: Tally) -> Document:
         """All of it, or nothing if a passage is refused."""
         with audited(self._caller.actor) as log:
             claimed = subjects.claim_subjects(self.owners, self.others)
@@ -138,13 +123,16 @@ class Edition:
             gone = [memory for memory in former if memory.id not in staying]
             superseded = self._retire(log, gone, written)
             if is_new or written or moved or superseded:
-                document.owner, document.format, document.pages = owner, kind, pages
+                document.owner, document.format, document.pages = owner, record.format, record.pages
                 document.version, document.updated_at = document.version + (not is_new), timezone.now()
                 document.save()
                 counts = {"version": document.version, "added": len(written), "superseded": superseded}
                 log.add("document.created" if is_new else "document.replaced", document.id, owner.id, **counts)
-        masked = {kind for one in written for kind in one.masked}
-        return Stored(document, len(written), len(self._items) - len(written), superseded, masked)
+        tally.imported["memories"] += len(written)
+        tally.skipped.update({REPEAT: len(self._items) - len(written), NO_TEXT: record.pages_without_text})
+        tally.superseded += superseded
+        tally.masked.update({kind for one in written for kind in one.masked})
+        return document
 
     def _namesakes(self) -> QuerySet[Document]:
         return Document.objects.filter(self._shelf.holds(), name=self._name)

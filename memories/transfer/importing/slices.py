@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -20,16 +20,7 @@ from memories.transfer.importing.request import ImportRequest
 from memories.transfer.importing.uploads import end_import, upload_name
 from memories.transfer.importing.writing import Writer
 from memories.transfer.reading import Entry, read_file
-from memories.transfer.records import (
-    Conversation,
-    DocumentRecord,
-    Failed,
-    MemoryRecord,
-    Position,
-    Skipped,
-    TableRow,
-    UnreadableFile,
-)
+from memories.transfer.records import Conversation, Failed, Position, Skipped, TableRow, UnreadableFile
 from memories.transfer.tenant.restoring import Restorer
 from tenants.jobs import Continue, JobFailed, retry_job
 from tenants.models import Job
@@ -52,7 +43,7 @@ class _Overtaken(Exception):
 
 
 class _Rehearsed(Exception):
-    pass
+    """A dry run makes the real writes and rolls them back, so that it meets the same refusals."""
 
 
 def import_slice(job: Job) -> dict[str, Any] | Continue:
@@ -149,7 +140,7 @@ def _import_batch(caller: Caller, request: ImportRequest, upload: Import, batch:
                     tally.skipped[record.reason] += record.count
                 case TableRow():
                     restorer.add(entry, record)
-                case MemoryRecord() | Conversation() | DocumentRecord():
+                case _:
                     writer.add(entry, record)
     writer.prepare()
     restorer.prepare()
@@ -160,10 +151,12 @@ def _import_batch(caller: Caller, request: ImportRequest, upload: Import, batch:
         with audited(caller.actor):  # until a new agent or team has committed, every write that names it would wait
             claim_subjects((), others)
     with audited(caller.actor):
-        with _undone_if(upload.dry_run, caller):
+        with suppress(_Rehearsed), audited(caller.actor):
             claim_subjects(owners, others)
             writer.write()
             restorer.write()
+            if upload.dry_run:
+                raise _Rehearsed
         if upload.dry_run:  # its locks were undone with the rest
             lock_subjects(subject.id for subject in map(find_subject, owners) if subject)
         _lock_unchanged(upload)
@@ -181,15 +174,3 @@ def _lock_unchanged(upload: Import) -> None:
         raise _Overtaken
     if (now.position, now.barred, now.redactions) != (upload.position, upload.barred, upload.redactions):
         raise _Overtaken
-
-
-@contextmanager
-def _undone_if(dry_run: bool, caller: Caller) -> Iterator[None]:
-    """A dry run makes the real writes and rolls them back, so that it meets the same refusals."""
-    try:
-        with audited(caller.actor):
-            yield
-            if dry_run:
-                raise _Rehearsed
-    except _Rehearsed:
-        pass

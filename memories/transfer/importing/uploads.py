@@ -121,11 +121,8 @@ def _check(caller: Caller, file: IO[bytes], request: ImportRequest) -> None:
         raise Invalid(f"file: {error}", "unreadable_file") from None
     if first and any(isinstance(record, TableRow) for record in first.records):
         caller.require(Scope.ADMIN)
-    elif first and not owned and first.format == "document":
-        if not request.team_id:
-            raise Invalid(
-                "user_id: this file does not say whose it is. Give a user, a team or an agent.", "owner_required"
-            )
+    elif first and not owned and first.format == "document" and not request.team_id:
+        raise Invalid("user_id: this file does not say whose it is. Give a user, a team or an agent.", "owner_required")
     elif first and not owned and first.format in ("chatgpt", "claude"):
         raise Invalid("user_id: this kind of file does not say whose it is. Give a user or an agent.", "owner_required")
 

@@ -26,7 +26,7 @@ from memories.transfer.formats.turns import UNNAMED
 from memories.transfer.importing.documents import Edition, Shelf
 from memories.transfer.importing.documents import Passage as DocumentPassage
 from memories.transfer.importing.identity import as_uuid, earlier_sightings, memory_key, message_key, session_of
-from memories.transfer.importing.report import ERASED, NO_TEXT, REPEAT, SESSION_ERASED, Tally
+from memories.transfer.importing.report import ERASED, REPEAT, SESSION_ERASED, Tally
 from memories.transfer.importing.request import ImportRequest, keyed
 from memories.transfer.importing.withdrawn import Redactions, session_bar
 from memories.transfer.reading import Entry
@@ -145,9 +145,7 @@ class Writer:
         if reason := self._why_barred(whose, None):
             self._tally.skipped[reason] += len(rows)
             return
-        shelf = Shelf.of(
-            self._caller, whose.user_id, whose.agent_id, request.team_id, whose.access_scope, whose.namespace
-        )
+        shelf = Shelf.of(self._caller, whose, request.team_id)
         name = self._redacted(whose, record.name if entry.file else request.document_name or record.name)
         passages = [
             DocumentPassage(self._redacted(row, row.content), self._redacted(row, row.metadata), memory_key(row))
@@ -237,17 +235,10 @@ class Writer:
             self._write_memories()
         for entry, record, edition in self._documents:
             try:
-                self._write_document(record, edition)
+                document = edition.write(record, self._tally)
+                self._tally.document_ids += [] if self._upload.dry_run else [str(document.id)]
             except Refusal as refusal:
                 self._fail(entry, refusal)
-
-    def _write_document(self, record: DocumentRecord, edition: Edition) -> None:
-        stored, tally = edition.write(record.format, record.pages), self._tally
-        tally.imported["memories"] += stored.new
-        tally.skipped.update({REPEAT: stored.unchanged, NO_TEXT: record.pages_without_text})
-        tally.superseded += stored.superseded
-        tally.masked.update(stored.masked)
-        tally.document_ids += [] if self._upload.dry_run else [str(stored.document.id)]
 
     def _events_of(self, destination: _Destination, group: list[_Said]) -> list[WriteEvent]:
         """A record of each message, which outlives it, so that importing the file again does not undo an erasure."""

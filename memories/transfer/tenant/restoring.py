@@ -184,7 +184,9 @@ def _identities(table: Table, objects: list[Any]) -> set[tuple[Any, ...]]:
 
 def _save(log: Log, table: Table, objects: list[tuple[_Row, Any]]) -> None:
     rows = [made for _, made in objects]
-    _check_owners(table, rows)
+    # Erasure follows the owner, so a message must be in its own owner's session.
+    if table is MESSAGES and any(row.session.owner_id != row.owner_id for row in rows):
+        raise Invalid("session: it belongs to another owner.")
     if table is SUBJECTS:
         for subject in rows:  # A pause or a hold is taken over, never lifted.
             flags = {flag: True for flag in ("paused", "hold") if getattr(subject, flag)}
@@ -204,9 +206,8 @@ def _save(log: Log, table: Table, objects: list[tuple[_Row, Any]]) -> None:
         table.model.objects.bulk_create(rows)
     if table is MESSAGES:
         index.index_messages(rows)
-        for session_id, position in {
-            row.session_id: row.position for row in sorted(rows, key=lambda row: row.position)
-        }.items():
+        last_positions = {row.session_id: row.position for row in sorted(rows, key=lambda row: row.position)}
+        for session_id, position in last_positions.items():
             Session.objects.filter(id=session_id).update(last_position=Greatest(F("last_position"), Value(position)))
     if table is SOURCES:
         said = list(Memory.objects.filter(id__in=[row.memory_id for row in rows if row.message_id]))
@@ -214,9 +215,3 @@ def _save(log: Log, table: Table, objects: list[tuple[_Row, Any]]) -> None:
         # An export may lack the withdrawals, and one that was traced before its sources came has missed them.
         follow_memories(said)
         Withdrawal.objects.filter(memory__in=said).update(traced_at=None)
-
-
-def _check_owners(table: Table, rows: list[Any]) -> None:
-    """Erasure follows the owner, so a message must be in its own owner's session."""
-    if table is MESSAGES and any(row.session.owner_id != row.owner_id for row in rows):
-        raise Invalid("session: it belongs to another owner.")
