@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
@@ -21,14 +20,8 @@ _TOKEN = re.compile(r"[a-z0-9_.:-]{0,64}")
 appending = Signal()
 """Sent with `events` inside their transaction, just before the chain's head is locked."""
 
-
-@dataclass
-class _Pending:
-    schema: str
-    events: list[Event] = field(default_factory=list)
-
-
-_pending: ContextVar[_Pending | None] = ContextVar("pending_audit_events", default=None)
+_pending: ContextVar[tuple[str, list[Event]]] = ContextVar("pending_audit_events")
+"""The schema of the open `audited` block, and its events."""
 
 
 class Log:
@@ -66,14 +59,14 @@ class Log:
 def audited(actor: Actor) -> Iterator[Log]:
     """Open a transaction, or a savepoint inside one, whose events are appended once, just before the commit."""
     schema: str = connection.schema_name  # type: ignore[attr-defined]
-    outer = _pending.get()
-    outermost = outer is None or outer.schema != schema
-    pending = _Pending(schema) if outer is None or outermost else outer
-    log, mark = Log(actor, pending.events), len(pending.events)
-    unwritten = [event for event in pending.events if not event.hash]
+    outer_schema, outer_events = _pending.get((None, []))
+    outermost = outer_schema != schema
+    events = [] if outermost else outer_events
+    log, mark = Log(actor, events), len(events)
+    unwritten = [event for event in events if not event.hash]
     try:
         with transaction.atomic():
-            token = _pending.set(pending)
+            token = _pending.set((schema, events))
             try:
                 yield log
                 if outermost:
@@ -83,7 +76,7 @@ def audited(actor: Actor) -> Iterator[Log]:
                 _pending.reset(token)
     except BaseException:
         # The rollback takes this block's events with it, and undoes any flush of the outer blocks' events.
-        del pending.events[mark:]
+        del events[mark:]
         for event in unwritten:
             event.hash = ""
         raise

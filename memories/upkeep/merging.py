@@ -27,7 +27,6 @@ JUDGED_COSINE = 0.7
 class _Match:
     kept: Memory
     dropped: Memory
-    is_exact: bool
 
 
 def merge(round_: Round, memories: Sequence[Memory]) -> None:
@@ -45,7 +44,7 @@ def merge(round_: Round, memories: Sequence[Memory]) -> None:
     groups: dict[Memory, list[Memory]] = defaultdict(list)
     gone: set[UUID] = set()
     for match in matches:
-        would_drift = not match.is_exact and match.dropped.id in absorbers
+        would_drift = match.dropped.id in absorbers and not same_wording(match.kept.content, match.dropped.content)
         is_taken = match.dropped in groups or gone & {match.kept.id, match.dropped.id}
         if not (would_drift or is_taken or match.dropped.id in spared):
             groups[match.kept].append(match.dropped)
@@ -82,8 +81,7 @@ def _ordered(pair: Pair) -> _Match | None:
     loses_metadata = any(
         name not in kept.metadata or kept.metadata[name] != item for name, item in dropped.metadata.items()
     )
-    is_exact = same_wording(kept.content, dropped.content)
-    return None if is_exempt(dropped) or loses_metadata else _Match(kept, dropped, is_exact)
+    return None if is_exempt(dropped) or loses_metadata else _Match(kept, dropped)
 
 
 def _absorb(round_: Round, kept: Memory, dropped: list[Memory]) -> None:

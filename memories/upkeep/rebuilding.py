@@ -32,7 +32,7 @@ def rebuild(round_: Round, memory_id: UUID) -> bool:
     prepared = None
     if memory.made_by.filter(kind=Step.Kind.REFLECT).exists():
         if reflection := compose(round_, theme_of(memory), sources):
-            sources, prepared = reflection.evidence, reflection.prepared
+            sources, prepared = reflection
     elif len(sources) > 1:
         prepared = summarise(round_, sources)
     with round_.attempt() as log:

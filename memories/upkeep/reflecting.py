@@ -1,7 +1,6 @@
 """Reflects across sessions: a theme that keeps coming up becomes a memory that cites where it did."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import timedelta
 
 from memories.models import AccessScope, Memory, Origin, Status
@@ -28,12 +27,6 @@ LONGEST_NOTE = 600
 REFRESH_AFTER = timedelta(days=30)
 
 
-@dataclass(frozen=True)
-class Reflection:
-    evidence: list[Memory]
-    prepared: Prepared | Refusal
-
-
 def reflect(round_: Round, memories: Sequence[Memory]) -> None:
     """Only on private memories: what one member keeps telling a team is not the team's habit."""
     stated = {each.id: each for each in memories if each.access_scope == AccessScope.PRIVATE and _can_show(each)}
@@ -58,8 +51,8 @@ def theme_of(reflection: Memory) -> str:
     return str(reflection.metadata.get("theme", ""))
 
 
-def compose(round_: Round, theme: str, memories: Sequence[Memory]) -> Reflection | None:
-    """The reflection that these memories bear out: one from each session, and sessions enough."""
+def compose(round_: Round, theme: str, memories: Sequence[Memory]) -> tuple[list[Memory], Prepared | Refusal] | None:
+    """The evidence, one memory from each session, and the reflection that it bears out. None with too few sessions."""
     bearing = [each for each in memories if _can_show(each) and name_key(theme) and _bears_on(each, theme)]
     by_session = {each.session_id or day_of(each): each for each in sorted(bearing, key=lambda each: each.valid_from)}
     evidence = sorted(by_session.values(), key=day_of)[-MOST_EVIDENCE:]
@@ -70,7 +63,7 @@ def compose(round_: Round, theme: str, memories: Sequence[Memory]) -> Reflection
     is_borne_out = answer is not None and len(set(answer.evidence) & set(range(1, len(notes) + 1))) >= SESSIONS
     insight = vetted(answer.insight, notes) if answer and is_borne_out else ""
     # All that the model was shown is cited, since any of it may have shaped the wording.
-    return Reflection(evidence, derive(evidence, insight or _counted(theme, evidence), "reflection", theme=theme))
+    return evidence, derive(evidence, insight or _counted(theme, evidence), "reflection", theme=theme)
 
 
 def _reflect_on(round_: Round, theme: str, memories: list[Memory], earlier: Memory | None) -> None:
@@ -79,14 +72,13 @@ def _reflect_on(round_: Round, theme: str, memories: list[Memory], earlier: Memo
     reflection = compose(round_, theme, memories)
     if reflection is None:
         return
+    evidence, prepared = reflection
     with round_.attempt() as log:
-        require_unchanged([*reflection.evidence, *filter(None, [earlier])])
+        require_unchanged([*evidence, *filter(None, [earlier])])
         if earlier:
-            rewrite(log, earlier, reflection.evidence, reflection.prepared)
+            rewrite(log, earlier, evidence, prepared)
         else:
-            round_.record(
-                log, Step.Kind.REFLECT, reflection.evidence, create_memory(SYSTEM, reflection.prepared).memory
-            )
+            round_.record(log, Step.Kind.REFLECT, evidence, create_memory(SYSTEM, prepared).memory)
         round_.counts["reflections"] += 1
 
 

@@ -1,7 +1,7 @@
 """When each memory next needs looking at. A write makes it due, so upkeep reads only what changed or has aged."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -48,9 +48,8 @@ def ends_at(memory: Memory, policy: UpkeepPolicy) -> datetime | None:
     return min(ends, default=None)
 
 
-def schedule(memories: Iterable[Memory], policy: UpkeepPolicy, now: datetime) -> None:
+def schedule(memories: Sequence[Memory], policy: UpkeepPolicy, now: datetime) -> None:
     """Set when these locked memories, just dealt with, are next due."""
-    memories = list(memories)
     for memory in memories:
         memory.upkeep_at = min(
             (time for time in _turning_points(memory, policy, now) if time and time > now), default=None
