@@ -11,14 +11,14 @@ from audit.actor import WORKER, Actor
 from audit.log import Log, audited
 from memories.conversations.outages import wait_if_worthwhile
 from memories.conversations.policy import ConversationPolicy
-from memories.conversations.sessions import lock_session, model_lane, serial_of
+from memories.conversations.sessions import lock_session
 from memories.conversations.summary.final import remember_summary
-from memories.conversations.summary.storage import MODEL_ROUND_TOKENS, roll_forward
+from memories.conversations.summary.storage import MODEL_ROUND_TOKENS, roll_forward, start_compaction
 from memories.models import Session
 from memories.providers.chat import ChatError, get_chat_model
 from memories.store.subjects import writable
 from tenants.errors import NotFound
-from tenants.jobs import Continue, JobFailed, enqueue
+from tenants.jobs import Continue, JobFailed
 from tenants.models import Job
 
 # Tokens. Below this, a round is one message.
@@ -118,11 +118,6 @@ def _is_due(session: Session, policy: ConversationPolicy) -> bool:
         tokens=Sum("token_count", default=0), turns=Count("id", filter=Q(role="user"))
     )
     return waiting["tokens"] >= policy.compact_after_tokens or waiting["turns"] >= policy.compact_after_turns
-
-
-def start_compaction(actor: Actor, session: Session, through: int) -> Job:
-    args, owner_id = {"session_id": session.id, "through": through}, session.owner_id
-    return enqueue("compact", args, actor=actor, subject_id=owner_id, serial=serial_of(owner_id), lane=model_lane())
 
 
 def _load(session_id: UUID | str) -> Session | None:

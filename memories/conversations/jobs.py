@@ -12,6 +12,7 @@ from audit.log import audited
 from memories.conversations import compaction, ingest, merge, outages, state
 from memories.conversations.sessions import lock_session
 from memories.conversations.summary.final import remember_summary
+from memories.conversations.summary.storage import start_compaction
 from memories.models import Session
 from memories.providers.chat import try_chat_model
 from tenants.errors import Conflict
@@ -47,7 +48,7 @@ def summarise_again(job: Job) -> dict[str, Any]:
     with audited(WORKER):
         if (session := lock_session(job.args["session_id"])) and (through := session.summarised_through):
             Session.objects.filter(id=session.id).update(summarised_through=0)
-            compaction.start_compaction(WORKER, session, through)
+            start_compaction(WORKER, session, through)
     return {}
 
 

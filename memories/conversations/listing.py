@@ -9,8 +9,7 @@ from uuid import UUID
 from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Sum
 
 from memories.conversations.summary.entries import as_sections, current_entries, message_ids_of
-from memories.conversations.summary.places import resting_on
-from memories.conversations.summary.storage import stored_entries
+from memories.conversations.summary.storage import resting_on, stored_entries
 from memories.models import Memory, Message, Session, Subject
 from memories.store.access import Caller
 from memories.text.token_count import count_tokens

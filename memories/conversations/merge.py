@@ -9,11 +9,11 @@ from django.db.models import Exists, F, ForeignKey, Func, Model, OuterRef, Value
 
 from audit.actor import Actor
 from audit.log import Log, audited
-from memories.conversations.compaction import start_compaction
 from memories.conversations.extraction.jobs import reconcile_some
 from memories.conversations.extraction.written import fold_repeat
 from memories.conversations.sessions import serial_of
 from memories.conversations.state import read_state
+from memories.conversations.summary.storage import start_compaction
 from memories.models import Message, Session, Status, Subject
 from memories.models.index import Posting
 from memories.models.merge import MergedSession, MergedSubject

@@ -12,14 +12,8 @@ from memories.conversations.context.layout import Note, Section
 from memories.conversations.context.turns import Turn
 from memories.conversations.policy import ConversationPolicy
 from memories.conversations.state import read_state
-from memories.conversations.summary.entries import (
-    SummaryEntry,
-    by_importance,
-    current_entries,
-    message_ids_of,
-)
-from memories.conversations.summary.places import resting_on
-from memories.conversations.summary.storage import stored_entries
+from memories.conversations.summary.entries import SummaryEntry, by_importance, current_entries, message_ids_of
+from memories.conversations.summary.storage import resting_on, stored_entries
 from memories.models import Message, Session
 from memories.store.access import Caller
 from memories.store.filters import MemoryFilter

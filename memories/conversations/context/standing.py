@@ -59,18 +59,8 @@ def standing_memories(caller: Caller, owner_id: UUID | None, filters: MemoryFilt
         When(fills, then=4),
         default=5,
     )
-    shown: tuple[str, ...] = (
-        "owner",
-        "content",
-        "speaker",
-        "namespace",
-        "kind",
-        "topic",
-        "pinned",
-        "importance",
-        "memory_type",
-    )
-    shown += ("metadata",) if fields else ()
+    shown = ["owner", "content", "speaker", "namespace", "kind", "topic", "pinned", "importance", "memory_type"]
+    shown += ["metadata"] if fields else []
     found = list(memories.order_by(rank, "-valid_from").only(*shown, "valid_from", "event_at")[:MAX_READ])
     profile = [one for one in found if _section(one) is Section.PROFILE and len(one.content) <= LONGEST_IN_PROFILE]
     chosen = [

@@ -53,7 +53,10 @@ class Turn:
 
     @cached_property
     def tokens(self) -> int:
-        return _message_tokens(self.as_chat_message())
+        message = self.as_chat_message()
+        texts = [message[key] for key in ("content", "name", "tool_call_id") if key in message]
+        texts += [text for call in self.calls for text in (call.id, call.name, call.arguments)]
+        return MESSAGE_TOKENS + CALL_TOKENS * len(self.calls) + sum(map(count_tokens, texts))
 
     @cached_property
     def gist(self) -> str:
@@ -70,15 +73,6 @@ class Turn:
 
 # One message, or an assistant's tool calls followed by all of their results.
 Step = tuple[Turn, ...]
-
-
-def _message_tokens(message: dict[str, Any]) -> int:
-    tokens = MESSAGE_TOKENS + sum(
-        count_tokens(message[key]) for key in ("content", "name", "tool_call_id") if key in message
-    )
-    for call in message.get("tool_calls", ()):
-        tokens += CALL_TOKENS + sum(map(count_tokens, (call["id"], *call["function"].values())))
-    return tokens
 
 
 def group_steps(turns: Iterable[Turn]) -> list[Step]:

@@ -6,10 +6,12 @@ It covers the changes that extraction missed, or was unsure of. It compares stor
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from heapq import nlargest
 from uuid import UUID
 
 import numpy as np
 from django.db.models import BinaryField, BooleanField, ExpressionWrapper, Func, Q
+from pgvector import HalfVector
 
 from memories.models import Memory, Origin, Review, Status
 from memories.models.index import Chunk
@@ -131,10 +133,8 @@ def _later(
                     + SHARES_WORD * (not said.isdisjoint(words[memory.id]))
                     + IN_REVIEW * ((one.id, memory.id) in in_review)
                 )
-        best = sorted(scores, key=scores.__getitem__, reverse=True)[:FOR_EACH]
-        found[one.id] = sorted((each for each in best if scores[each] >= one.least), key=lambda each: each.valid_from)[
-            ::-1
-        ]
+        best = [each for each in nlargest(FOR_EACH, scores, key=scores.__getitem__) if scores[each] >= one.least]
+        found[one.id] = sorted(best, key=lambda each: each.valid_from)[::-1]
     return found
 
 
@@ -149,7 +149,6 @@ def _vectors(ids: Collection[UUID]) -> dict[UUID, Floats]:
         for kind in ("memory", "message")
     )
     rows = sorted(of_memories.union(of_messages, all=True), key=lambda row: -row[2])
-    # pgvector sends the length and two spare bytes, and then big-endian half floats.
-    stored = [np.frombuffer(vector, ">f2", offset=4) for _, vector, _ in rows]
+    stored = [HalfVector.from_binary(vector).to_numpy() for _, vector, _ in rows]
     units = centred(embedder, np.array(stored, np.float32)) if rows else None
     return {} if units is None else dict(zip((row[0] for row in rows), units, strict=True))

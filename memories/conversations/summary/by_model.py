@@ -1,8 +1,10 @@
 """Has a chat model roll its earlier entries and the new turns into new entries, each citing what it rests on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from uuid import UUID
 
-from memories.conversations.summary.entries import SECTIONS, Said, SummaryEntry, Withheld
+from memories.conversations.extraction.candidates import Said
+from memories.conversations.summary.entries import SECTIONS, SummaryEntry, Withheld
 from memories.models.passage import Passage
 from memories.providers.chat import ChatModel
 from memories.providers.prompts.summary import SessionSummary, summary_prompt
@@ -15,18 +17,18 @@ ENTRIES_PER_SECTION = 25
 
 
 def rewrite_entries(
-    model: ChatModel, earlier: Sequence[SummaryEntry], messages: Sequence[Said], withheld: Withheld
+    model: ChatModel, earlier: Sequence[SummaryEntry], messages: Mapping[UUID, Said], withheld: Withheld
 ) -> list[SummaryEntry]:
     """The model's new entries, which replace `earlier`. It is never shown withheld text."""
     origins = {f"s{number}": entry.origins for number, entry in enumerate(earlier, 1)}
     summary = [{"id": label, "section": e.section, "text": e.line} for label, e in zip(origins, earlier, strict=True)]
     said_by = {f"s{number}": entry.speaker for number, entry in enumerate(earlier, 1)}
-    said_by |= {f"t{number}": said.speaker for number, said in enumerate(messages, 1)}
+    said_by |= {f"t{number}": said.name for number, said in enumerate(messages.values(), 1)}
     turns = []
-    for number, said in enumerate(messages, 1):
-        origins[f"t{number}"] = shown = _shown_parts(said, withheld)
+    for number, (message_id, said) in enumerate(messages.items(), 1):
+        origins[f"t{number}"] = shown = _shown_parts(message_id, said, withheld)
         text = trim_to_tokens(" … ".join(said.text[part.start : part.end] for part in shown), LONGEST_TURN)
-        turns.append({"id": f"t{number}", "from": said.speaker or said.role, "on": f"{said.said_at:%F}", "text": text})
+        turns.append({"id": f"t{number}", "from": said.name or said.role, "on": f"{said.at:%F}", "text": text})
     answer = model.ask(summary_prompt(summary, turns, model.instructions), SessionSummary)
     entries = []
     for section in SECTIONS:
@@ -42,10 +44,10 @@ def rewrite_entries(
     return entries
 
 
-def _shown_parts(said: Said, withheld: Withheld) -> tuple[Passage, ...]:
+def _shown_parts(message_id: UUID, said: Said, withheld: Withheld) -> tuple[Passage, ...]:
     parts, position = [], 0
-    for start, end in [*sorted(withheld.get(said.message_id, ())), (len(said.text), len(said.text))]:
+    for start, end in [*sorted(withheld.get(message_id, ())), (len(said.text), len(said.text))]:
         if start > position:
-            parts.append(Passage(said.message_id, position, start))
+            parts.append(Passage(message_id, position, start))
         position = max(position, end)
     return tuple(parts)

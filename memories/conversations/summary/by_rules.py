@@ -2,13 +2,14 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, islice
+from uuid import UUID
 
-from memories.conversations.extraction import candidates as extracted
-from memories.conversations.extraction.candidates import Candidate, Reason
+from memories.conversations.extraction.candidates import Candidate, Reason, Said
 from memories.conversations.extraction.decided import decided_candidates
-from memories.conversations.summary.entries import Said, SummaryEntry
+from memories.conversations.summary.entries import SummaryEntry
 from memories.models.passage import Passage
 from memories.text.entities import find_names
 from memories.text.sentences import Span, split_sentences
@@ -35,22 +36,20 @@ _FOR_HELP = re.compile(r"(?i)(?:please |请)?(?:help me|can you|could you|帮我
 _DIGIT = re.compile(r"\d")
 
 
-def pick_entries(messages: Sequence[Said], *, needs_goal: bool) -> list[SummaryEntry]:
+def pick_entries(messages: Mapping[UUID, Said], *, needs_goal: bool) -> list[SummaryEntry]:
     """Entries for `messages`, in order. With `needs_goal`, one of them may be the goal."""
-    decided = decided_candidates(
-        {one.message_id: extracted.Said(one.role, "", one.text, one.said_at) for one in messages}
-    )
-    read = [(said, decided[said.message_id]) for said in messages]
-    goal = _find_goal([candidates for said, candidates in read if said.role == "user"]) if needs_goal else None
+    decided = decided_candidates({message_id: replace(said, name="") for message_id, said in messages.items()})
+    turns = [decided[message_id] for message_id, said in messages.items() if said.role == "user"]
+    goal = _find_goal(turns) if needs_goal else None
     entries: list[SummaryEntry] = []
-    for said, candidates in read:
-        for candidate in candidates:
+    for message_id, said in messages.items():
+        for candidate in decided[message_id]:
             if candidate is goal:
-                entries.append(_entry(said, candidate, "goal"))
+                entries.append(_entry(message_id, said, candidate, "goal"))
             elif candidate.kept:
-                entries.append(_entry(said, candidate, _SECTIONS.get(candidate.reason, "confirmed")))
+                entries.append(_entry(message_id, said, candidate, _SECTIONS.get(candidate.reason, "confirmed")))
         if said.role == "user":
-            entries += islice(_details(said, candidates), DETAILS_PER_MESSAGE)
+            entries += islice(_details(message_id, said, decided[message_id]), DETAILS_PER_MESSAGE)
     return entries
 
 
@@ -69,27 +68,27 @@ def _asked_for(turn: Sequence[Candidate]) -> Iterator[Candidate]:
             yield turn[position - 1]
 
 
-def _details(said: Said, candidates: Sequence[Candidate]) -> Iterator[SummaryEntry]:
+def _details(message_id: UUID, said: Said, candidates: Sequence[Candidate]) -> Iterator[SummaryEntry]:
     """Statements with a name or a number, from sentences of which nothing was kept."""
     statements = [candidate for candidate in candidates if candidate.reason in _PLAIN_STATEMENTS]
     starts = [sentence.start for sentence in split_sentences(said.text)] if statements else []
     taken = {bisect(starts, candidate.span.start) for candidate in candidates if candidate.kept}
     for statement in statements[:STATEMENTS_READ]:
         if bisect(starts, statement.span.start) not in taken:
-            entry = _entry(said, statement, "confirmed")
+            entry = _entry(message_id, said, statement, "confirmed")
             if entry.names or _DIGIT.search(entry.text):
                 yield entry
 
 
-def _entry(said: Said, candidate: Candidate, section: str) -> SummaryEntry:
+def _entry(message_id: UUID, said: Said, candidate: Candidate, section: str) -> SummaryEntry:
     text = " ".join(trim_to_tokens(candidate.content, LONGEST_ENTRY).split())
     starts = {name: text.find(name) for name in candidate.entities or find_names(text)}
     return SummaryEntry(
         section=section,
         text=text,
-        origins=(Passage(said.message_id, *candidate.span),),
+        origins=(Passage(message_id, *candidate.span),),
         importance=candidate.importance or DETAIL_IMPORTANCE,
         names=tuple(Span(start, start + len(name)) for name, start in starts.items() if start >= 0),
         standing=candidate.standing,
-        speaker=said.speaker,
+        speaker=said.name,
     )

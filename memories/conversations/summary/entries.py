@@ -8,7 +8,6 @@ entry goes the moment that its fact is corrected, superseded or deleted, and com
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -26,17 +25,6 @@ MAX_ENTRIES = 500
 Withheld = Mapping[UUID, Sequence[tuple[int, int]]]
 
 _NUMBER = re.compile(r"\d+(?:[.,:/-]\d+)*")
-
-
-@dataclass(frozen=True)
-class Said:
-    """A message as a summary reads it."""
-
-    message_id: UUID
-    role: str
-    text: str
-    said_at: datetime
-    speaker: str = ""
 
 
 @dataclass(frozen=True)

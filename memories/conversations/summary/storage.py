@@ -1,7 +1,7 @@
 """Reading a session's summary, rolling it forward, and throwing it away to be rebuilt."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta, timezone
 from typing import Any
@@ -9,13 +9,13 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from audit.actor import Actor
+from audit.actor import WORKER, Actor
 from audit.log import audited
+from memories.conversations.extraction.candidates import Said
 from memories.conversations.sessions import lock_session, model_lane, serial_of
 from memories.conversations.summary.by_model import LONGEST_TURN, rewrite_entries
 from memories.conversations.summary.by_rules import pick_entries
 from memories.conversations.summary.entries import (
-    Said,
     SummaryEntry,
     current_entries,
     dump_entries,
@@ -23,7 +23,6 @@ from memories.conversations.summary.entries import (
     message_ids_of,
     roll,
 )
-from memories.conversations.summary.places import by_place, resting_on
 from memories.models import Message, Session, Source, Status
 from memories.providers.chat import ChatModel
 from memories.store.policy import screen
@@ -31,14 +30,26 @@ from memories.text.key_words import key_words
 from memories.visibility.rule import Hidden, blanked, hidden_spans, taken_back
 from memories.visibility.unread import unread_spans
 from tenants.jobs import enqueue
+from tenants.models import Job
 
 ROUND_MESSAGES = 200
 ROUND_TOKENS = 50_000
 MODEL_ROUND_TOKENS = 6000
 
+Place = tuple[str, UUID | None]
+"""A message's namespace and agent."""
+
 
 def stored_entries(session: Session) -> list[SummaryEntry]:
     return load_entries(session.summary, session.summary_lineage)
+
+
+def resting_on(entries: Sequence[SummaryEntry], messages: Q) -> list[SummaryEntry]:
+    """The entries that were drawn only from messages that meet the condition."""
+    if not (entries and messages):
+        return list(entries)
+    allowed = set(Message.objects.filter(messages, id__in=message_ids_of(entries)).values_list("id", flat=True))
+    return [entry for entry in entries if entry.message_ids <= allowed]
 
 
 def read_summary(session: Session, messages: Q | None = None) -> list[SummaryEntry]:
@@ -60,10 +71,10 @@ def roll_forward(
     earlier = stored_entries(session)
     read = message_ids_of(earlier) | {message.id for message in messages}
     hidden = taken_back(read)
-    places = by_place(earlier)
+    places = _by_place(earlier)
     # Each place is summarised alone, so that no entry and no prompt holds words from two of them.
     for place in dict.fromkeys((message.namespace, message.agent_id) for message in messages):
-        said = [_said(message, hidden) for message in messages if (message.namespace, message.agent_id) == place]
+        said = {one.id: _said(one, hidden) for one in messages if (one.namespace, one.agent_id) == place}
         places[place] = _rolled(places[place], said, model)
     entries = [entry for own in places.values() for entry in own]
     with audited(actor) as log:
@@ -76,6 +87,11 @@ def roll_forward(
         locked.summarised_through = reached
         locked.save(update_fields=["summary", "summary_lineage", "summarised_through"])
         log.add("session.compacted", session.id, locked.owner_id, through=reached, by_model=model is not None)
+
+
+def start_compaction(actor: Actor, session: Session, through: int) -> Job:
+    args, owner_id = {"session_id": session.id, "through": through}, session.owner_id
+    return enqueue("compact", args, actor=actor, subject_id=owner_id, serial=serial_of(owner_id), lane=model_lane())
 
 
 def discard_summaries(actor: Actor, session_ids: Iterable[UUID]) -> list[UUID]:
@@ -96,8 +112,7 @@ def discard_summaries(actor: Actor, session_ids: Iterable[UUID]) -> list[UUID]:
             Session.objects.filter(id=session.id).update(
                 summary=[], summary_lineage=[], summarised_through=0, summary_memory=None, summary_memory_due=due
             )
-            args = {"session_id": session.id, "through": session.summarised_through}
-            enqueue("compact", args, subject_id=session.owner_id, serial=serial_of(session.owner_id), lane=model_lane())
+            start_compaction(WORKER, session, session.summarised_through)
             log.add("session.summary_discarded", session.id, session.owner_id)
     return memory_ids
 
@@ -128,14 +143,25 @@ def _next_round(session: Session, through: int, model: ChatModel | None, room: i
     return list(waiting.filter(position__lte=reached).defer("payload", "metadata")), reached
 
 
-def _rolled(earlier: Sequence[SummaryEntry], messages: Sequence[Said], model: ChatModel | None) -> list[SummaryEntry]:
+def _by_place(entries: Sequence[SummaryEntry]) -> dict[Place | None, list[SummaryEntry]]:
+    """An entry that does not rest on exactly one place is under None."""
+    rows = Message.objects.filter(id__in=message_ids_of(entries)).values_list("id", "namespace", "agent")
+    places = {message_id: (namespace, agent_id) for message_id, namespace, agent_id in rows}
+    grouped: dict[Place | None, list[SummaryEntry]] = defaultdict(list)
+    for entry in entries:
+        own = {places.get(message_id) for message_id in entry.message_ids}
+        grouped[own.pop() if len(own) == 1 else None].append(entry)
+    return grouped
+
+
+def _rolled(earlier: list[SummaryEntry], messages: Mapping[UUID, Said], model: ChatModel | None) -> list[SummaryEntry]:
     ruled = [entry for entry in earlier if not entry.by_model]
     ruled = roll(ruled, pick_entries(messages, needs_goal=not any(entry.section == "goal" for entry in ruled)))
     if model and model.instructions:
         ruled = _remembered(ruled)
     if model is None:
         return [entry for entry in earlier if entry.by_model] + ruled
-    withheld = hidden_spans(message_ids_of(earlier) | {said.message_id for said in messages})
+    withheld = hidden_spans(message_ids_of(earlier) | set(messages))
     written = rewrite_entries(model, current_entries(earlier, withheld), messages, withheld)
     return [replace(entry, text=screen(entry.text, reject=False).value) for entry in written] + ruled
 
@@ -151,7 +177,7 @@ def _remembered(entries: Sequence[SummaryEntry]) -> list[SummaryEntry]:
 
 def _said(message: Message, hidden: Hidden) -> Said:
     said_at = message.created_at.astimezone(timezone(timedelta(minutes=message.utc_offset)))
-    return Said(message.id, message.role, blanked(message.text, hidden.get(message.id, ())), said_at, message.name)
+    return Said(message.role, message.name, blanked(message.text, hidden.get(message.id, ())), said_at)
 
 
 def _progress(session: Session) -> tuple[Any, ...]:
