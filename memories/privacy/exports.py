@@ -9,7 +9,7 @@ from uuid import UUID
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from audit.actor import Actor
@@ -70,14 +70,10 @@ def store_export(export_id: UUID | str, file: IO[bytes]) -> dict[str, Any]:
     return {"export_id": export.id, "download_url": url, "size": export.size, "expires_at": export.expires_at}
 
 
-def ready_exports() -> QuerySet[Export]:
-    return Export.objects.filter(size__isnull=False, expires_at__gt=timezone.now())
-
-
 def open_export(actor: Actor, export: Export) -> IO[bytes]:
     with audited(actor) as log:
         try:
-            if not ready_exports().filter(id=export.id).exists():
+            if not Export.objects.filter(id=export.id, size__isnull=False, expires_at__gt=timezone.now()).exists():
                 raise FileNotFoundError
             file = default_storage.open(_file_name(export.id))
         except FileNotFoundError:

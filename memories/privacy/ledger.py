@@ -8,10 +8,10 @@ the checkpoints after the commit, so a database that lacks such an entry has bee
 """
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -50,21 +50,21 @@ def record(kind: str, **details: Any) -> None:
     """Call it inside the transaction that removes the text, with its locks held."""
     entry = _new_entry(kind, details)
     Removal.objects.create(id=entry.id, entry=entry.kept())
-    _write(LEDGER, current_tenant().id, entry)
-    _write_after_commit([COMMITTED], current_tenant().id, entry)
+    _write_or_refuse(LEDGER, current_tenant().id, entry)
+    try_after_commit(partial(_write, [COMMITTED], current_tenant().id, entry))
 
 
 def record_after_commit(kind: str, *, removes_text: bool = False, **details: Any) -> None:
     """For a change that must not wait for the storage: a leaked key is revoked come what may."""
     entry = _new_entry(kind, details)
     Removal.objects.create(id=entry.id, entry=entry.kept(), purged=not removes_text)
-    _write_after_commit(list(FOLDERS), current_tenant().id, entry)
+    try_after_commit(partial(_write, FOLDERS, current_tenant().id, entry))
 
 
 def record_tenant_deleted(tenant_id: UUID) -> None:
     entry = _new_entry("tenant", {})
-    _write(LEDGER, tenant_id, entry)
-    _write_after_commit([COMMITTED], tenant_id, entry)
+    _write_or_refuse(LEDGER, tenant_id, entry)
+    try_after_commit(partial(_write, [COMMITTED], tenant_id, entry))
 
 
 def stamp_now() -> str:
@@ -76,15 +76,6 @@ def stamp_now() -> str:
 
 def _new_entry(kind: str, details: dict[str, Any]) -> Entry:
     return Entry(uuid4(), stamp_now(), kind, as_json(details))
-
-
-def _write_after_commit(folders: list[str], tenant_id: UUID, entry: Entry) -> None:
-    def write() -> None:
-        with suppress(Unavailable):  # `mend` makes up for it
-            for folder in folders:
-                _write(folder, tenant_id, entry)
-
-    transaction.on_commit(write)
 
 
 def try_after_commit(write: Callable[[], None]) -> None:
@@ -99,10 +90,15 @@ def try_after_commit(write: Callable[[], None]) -> None:
     transaction.on_commit(attempt)
 
 
-def _write(folder: str, tenant_id: UUID, entry: Entry) -> None:
+def _write(folders: Sequence[str], tenant_id: UUID, entry: Entry) -> None:
     document = {"format": FORMAT, "format_version": 1, "kind": entry.kind, "details": entry.details}
-    try:
+    for folder in folders:
         files.write_json(f"{folder}/{tenant_id}/{entry.stamp}_{entry.id}.json", document)
+
+
+def _write_or_refuse(folder: str, tenant_id: UUID, entry: Entry) -> None:
+    try:
+        _write([folder], tenant_id, entry)
     except Exception:
         logger.exception("The ledger could not be written")
         raise Unavailable(
@@ -155,7 +151,7 @@ def mend() -> int:
     """Write the current tenant's entries that the storage lacks, and count them."""
     lacking = unwritten()
     for folder, entry_id in lacking:
-        _write(folder, current_tenant().id, Entry(entry_id, **Removal.objects.get(id=entry_id).entry or {}))
+        _write_or_refuse(folder, current_tenant().id, Entry(entry_id, **Removal.objects.get(id=entry_id).entry or {}))
     return len({entry_id for _, entry_id in lacking})
 
 

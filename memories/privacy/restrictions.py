@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from audit.actor import Actor
 from audit.log import audited
 from memories.models import Session, Subject
@@ -53,3 +55,20 @@ def lock_unheld(owner_ids: Iterable[UUID]) -> None:
     """Inside a transaction: lock these subjects, and refuse if one is under a legal hold."""
     if any(subject.hold for subject in lock_subjects(owner_ids).values()):
         raise Conflict("This user's data is under a legal hold. Nothing was erased or redacted.", "legal_hold")
+
+
+def held_erasures() -> QuerySet[HeldErasure]:
+    """Requests for erasure that a legal hold refused. Each stays on record until it is carried out or withdrawn."""
+    return HeldErasure.objects.filter(subject__erased_at=None).select_related("subject")
+
+
+def due_erasures() -> QuerySet[HeldErasure]:
+    """Those whose hold has been lifted."""
+    return held_erasures().filter(subject__hold=False)
+
+
+def withdraw_erasure(actor: Actor, person: Subject) -> None:
+    """For a person who no longer wants it."""
+    with audited(actor) as log:
+        if HeldErasure.objects.filter(subject=person).delete()[0]:
+            log.add("user.erasure_withdrawn", person.id, person.id)

@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import accumulate, count, pairwise
 from typing import Any
 from urllib.parse import quote
 
@@ -113,9 +113,7 @@ class Shift:
     def __init__(self, cuts: Sequence[Cut]) -> None:
         self.cuts = cuts
         self.ends = [cut.end for cut in cuts]
-        self.gains = [0]
-        for cut in cuts:
-            self.gains.append(self.gains[-1] + len(cut.replacement) - (cut.end - cut.start))
+        self.gains = [0, *accumulate(len(cut.replacement) - (cut.end - cut.start) for cut in cuts)]
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         return self._offset(start, closing=False), self._offset(end, closing=True)

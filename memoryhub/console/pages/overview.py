@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from audit.models import Event
 from memories.models.privacy import Erasure, Export
-from memories.privacy.held import due_erasures
+from memories.privacy.restrictions import due_erasures
 from memories.store.reviews import open_reviews
 from memoryhub.console.access import ConsoleRequest, page
 from memoryhub.console.figures import PERIODS, Figures, figures

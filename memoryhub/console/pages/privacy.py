@@ -12,9 +12,9 @@ from django.utils.translation import gettext_lazy as _
 
 from memories.models.privacy import Erasure, Export
 from memories.privacy import create_portal_link, erase_person, open_export, restrict, start_export
-from memories.privacy.held import due_erasures, held_erasures, withdraw_erasure
 from memories.privacy.person import MAX_REFERENCE
 from memories.privacy.portal import LINK_LIFE
+from memories.privacy.restrictions import due_erasures, held_erasures, withdraw_erasure
 from memoryhub.console.access import ACTION, FORM, ConsoleRequest, back, freshly_signed_in, page, url_for
 from memoryhub.console.forms import Confirmation, form_page, posted, refusals_on
 from memoryhub.console.lookups import get_person
