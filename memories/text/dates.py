@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import datetime, time
 
 from memories.text.calendar_ranges import Days, Grain, Today
 from memories.text.date_rules import RULES
@@ -58,7 +58,7 @@ def find_periods(text: str, reference: datetime, *, future: bool = False) -> lis
             continue
         covered = span[1]
         if found:
-            start, end = _midnight(found.first, reference), _midnight(found.after, reference)
+            start, end = (datetime.combine(day, time.min, reference.tzinfo) for day in (found.first, found.after))
             periods.append(Period(span, start, end, found.grain, found.yearless))
     return periods
 
@@ -83,7 +83,3 @@ def _matches(folded: str, today: Today) -> Iterator[tuple[tuple[int, int], Days 
                 yield span, resolve(match, today)
             except (ValueError, OverflowError, IndexError):
                 yield span, None
-
-
-def _midnight(day: date, reference: datetime) -> datetime:
-    return datetime.combine(day, time.min, reference.tzinfo)

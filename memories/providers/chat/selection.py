@@ -23,8 +23,11 @@ def get_chat_model(reading: QuerySet[Message] | None = None) -> ChatModel | None
     It has the tenant's instructions, and those of the agents whose messages it is `reading`.
     """
     policy = ChatPolicy.current()
-    endpoint = _endpoint(policy) if policy.enabled else None
-    if endpoint is None:
+    endpoint = installation_endpoint()
+    # An address and its key go together: the installation's key is never sent to a tenant's address.
+    if policy.base_url:
+        endpoint = Endpoint(policy.base_url, policy.model, policy.api_key, extra_body=policy.extra_body)
+    if endpoint is None or not policy.enabled:
         return None
     gather = policy.gather_seconds
     own = policy.agent_instructions
@@ -44,13 +47,6 @@ def monthly_token_cap(policy: ChatPolicy) -> int | None:
     """The tenant's own cap, or the operator's if that is lower and the model is the installation's."""
     operators = None if policy.base_url else settings.MEMORYHUB_LLM_MONTHLY_TOKEN_CAP or None
     return min((cap for cap in (policy.monthly_token_cap, operators) if cap is not None), default=None)
-
-
-def _endpoint(policy: ChatPolicy) -> Endpoint | None:
-    # An address and its key go together: the installation's key is never sent to a tenant's address.
-    if policy.base_url:
-        return Endpoint(policy.base_url, policy.model, policy.api_key, extra_body=policy.extra_body)
-    return installation_endpoint()
 
 
 def installation_endpoint() -> Endpoint | None:

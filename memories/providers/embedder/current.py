@@ -34,19 +34,11 @@ class EmbedderStatus:
         return self.state != "loading"
 
 
-@dataclass(frozen=True)
-class _Choice:
-    model: str
-    base_url: str
-    api_key: str
-    cache: Path
-
-
 class _Loader:
-    def __init__(self, choice: _Choice) -> None:
-        self.choice = choice
+    def __init__(self, model: str, base_url: str, api_key: str, cache: Path) -> None:
+        self.model, self.base_url, self.api_key, self.cache = model, base_url, api_key, cache
         self.embedder: Embedder | None = None
-        self.status = EmbedderStatus("off" if choice.model == OFF else "loading", choice.model)
+        self.status = EmbedderStatus("off" if model == OFF else "loading", model)
         self._loading = threading.Lock()
         self._retry_at = 0.0
 
@@ -67,7 +59,7 @@ class _Loader:
             threading.Thread(target=self._load_and_release, name="embedder", daemon=True).start()
 
     def _needs_no_download(self) -> bool:
-        return bool(self.choice.base_url) or is_prepared(self.choice.model, self.choice.cache)
+        return bool(self.base_url) or is_prepared(self.model, self.cache)
 
     def _load_and_release(self) -> None:
         try:
@@ -83,35 +75,35 @@ class _Loader:
             return
         if self.status.state == "unavailable":
             logger.info("The embedder is back; recall uses meaning again.")
-        self.status = EmbedderStatus("ready", self.choice.model)
+        self.status = EmbedderStatus("ready", self.model)
 
     def _build(self) -> Embedder:
-        if not self.choice.base_url:
-            return LocalEmbedder(self.choice.model, self.choice.cache)
-        choice, extra_body = self.choice, settings.MEMORYHUB_EMBEDDING_EXTRA_BODY
-        endpoint = Endpoint(choice.base_url, choice.model, choice.api_key, guarded=False, extra_body=extra_body)
+        if not self.base_url:
+            return LocalEmbedder(self.model, self.cache)
+        extra_body = settings.MEMORYHUB_EMBEDDING_EXTRA_BODY
+        endpoint = Endpoint(self.base_url, self.model, self.api_key, guarded=False, extra_body=extra_body)
         return RemoteEmbedder(endpoint, self._give_up)
 
     def _give_up(self, error: Exception) -> None:
         if self.status.state != "unavailable":
-            logger.warning("The embedder %s is unavailable (%s); recall uses keywords only.", self.choice.model, error)
+            logger.warning("The embedder %s is unavailable (%s); recall uses keywords only.", self.model, error)
         asked = error.retry_after if isinstance(error, EmbedderUnavailable) else None
-        usual = REMOTE_RETRY_SECONDS if self.choice.base_url else LOCAL_RETRY_SECONDS
+        usual = REMOTE_RETRY_SECONDS if self.base_url else LOCAL_RETRY_SECONDS
         self._retry_at = time.monotonic() + (asked or usual)
-        self.embedder, self.status = None, EmbedderStatus("unavailable", self.choice.model, str(error))
+        self.embedder, self.status = None, EmbedderStatus("unavailable", self.model, str(error))
 
 
-_loaders: dict[_Choice, _Loader] = {}
+_loaders: dict[tuple[str, str, str, Path], _Loader] = {}
 
 
 def _loader() -> _Loader:
-    choice = _Choice(
+    choice = (
         settings.MEMORYHUB_EMBEDDING_MODEL or DEFAULT_MODEL,
         settings.MEMORYHUB_EMBEDDING_BASE_URL or "",
         settings.MEMORYHUB_EMBEDDING_API_KEY or "",
         settings.MEMORYHUB_CACHE,
     )
-    return _loaders.get(choice) or _loaders.setdefault(choice, _Loader(choice))
+    return _loaders.get(choice) or _loaders.setdefault(choice, _Loader(*choice))
 
 
 def get_embedder(*, wait: bool = False) -> Embedder | None:
@@ -138,6 +130,6 @@ def embedder_status() -> EmbedderStatus:
 
 def fetch_model() -> None:
     """Download and prepare the local model, if one is in use, without loading it. Raises EmbedderUnavailable."""
-    choice = _loader().choice
-    if not choice.base_url and choice.model != OFF:
-        ensure_prepared(choice.model, choice.cache)
+    loader = _loader()
+    if not loader.base_url and loader.model != OFF:
+        ensure_prepared(loader.model, loader.cache)

@@ -1,21 +1,9 @@
 """Turns text into a local model's token ids."""
 
 from pathlib import Path
-from typing import Protocol
 
 JSON_FILE = "tokenizer.json"
 SENTENCEPIECE_FILE = "sentencepiece.bpe.model"
-
-
-class Tokenizer(Protocol):
-    def ids(self, text: str, limit: int | None = None) -> list[int]:
-        """The ids with the model's own markers around them, cut to `limit` in all."""
-
-
-def load_tokenizer(folder: Path) -> Tokenizer:
-    if (folder / SENTENCEPIECE_FILE).exists():
-        return XlmTokenizer(folder / SENTENCEPIECE_FILE)
-    return JsonTokenizer(folder / JSON_FILE)
 
 
 class JsonTokenizer:
@@ -46,3 +34,10 @@ class XlmTokenizer:
         pieces = self._processor.encode(text)[: limit - 2 if limit else None]
         # The model numbers each piece one higher than SentencePiece does, whose 0 is the unknown piece.
         return [self.START, *(piece + 1 if piece else self.UNKNOWN for piece in pieces), self.END]
+
+
+def load_tokenizer(folder: Path) -> JsonTokenizer | XlmTokenizer:
+    """Its `ids` have the model's own markers around them, and are cut to `limit` in all."""
+    if (folder / SENTENCEPIECE_FILE).exists():
+        return XlmTokenizer(folder / SENTENCEPIECE_FILE)
+    return JsonTokenizer(folder / JSON_FILE)

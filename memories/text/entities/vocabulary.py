@@ -10,31 +10,26 @@ def either(choices: frozenset[str] | dict[str, str]) -> str:
     return "|".join(sorted(choices, key=lambda word: (-len(word), word)))
 
 
-def _roles(table: dict[str, str]) -> dict[str, str]:
-    return {word: predicate for predicate, listed in table.items() for word in listed.split()}
-
-
+_ROLE_WORDS = {
+    "partner_of": "wife husband spouse partner girlfriend boyfriend fiancee fiance "
+    "妻子 老婆 太太 丈夫 老公 爱人 女朋友 男朋友 女友 男友",
+    "parent_of": "mother mom mum father dad 妈妈 母亲 爸爸 父亲",
+    "child_of": "son daughter child kid 儿子 女儿 孩子",
+    "sibling_of": "sister brother 姐姐 妹妹 哥哥 弟弟",
+    "relative_of": "aunt uncle cousin niece nephew grandma grandmother grandpa grandfather "
+    "爷爷 奶奶 外公 外婆 叔叔 阿姨 舅舅 表哥 表姐 表弟 表妹",
+    "friend_of": "friend roommate flatmate neighbour neighbor classmate 朋友 好友 室友 邻居 同学 闺蜜",
+    "works_with": "colleague coworker teammate assistant 同事 搭档 助理",
+    "manages": "manager boss supervisor 老板 上司 领导 主管 经理",
+    "advises": "teacher tutor mentor coach doctor dentist therapist lawyer accountant 老师 导师 教练 医生 律师",
+    "customer_of": "customer client 客户",
+    "supplies": "supplier vendor 供应商",
+    "pet_of": "dog cat puppy kitten rabbit parrot hamster pet 狗 猫 小狗 小猫 宠物",
+    "leads": "lead leader head owner maintainer director ceo cto 负责人 项目经理 决策人 总监 总经理",
+    "founded": "founder 创始人",
+}
 # "My sister Anna" gives (Anna, sibling_of, me).
-ROLES = _roles(
-    {
-        "partner_of": "wife husband spouse partner girlfriend boyfriend fiancee fiance "
-        "妻子 老婆 太太 丈夫 老公 爱人 女朋友 男朋友 女友 男友",
-        "parent_of": "mother mom mum father dad 妈妈 母亲 爸爸 父亲",
-        "child_of": "son daughter child kid 儿子 女儿 孩子",
-        "sibling_of": "sister brother 姐姐 妹妹 哥哥 弟弟",
-        "relative_of": "aunt uncle cousin niece nephew grandma grandmother grandpa grandfather "
-        "爷爷 奶奶 外公 外婆 叔叔 阿姨 舅舅 表哥 表姐 表弟 表妹",
-        "friend_of": "friend roommate flatmate neighbour neighbor classmate 朋友 好友 室友 邻居 同学 闺蜜",
-        "works_with": "colleague coworker teammate assistant 同事 搭档 助理",
-        "manages": "manager boss supervisor 老板 上司 领导 主管 经理",
-        "advises": "teacher tutor mentor coach doctor dentist therapist lawyer accountant 老师 导师 教练 医生 律师",
-        "customer_of": "customer client 客户",
-        "supplies": "supplier vendor 供应商",
-        "pet_of": "dog cat puppy kitten rabbit parrot hamster pet 狗 猫 小狗 小猫 宠物",
-        "leads": "lead leader head owner maintainer director ceo cto 负责人 项目经理 决策人 总监 总经理",
-        "founded": "founder 创始人",
-    }
-)
+ROLES = {word: predicate for predicate, listed in _ROLE_WORDS.items() for word in listed.split()}
 
 # Capitalised for reasons other than being a name, wherever they stand.
 NEVER_NAMES = words(

@@ -11,8 +11,8 @@ from memories.conversations.chat import Chat, recall_for, store_turn, with_conte
 from memories.conversations.context.build import DEFAULT_MAX_TOKENS
 from memories.conversations.resent import History
 from memories.providers.chat import ChatError, ChatModel, get_chat_model
-from memories.providers.chat.metering import check_prompt, record_reply
 from memories.providers.chat.relay import request_for
+from memories.providers.chat.usage import check_prompt, record_reply
 from memories.text.chat_reply import ReplyReader
 from memories.text.message_shapes import Item, find_problem
 from memoryhub.api.base import ApiView, operation

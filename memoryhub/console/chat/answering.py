@@ -10,8 +10,8 @@ from memories.conversations.chat import Chat
 from memories.conversations.messages import NewMessage
 from memories.providers.chat import ChatError, ChatModel
 from memories.providers.chat.errors import chat_error
-from memories.providers.chat.metering import check_prompt, record_reply
 from memories.providers.chat.relay import answer_to, parts_of, request_for
+from memories.providers.chat.usage import check_prompt, record_reply
 from memories.providers.faults import read_error
 from memories.text.chat_reply import ReplyReader
 from memoryhub.api.fields import mended
