@@ -2,7 +2,7 @@
 
 from audit.actor import COMMAND
 from memories.models.imports import Sighting
-from memories.providers.chat.usage import DailyMeter
+from memories.providers.chat.usage import TenantMeter
 from memories.recall import flush_recalls
 from tenants.invitations import invite
 from tenants.jobs.routines import start_due
@@ -50,7 +50,7 @@ def fill(api, tenant, receiver):
     # Rows that last only while work is under way.
     api.ok("POST", "/v1/redactions", {"all_users": True, "text": "Nobody Anywhere"})
     with tenant_scope(tenant):
-        DailyMeter(None).record(120)
+        TenantMeter().record(100, 20)
         Sighting.objects.create(upload_id=import_id, key="0" * 32, count=1)
 
 
