@@ -47,10 +47,11 @@ def hold_cap(round_: Round, owner: Subject) -> None:
     excess = active.count() - cap if cap and owner.kind == Subject.Kind.USER else 0
     if excess <= 0:
         return
-    weighed = active.filter(pinned=False, key="").only(*WEIGHED).iterator()
+    liable = active.filter(pinned=False, key="", document=None)
+    weighed = liable.only(*WEIGHED).iterator()
     least = sorted((value(each, round_.policy, round_.now), each.updated_at, each.id) for each in weighed)[:excess]
     for start in range(0, len(least), PAGE):
-        page = list(active.filter(pinned=False, key="", id__in=[row[-1] for row in least[start : start + PAGE]]))
+        page = list(liable.filter(id__in=[row[-1] for row in least[start : start + PAGE]]))
         round_.counts["capped"] += _archive(round_, Step.Kind.CAP, page, "Over the cap for one user")
 
 

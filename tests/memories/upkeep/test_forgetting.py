@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from tenants.jobs.routines import start_due
 from tests.fixtures.api import run_jobs
+from tests.fixtures.documents import sent
 from tests.fixtures.upkeep import reread, run_upkeep, steps_of
 
 pytestmark = pytest.mark.usefixtures("thinning")
@@ -96,6 +97,14 @@ def test_the_cap_archives_the_least_valuable_and_the_preview_foretells_it(api, w
     assert run_upkeep(api)["capped"] == 2
     assert sorted(api.listed(status="archived")) == sorted(each["content"] for each in seen["examples"])
     assert sorted(api.listed(status="archived")) == ["It rained", "Saw a heron"]
+
+
+def test_the_cap_leaves_a_documents_passages(api):
+    sent(api, "# Leave\nStaff get 20 days.\n# Parking\nThe garage opens at six.", "handbook.md", user_id="alice")
+    api.remember("Saw a heron")
+    set_policy(api, max_memories_per_user=1)
+    run_upkeep(api)
+    assert api.listed(status="archived") == ["Saw a heron"]
 
 
 def test_a_bad_policy_is_refused_by_name(api):
