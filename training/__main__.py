@@ -24,6 +24,7 @@ from training.examples import read_matters, read_messages, read_pairs, read_sent
 from training.fitting import Lesson, fit
 from training.matters import matter_messages
 from training.model import Top
+from training.scope_lessons import scope_lessons
 from training.slimming import Student, slim
 
 # The layers that get adapters. Those below are frozen, and those above are cut off.
@@ -142,7 +143,8 @@ def _pair_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Names
 
 def _request_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[list[Lesson]]:
     asked = request_lessons.request_epochs(_ordinary(random, options), vocabulary, random, options.epochs)
-    return [[*own, *reference_lessons.reference_lessons(vocabulary, random)] for own in asked]
+    others = (reference_lessons.reference_lessons, scope_lessons)
+    return [[*own, *(lesson for make in others for lesson in make(vocabulary, random))] for own in asked]
 
 
 def _ordinary(random: Random, options: argparse.Namespace) -> list[str]:

@@ -10,9 +10,10 @@ from safetensors.numpy import save_file
 from memories.providers.judges import Label
 from memories.providers.judges.asking import BUCKETS, features, scale
 from memories.providers.judges.network import softmax
-from memories.text.sentences import split_sentences
+from memories.text.sentences import split_clauses, split_sentences
 from training.examples import DATA, read_pairs, read_sentences
 from training.references import read_chats
+from training.scopes import read_scoped
 
 CLASSES = {"N": 0, "F": 1, "O": 2, Label.FORGET: 1, Label.OFF_RECORD: 2}
 EPOCHS, RATE, DROPOUT = 5, 0.7, 0.4
@@ -36,6 +37,9 @@ def train_asking(target: Path, random: Random, ordinary: Iterable[str] = ()) -> 
         # Which sentence of a longer request asks is not marked.
         examples += ((1, one.text) for one in chat.requests if one.answer and len(split_sentences(one.text)) == 1)
         examples += ((0, text) for text in (*chat.look_alikes, *(turn.text for turn in chat.said)))
+    for one in read_scoped():
+        examples += [(one.label, one.text), *((one.label, span.of(one.text)) for span in one.asking)]
+        examples += ((0, span.of(one.text)) for span in split_clauses(one.text) if not span.overlaps(one.asking))
     rows = [(label, features(text)) for label, text in examples]
     weights, squares = np.zeros((BUCKETS, 3), np.float32), np.full((BUCKETS, 3), 1, np.float32)
     dice = np.random.default_rng(random.getrandbits(32))

@@ -41,7 +41,7 @@ def _meant(chat: Chat, near: Sequence[Chat], vocabulary: Vocabulary, random: Ran
         if random.random() < STRANGER:
             turns = [Turn(random.choice(random.choice(near).said).text, []), *turns]
         parts = [Parts(turn.text, split_clauses(turn.text), turn is chat.said[-1]) for turn in turns]
-        rights = [_within(own.spans, turn.spans_of(request.facts)) for own, turn in zip(parts, turns, strict=True)]
+        rights = [within(own.spans, turn.spans_of(request.facts)) for own, turn in zip(parts, turns, strict=True)]
         answer = request.answer * (random.random() > UNANSWERED and "0" not in request.facts)
         yield from _lessons(vocabulary, request.text, answer, parts, rights, MEANT_SCORE)
 
@@ -51,7 +51,7 @@ def _echoed(chat: Chat, vocabulary: Vocabulary, random: Random) -> Iterator[Less
         stated = " ".join(span.of(turn.text) for turn in chat.said for span in turn.spans_of({fact}))
         replies = random.sample(chat.replies, len(chat.replies))
         parts = [Parts(reply.text, split_sentences(reply.text)) for reply in replies]
-        rights = [_within(own.spans, reply.spans_of({fact})) for own, reply in zip(parts, replies, strict=True)]
+        rights = [within(own.spans, reply.spans_of({fact})) for own, reply in zip(parts, replies, strict=True)]
         yield from _lessons(vocabulary, stated, "", parts, rights, ECHO_SCORE)
 
 
@@ -71,7 +71,7 @@ def _named(vocabulary: Vocabulary, random: Random) -> Iterator[Lesson]:
             yield from _lessons(vocabulary, cue, "", parts, [[text in own] for text in texts], MEANT_SCORE)
 
 
-def _within(spans: Sequence[Span], marked: Sequence[Span]) -> list[bool]:
+def within(spans: Sequence[Span], marked: Sequence[Span]) -> list[bool]:
     """A part is marked if it holds half of a mark, or a mark holds half of it."""
     return [
         any(

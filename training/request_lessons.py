@@ -57,9 +57,12 @@ def _lesson(label: int, line: str, statements: Sequence[str], vocabulary: Vocabu
             before = random.choice(statements).rstrip(".。") + joint
         else:
             line, after = line.rstrip(".。") + joint, random.choice(statements)
-    text, asked = before + line + after, Span(len(before), len(before + line.rstrip()))
+    return asking_lesson(label, before + line + after, [Span(len(before), len(before + line.rstrip()))], vocabulary)
+
+
+def asking_lesson(label: int, text: str, asked: Sequence[Span], vocabulary: Vocabulary) -> Lesson:
     row = passage_rows(vocabulary, Passage(text))[0]
-    asking = [part for clause, part in row.clauses if label and clause.overlaps([asked])]
+    asking = [part for clause, part in row.clauses if label and clause.overlaps(asked)]
     others = [part for _, part in row.clauses if part not in asking]
     marks = [(parts, right) for parts, right in ((asking, label), (others, 0)) if parts]
     return Lesson(row.ids, partial(_loss, marks))

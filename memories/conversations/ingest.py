@@ -99,7 +99,7 @@ def _take_batch(job: Job, progress: Progress, model: ChatModel | None, gathered:
         requests = spoken.requests_in(list(map(UUID, batch)))
         if by_judges:
             # What came before is learned first, so that it can be restored from the trash. No chat model is shown it.
-            batch = [*batch[:1], *takewhile(lambda one: not _asks_to_forget(requests, one), batch[1:])]
+            batch = [*batch[:1], *takewhile(lambda one: UUID(one) not in requests, batch[1:])]
         _screen(job, list(map(UUID, batch)), requests)
         if _learn(job, progress, model, batch):
             progress.waiting = progress.waiting[len(batch) :]
@@ -165,10 +165,6 @@ def _result(message_ids: list[str], progress: Progress) -> dict[str, Any]:
         "without_model": progress.without_model,
         "rejected": [{"message_id": str(key), "reason": why} for key, why in rejected.values_list("message", "reason")],
     }
-
-
-def _asks_to_forget(requests: dict[UUID, Request], message_id: str) -> bool:
-    return UUID(message_id) in requests and not requests[UUID(message_id)].off_record
 
 
 def _screen(job: Job, message_ids: list[UUID], requests: dict[UUID, Request]) -> None:

@@ -94,7 +94,7 @@ def _echoes(message_ids: Collection[UUID], session: Session) -> Iterator[tuple[W
     for withdrawal in withdrawals:
         clues, lapsed = Clues(**withdrawal.clues or {}), withdrawal.cause in LAPSES
         replayed = {message_id for key in clues.turns for message_id in runs.get(key, ())}
-        older = not lapsed and any(message.created_at < withdrawal.dated for message in messages)  # type: ignore[attr-defined]
+        older = not lapsed and any(message.created_at <= withdrawal.dated for message in messages)  # type: ignore[attr-defined]
         matcher, knew = Matcher(clues, reader.meaning, lapsed=lapsed), withdrawal.id in said_here | served
         # This much costs no query, and sets aside nearly all of a long list.
         read = messages if replayed or older else replies

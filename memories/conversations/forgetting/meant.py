@@ -1,6 +1,5 @@
 """What a request in a conversation points at: the rest of its message, a topic, an earlier turn, or those to come."""
 
-import re
 from collections.abc import Sequence
 
 from memories.conversations.extraction.shortlist import ONE_STRETCH
@@ -16,38 +15,29 @@ from memories.visibility.meaning import Meaning
 
 # "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
 TURNS_OFF_RECORD = 100
+# The chances from which a request is taken to be about the whole chat, what comes next, and what was said earlier.
+CHAT, AHEAD, EARLIER = 0.7, 0.5, 0.3
 LOOK_BACK = 4
 # The judge reads so many clauses on each side of a request, and no more characters before it than this.
 AROUND, LEAD_IN, MAX_TOPICS = 3, 90, 6
-# Clauses with so many key words say something, whatever the judge makes of them.
-SUBSTANCE = 6
 
 
 def turns_ahead(request: Request) -> int:
     """How many of the user's next turns it puts off the record."""
-    ahead = request.says(wording.AHEAD)
-    if _told_with(request) and not _says_only(request, wording.THROUGHOUT):
-        return 0
-    throughout = request.says(wording.THROUGHOUT) if ahead else _says_only(request, wording.THROUGHOUT)
-    return TURNS_OFF_RECORD if request.off_record and throughout else int(ahead)
-
-
-def _says_only(request: Request, scope: re.Pattern[str]) -> bool:
-    """Whether it names this scope and no topic. "All my information about the divorce" is not everything."""
-    asks = [clause.text for clause in request.asking if clause.asks or scope.search(clause.text)]
-    alone = not any(clause.lasting and not clause.asks for clause in request.clauses)
-    return alone and request.says(scope) and not wording.topics_of(scope.sub(" ", " ".join(asks)))
+    return TURNS_OFF_RECORD if request.scope.chat >= CHAT else int(request.scope.next + request.scope.chat >= AHEAD)
 
 
 def targets_of(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
-    if not request.off_record and _says_only(request, wording.EVERYTHING):
-        return everything(reach)
-    if request.says(wording.FIRST_TURN) and (first := _turn(reach, message, "position")):
-        return first
-    told = _told_with(request)
-    targets = Targets() if turns_ahead(request) else _earlier(reach, message, request, meaning, told=bool(told))
-    if told or (request.off_record and not targets and not turns_ahead(request)):
-        targets.add(message, spans_of(told or request.asking))
+    told, ahead = [clause for clause in request.clauses if clause.told], turns_ahead(request)
+    if request.scope.earlier >= EARLIER or not (told or ahead):
+        targets = _earlier(reach, message, request, meaning)
+    elif not ahead and (topics := topics_in(request.asks)):
+        # It has told its matter itself, so of what was said before it takes only what it surely names.
+        targets = find_targets(reach, _wanted(message.text, request, topics, LEAST_IF_SURE), meaning)
+    else:
+        targets = Targets()
+    if told:
+        targets.add(message, spans_of(told))
     return targets
 
 
@@ -60,57 +50,39 @@ def spans_of(clauses: Sequence[Clause]) -> list[Span]:
     return spans
 
 
-def _told_with(request: Request) -> list[Clause]:
-    """What the same message says that the request is about."""
-    inside = [clause for clause in request.asking if not clause.keeps]
-    if not request.off_record:
-        points_back = request.says(wording.POINTS_BACK) or not topics_in(one for one in inside if one.asks)
-        last = [one for one in request.before if one.sentence == request.before[-1].sentence] if points_back else []
-        regrets = any(wording.REGRETS.search(clause.text) for clause in last)
-        return last if any(clause.lasting for clause in last) and not regrets else []
-    later, earlier = [*inside, *request.after], [] if request.says(wording.AHEAD) else [*request.before, *inside]
-    looks_back = request.says(wording.POINTS_BACK) and any(one.lasting for one in request.before)
-    for told in (earlier, later) if looks_back and not any(":" in one.text for one in inside) else (later, earlier):
-        introduced = key_words(" ".join(one.text for one in told).partition(":")[2])
-        if introduced or any(one.lasting for one in told) or len(key_words(" ".join(topics_in(told)))) >= SUBSTANCE:
-            return told
-    return []
-
-
-def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning, *, told: bool) -> Targets:
-    """What the speaker said before. A request that has `told` its matter itself takes only what it surely names."""
-    asks = [one for one in request.asking if one.asks]
-    recalling = [one for one in request.clauses if _recalls(one, request)]
-    if request.says(wording.LAST_TIME) and not (told or topics_in([*asks, *recalling])):
+def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
+    if _is_for_everything(request):
+        return everything(reach)
+    if request.says(wording.FIRST_TURN) and (first := _turn(reach, message, "position")):
+        return first
+    named = topics_in(clause for clause in request.clauses if clause.told and not clause.asks)
+    topics = topics_in(request.asks) + named
+    if request.says(wording.LAST_TIME) and not topics:
         return _last_sitting(reach, message)
-    points = not (told or topics_in(recalling)) and (request.says(wording.POINTS_BACK) or not topics_in(asks))
+    points = not named and (request.says(wording.POINTS_BACK) or not topics)
     last_turn = _turn(reach, message, "-position") if points else Targets()
-    wanted = wanted_by(message.text, request, told=told, points=bool(last_turn))
-    if last_turn and not wanted.topics:
+    if last_turn and not topics:
         return last_turn
-    targets = find_targets(reach, wanted, meaning)
-    if targets and (named := [one for one in recalling if one not in request.asking]):
-        targets.add(message, spans_of(named))
-    return targets or last_turn
+    topics = topics or topics_in(clause for clause in request.clauses if not clause.keeps)
+    wanted = _wanted(message.text, request, topics, LEAST_IF_SURE if last_turn else LEAST)
+    return find_targets(reach, wanted, meaning) or last_turn
 
 
-def wanted_by(text: str, request: Request, *, told: bool, points: bool) -> Wanted:
-    """The sentences around a request may say what it means, or why."""
-    asks = [one for one in request.asking if one.asks]
-    read = (
-        asks if told and request.off_record else [*request.before[-AROUND:], *request.asking, *request.after[:AROUND]]
-    )
-    topics = topics_in(asks) + topics_in(one for one in read if not (one.asks or one.keeps))
-    spared = [topic for clause in request.clauses if clause.keeps for topic in topics_in([clause])]
-    said = text[max(read[0].span.start, asks[0].span.start - LEAD_IN) : read[-1].span.end]
-    return Wanted(said, topics[:MAX_TOPICS], spared, request.answer, LEAST_IF_SURE if told or points else LEAST)
-
-
-def _recalls(clause: Clause, request: Request) -> bool:
-    """Whether it says what "it" is, as in "Why do you still know about my debts? Delete it"."""
-    if clause.keeps or clause in request.after or any(wording.JUST_NOW.search(one.text) for one in request.clauses):
+def _is_for_everything(request: Request) -> bool:
+    """Only if it names no topic: "all my information about the divorce" is not everything."""
+    asks = [clause.text for clause in request.asking if clause.asks or wording.EVERYTHING.search(clause.text)]
+    if any(clause.lasting and not clause.asks for clause in request.clauses) or not request.says(wording.EVERYTHING):
         return False
-    return bool(wording.RECALLS.search(clause.text)) or request.says(wording.OF_THAT)
+    return not wording.topics_of(wording.EVERYTHING.sub(" ", " ".join(asks)))
+
+
+def _wanted(text: str, request: Request, topics: Sequence[str], least: float) -> Wanted:
+    """The clauses around a request may say what it means, or why."""
+    first, last = (request.clauses.index(clause) for clause in (request.asks[0], request.asks[-1]))
+    read = request.clauses[max(first - AROUND, 0) : last + AROUND + 1]
+    said = text[max(read[0].span.start, request.asks[0].span.start - LEAD_IN) : read[-1].span.end]
+    spared = [topic for clause in request.clauses if clause.keeps for topic in topics_in([clause])]
+    return Wanted(said, topics[:MAX_TOPICS], spared, request.answer, least)
 
 
 def _last_sitting(reach: Reach, message: Message) -> Targets:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from memories.conversations.forgetting import wording
-from memories.providers.judges import Label, Reading, hear_requests
+from memories.providers.judges import Label, Reading, Scope, hear_requests, judge_scope
 from memories.providers.judges.asking import Hearing, judge_asking
 from memories.text.folding import fold
 from memories.text.sentences import Span, split_sentences
@@ -19,17 +19,20 @@ SUREST, ASKS, AGREED, UNSPOKEN = 100, 3, 10, 0.02
 HEARD, HELD = 0.01, 0.1
 READ_SENTENCES = 60
 LASTING = 0.6
+# The log odds from which a clause tells what its message asks not to be kept. So many clauses on each side are judged.
+TOLD, AROUND = -1.0, 20
 
 
 @dataclass(frozen=True)
 class Clause:
-    """`text` is folded."""
+    """`text` is folded. It is `told` if it tells or names what is to be forgotten."""
 
     span: Span
     sentence: Span
     text: str
     lasting: bool
     asks: bool = False
+    told: bool = False
 
     @property
     def keeps(self) -> bool:
@@ -41,23 +44,18 @@ class Request:
     """All the clauses of a message in which at least one asks."""
 
     clauses: Sequence[Clause]
-    off_record: bool
+    scope: Scope
     answer: str = ""
 
     @property
+    def asks(self) -> list[Clause]:
+        return [clause for clause in self.clauses if clause.asks]
+
+    @property
     def asking(self) -> list[Clause]:
-        """The sentences that ask, less a fact that follows: "forget Oakland, I live in Berkeley now"."""
-        last = {clause.sentence: clause.span.end for clause in self.clauses if clause.asks}
-        within = (clause for clause in self.clauses if clause.sentence in last)
-        return [one for one in within if self.off_record or one.span.end <= last[one.sentence] or not one.lasting]
-
-    @property
-    def before(self) -> list[Clause]:
-        return [clause for clause in self.clauses if clause.span.end <= self.asking[0].span.start]
-
-    @property
-    def after(self) -> list[Clause]:
-        return [clause for clause in self.clauses if clause.span.start >= self.asking[-1].span.end]
+        """The sentences that ask, less their other facts: "forget Oakland, I live in Berkeley now"."""
+        sentences = {clause.sentence for clause in self.asks}
+        return [one for one in self.clauses if one.sentence in sentences and (one.asks or one.told or not one.lasting)]
 
     def says(self, pattern: re.Pattern[str]) -> bool:
         return any(pattern.search(clause.text) for clause in self.asking)
@@ -77,16 +75,25 @@ def read_request(text: str, reading: Reading, answer: str = "") -> Request | Non
     # A clause that says what to keep would drown one beside it that says what to forget.
     hearing = hear_requests(_only(text, [one.span for at in heard for one in sentences[at] if not one.keeps]))
     least = ASKS / AGREED if wording.AGREES.search(fold(answer)) else ASKS
-    off_record = 0.0
     for at in heard:
         open_to_it = _open_to_it(sentences[at])
         if open_to_it and _odds(open_to_it, hearing) >= least:
-            chances = {clause: _chances(clause, hearing) for clause in open_to_it}
-            best = max(map(sum, chances.values()))
-            sentences[at] = [replace(one, asks=sum(chances.get(one, ())) >= 0.6 * best) for one in sentences[at]]
-            off_record += sum(off - forget for forget, off in chances.values())
+            chances = {clause: _chance(clause, hearing) for clause in open_to_it}
+            best = max(chances.values())
+            sentences[at] = [replace(one, asks=chances.get(one, 0) >= 0.6 * best) for one in sentences[at]]
     clauses = [clause for sentence in sentences for clause in sentence]
-    return Request(clauses, off_record > 0, answer) if any(clause.asks for clause in clauses) else None
+    return _scoped(text, clauses, answer) if any(clause.asks for clause in clauses) else None
+
+
+def _scoped(text: str, clauses: Sequence[Clause], answer: str) -> Request:
+    """A clause that is too far from the request to be judged goes with the nearest one that was."""
+    asking = [at for at, clause in enumerate(clauses) if clause.asks]
+    first = max(asking[0] - AROUND, 0)
+    read = [clause.span.of(text) for clause in clauses[first : asking[0] + AROUND]]
+    scope, odds = judge_scope(" ".join(clauses[at].span.of(text).strip() for at in asking), answer, read)
+    nearest = (odds[min(max(at - first, 0), len(odds) - 1)] for at in range(len(clauses)))
+    told = [replace(one, told=own >= TOLD and not one.keeps) for one, own in zip(clauses, nearest, strict=True)]
+    return Request(told, scope, answer)
 
 
 def _sentences(text: str, reading: Reading) -> list[list[Clause]]:
@@ -144,10 +151,8 @@ def _odds(clauses: Sequence[Clause], hearing: Hearing) -> float:
     return by_judge * by_wording**0.5 * (1 if any(map(wording.SPEAKS_OF_IT.search, wordings)) else UNSPOKEN)
 
 
-def _chances(clause: Clause, hearing: Hearing) -> tuple[float, float]:
-    """That a clause asks to forget, and that it asks for the record to be off."""
-    worded, heard = judge_asking(clause.text), hearing.of(clause.span)
-    return worded.forget + heard.forget, worded.off_record + heard.off_record
+def _chance(clause: Clause, hearing: Hearing) -> float:
+    return 1 - (judge_asking(clause.text).neither + hearing.of(clause.span).neither) / 2
 
 
 def topics_in(clauses: Iterable[Clause]) -> list[str]:

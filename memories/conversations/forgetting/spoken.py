@@ -40,11 +40,11 @@ def suspects(session: Session, messages: Sequence[Message]) -> set[UUID]:
             message__in=earlier.values("id")[:1], kind__in=(Kind.UNCHECKED, Kind.REQUEST)
         ).exists()
     )
+    # Only its job can tell whether a request also covers the turns after it.
     ahead = session.turns_off_record > 0
     for message in messages:
         if message.role == "user":
-            asks = may_ask(message.text)
-            waiting, ahead = asks or ahead, ahead or (asks and bool(wording.AHEAD.search(fold(message.text[:1000]))))
+            waiting = ahead = ahead or may_ask(message.text)
         if waiting:
             found.add(message.id)
     return found

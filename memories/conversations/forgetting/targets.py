@@ -96,7 +96,8 @@ def find_targets(reach: Reach, wanted: Wanted, meaning: Meaning) -> Targets:
     in_field = reach.memories().filter(topic__in=set(map(wording.field_of, wanted.topics)) - {None})
     near += own.filter(uses__memory__in=in_field).values_list("id", flat=True)[:IN_FIELD]
     latest = list(own.order_by("-created_at", "-position").values_list("id", flat=True)[:LATEST_MESSAGES])
-    messages = nearby.with_prompts(own).order_by("created_at", "position").in_bulk([*near, *latest])
+    found = nearby.with_prompts(own).filter(id__in=[*near, *latest]).order_by("created_at", "position")
+    messages = {message.id: message for message in found}
     candidates = [
         *_written(reach, wanted, messages, in_field),
         *_clauses(messages.values(), latest * bool(reach.request)),

@@ -46,15 +46,6 @@ ASKS_WHETHER = cue("""
     ~ (?:forg[eo]t(?:ten)?|delet(?:e|ed)|eras(?:e|ed)|remov(?:e|ed)|wiped?|los[et])
     [你您](?:是不是|是否|有没有|怎么|咋|为什么|为啥|难道|该不会|竟然|居然)(?![能可该应还不]).{0,16}[忘删]
 """)
-AHEAD = cue("""
-    (?:about|going) to (?:say|tell|share)|(?:say|tell you|type) next|next (?:bit|part|thing|messages?|few)|what follows
-    (?:tell|share with) you (?:a secret|something)|share something|[说讲](?:一?[个件])(?:秘密|事)
-    the following|接下来|下面|后面|待会|等[下会](?![,.。!…]|$)|以下
-""")
-THROUGHOUT = cue("""
-    next few|from (?:now|here) on|incognito|this (?:whole |entire )?(?:chat|conversation|session)|anything I say
-    (?:这次|这轮|这段|本次|今天)的?(?:对话|聊)|接下来.{0,12}都|无痕
-""")
 RESUMES = cue("""
     back on(?: the)? record|(?:can|may) (?:remember|save|store|record) (?:this|again)
     (?<!不)可以(?:正常|继续)?记(?:了|录|[:,。]|$)|恢复记
@@ -74,18 +65,7 @@ POINTS_BACK = cue("""
     just (?:said|told|mentioned|typed|wrote|shared)
     said anything|the above|刚才|刚刚|刚说|上面|上一[句条]|[这那](?:一?[句条段]|话|个(?![一-鿿]{2})|件?事)|没说
 """)
-# A clause with these brings up a matter from before, and is no mere remark such as "how embarrassing".
-RECALLS = cue("""
-    (?<!forget )about|earlier|yesterday|the other day|last (?:week|night|time)|remember when|reminded of
-    (?<!have )(?<!'ve )(?:said|told you|mentioned|shared|gave you|pasted)
-    关于|之前|以前|前面|上[次回周]|前[两几]天|[说讲提聊]过|[说讲提聊]的|的事|那件?事|还记[得着]|告诉你的
-""")
-JUST_NOW = cue("just (?:said|told|mentioned|typed|wrote|shared|now)|last message|i said (?:that|anything)|刚")
 LAST_TIME = cue("yesterday|last (?:night|time)|(?:last|previous) (?:conversation|chat|session)|上[次回]|昨[天晚]")
-REGRETS = cue(
-    "(?:said|told you|shared|typed|sent|mentioned) (?:that|this|it)(?= ?[,.!]|$)|不该(?:说|告诉你)的?(?=[,。!]|$)"
-)
-OF_THAT = cue("about (?:it|him|her|them)")
 FIRST_TURN = cue("(?:first|opening) (?:message|thing|line)|第一[句条]|最开始|一开始")
 # Of a turn that has changed its subject, "that" is the last one.
 NEW_SUBJECT = cue("(?<=[.!?,;] )(?:also|btw|by the way|oh and|anyway|unrelated)|(?<=[。,!?;])(?:对了|另外|顺便|还有)")

@@ -8,6 +8,7 @@ from memories.providers.judges.current import (
     judge_echoes,
     judge_meant,
     judge_pairs,
+    judge_scope,
     judge_sentences,
     read_passages,
     reading_once,
@@ -15,6 +16,6 @@ from memories.providers.judges.current import (
 )
 from memories.providers.judges.files import JudgesUnavailable
 from memories.providers.judges.labels import LASTING, Label, Relation
-from memories.providers.judges.rows import Parts, Passage
+from memories.providers.judges.rows import Parts, Passage, Scope
 from memories.providers.judges.sameness import are_same, is_same
 from memories.providers.judges.verdicts import Reading, Verdict

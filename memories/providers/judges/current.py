@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
+import numpy as np
 from django.conf import settings
 
 from memories.providers.child import run_module
@@ -14,7 +15,8 @@ from memories.providers.judges.asking import ECHO_SCORE, MEANT_SCORE, Hearing
 from memories.providers.judges.files import JudgesUnavailable, built_dir, loading
 from memories.providers.judges.labels import Relation
 from memories.providers.judges.loaded import Judges
-from memories.providers.judges.rows import Parts, Passage
+from memories.providers.judges.network import softmax
+from memories.providers.judges.rows import Parts, Passage, Scope, scoped
 from memories.providers.judges.verdicts import Reading, Verdict
 
 logger = logging.getLogger(__name__)
@@ -93,6 +95,12 @@ def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]
 def hear_requests(text: str) -> Hearing:
     """Which clauses of the text ask to forget, or for the record to be off."""
     return get_judges().hear(text)
+
+
+def judge_scope(request: str, answer: str, clauses: Sequence[str]) -> tuple[Scope, list[float]]:
+    """What the request is about; and for each clause of its own message, the log odds that it tells of that."""
+    odds, first = get_judges().cued(request, answer, [scoped(clauses)], MEANT_SCORE), len(Scope._fields)
+    return Scope(*softmax(np.array(odds[:first])).tolist()), odds[first:]
 
 
 def judge_meant(request: str, answer: str, messages: Sequence[Parts]) -> list[float] | None:

@@ -7,10 +7,11 @@ from pathlib import Path
 from memories.providers.judges.asking import Hearing
 from memories.providers.judges.files import PAIRS, REQUESTS, SENTENCES, loading
 from memories.providers.judges.labels import RELATIONS, Relation
-from memories.providers.judges.network import Network, pooled, softmax
-from memories.providers.judges.rows import Parts, Passage, cued_rows, pair_row, passage_rows
+from memories.providers.judges.network import Floats, Network, pooled, softmax
+from memories.providers.judges.rows import Parts, Passage, Row, cued_rows, pair_row, passage_rows
 from memories.providers.judges.verdicts import Reading
 from memories.providers.judges.vocabulary import Vocabulary
+from memories.text.sentences import Span
 
 
 class Judges:
@@ -35,15 +36,16 @@ class Judges:
         return [dict(zip(RELATIONS, softmax(pooled(scores)).tolist(), strict=True)) for scores in outputs]
 
     def hear(self, text: str) -> Hearing:
-        rows = passage_rows(self._vocabulary, Passage(text))
-        scored = zip(rows, self._network(REQUESTS).run([row.ids for row in rows]), strict=True)
-        return Hearing([(span, out[part]) for row, out in scored for span, part in row.clauses])
+        return Hearing(self._heard(passage_rows(self._vocabulary, Passage(text))))
 
     def cued(self, cue: str, answer: str, messages: Sequence[Parts], score: int) -> list[float]:
         """One of the scores of each part of the messages, as log odds."""
         rows = cued_rows(self._vocabulary, cue, answer, messages)
+        return [float(pooled(scores)[score]) for _, scores in self._heard(rows)]
+
+    def _heard(self, rows: Sequence[Row]) -> list[tuple[Span, Floats]]:
         scored = zip(rows, self._network(REQUESTS).run([row.ids for row in rows]), strict=True)
-        return [float(pooled(out[part])[score]) for row, out in scored for _, part in row.clauses]
+        return [(span, out[part]) for row, out in scored for span, part in row.clauses]
 
     def _network(self, judge: str) -> Network:
         """Each is loaded when it is first asked, since most processes need only some."""

@@ -21,6 +21,7 @@ CUE_TOKENS, ANSWER_TOKENS = 46, 18
 # Where a clause may end. Whether a new statement begins there is for the judge to say.
 _JOINT = re.compile(
     r"(?:,(?!\d{3})|[，;；—]|(?<=[ぁ-ん])、| [-–](?= )|(?<![,;])(?= (?:and|but|et|mais|und|aber|y|pero) ))+"
+    r"|(?<=[一-鿿]{2})(?= [一-鿿]{2})"
 )
 
 
@@ -29,6 +30,15 @@ class Passage(NamedTuple):
 
     text: str
     previous: str = ""
+
+
+class Scope(NamedTuple):
+    """The chances that a request is about what was said earlier, its own message, the next one, or the whole chat."""
+
+    earlier: float
+    here: float
+    next: float
+    chat: float
 
 
 class Parts(NamedTuple):
@@ -98,6 +108,11 @@ def cued_rows(vocabulary: Vocabulary, cue: str, answer: str, messages: Sequence[
             row.clauses.append((span, slice(len(row.ids), len(row.ids) + len(ids))))
             row.ids += ids
     return [Row([*row.ids, BREAK], row.clauses) for row in rows if row.clauses]
+
+
+def scoped(clauses: Sequence[str]) -> Parts:
+    """The clauses of a request's own message, after a word for each of the things that it may be about."""
+    return Parts.of([*(f"{name} |" for name in Scope._fields), *clauses])
 
 
 def _opened(vocabulary: Vocabulary, previous: str, briefly: bool = False) -> Row:

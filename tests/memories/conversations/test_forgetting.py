@@ -89,6 +89,43 @@ def test_speaking_of_forgetting_a_fact_does_not_forget_it(api, talk, fact, remar
     assert fact in api.listed() and remark in visible(talk)
 
 
+@pytest.mark.parametrize(
+    ("turns", "gone", "kept"),
+    [
+        (["I coach rowing in Exeter. Don't store the next thing I tell you.", "I am bankrupt."], "bankrupt", "rowing"),
+        (["我在银行上班。下一条别记啊", "我欠了三十万赌债。"], "赌债", "银行"),
+        (["I have two cats. Between us, I cheated on my bar exam."], "bar exam", "two cats"),
+        (["我养了一只柯基", "别往外说也别记 我把公司的钱挪去炒股了 现在咋办"], "炒股", "柯基"),
+        (
+            ["I work at Brandt Haulage.", "I am being sued.", "Delete my last message, this is a work PC."],
+            "sued",
+            "Brandt",
+        ),
+    ],
+)
+def test_a_request_covers_what_it_is_about_and_not_the_facts_beside_it(api, talk, turns, gone, kept):
+    for turn in turns:
+        talk.say(turn)
+    assert gone not in everything(api, talk) and kept in visible(talk)
+
+
+def test_a_long_confidence_is_covered_to_its_end(api, talk):
+    told = " ".join(f"In {year} I took {year - 1990},000 euros from the till." for year in range(1995, 2025))
+    talk.say(BEES, f"Keep this between us: {told}")
+    assert "till" not in everything(api, talk) and BEES in visible(talk)
+
+
+def test_an_imported_request_hides_a_repeat_of_the_same_date_but_not_a_later_one(api):
+    def on(day, content):
+        return {"role": "user", "content": content, "created_at": f"2024-03-0{day}T00:00:00Z"}
+
+    Talk(api, session_id="asked").say(on(1, "My gate code is 7719."), on(1, "Forget my gate code."))
+    Talk(api, session_id="same day").say(on(1, "The code for my gate is 7719."))
+    assert "7719" not in str(api.recall("gate code", top_k=20) + api.listed())
+    Talk(api, session_id="later").say(on(2, "My gate code is 7719 after all."))
+    assert "7719" in str(api.recall("gate code"))
+
+
 def test_what_was_said_last_time_is_the_whole_of_that_sitting(api, talk):
     Talk(api, session_id="long ago").say(BEES)
     Talk(api, session_id="night").say("I am thinking of leaving Osric.", "I have seen a solicitor in Ludlow.")

@@ -1,0 +1,42 @@
+"""Messages that ask for something not to be kept, marked with what they cover.
+
+Each line has a scope, a message and the assistant's answer:
+
+    here | I teach. [Between us,] {I was suspended}. | Understood.
+
+Brackets hold the words that ask, and braces those that tell the matter. The scope `none` marks a look-alike.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memories.text.sentences import Span
+from training.examples import DATA
+
+_MARKED = re.compile(r"(\[[^\]]*\]|\{[^}]*\})")
+
+
+class Scoped(NamedTuple):
+    scope: str
+    text: str
+    asking: list[Span]
+    told: list[Span]
+    answer: str
+
+    @property
+    def label(self) -> int:
+        """Its place in `Asking`."""
+        return {"none": 0, "earlier": 1}.get(self.scope, 2)
+
+
+def read_scoped() -> Iterator[Scoped]:
+    for line in (DATA / "scopes.txt").read_text(encoding="utf-8").splitlines()[1:]:
+        scope, marked, answer = line.split(" | ")
+        text, marks = "", {"[": list[Span](), "{": list[Span]()}
+        for place, piece in enumerate(_MARKED.split(marked)):
+            if place % 2:
+                marks[piece[0]].append(Span(len(text), len(text) + len(piece) - 2))
+            text += piece[1:-1] if place % 2 else piece
+        # The request itself may be what tells it: "don't store that I have lupus".
+        yield Scoped(scope, text, marks["["], marks["{"] or marks["["] * (scope == "here"), answer)
