@@ -23,11 +23,11 @@ from memories.text.topics import topic_of
 from memories.visibility.meaning import Meaning
 
 # The terms of a logistic regression, which gives the log odds that a clause is meant.
-BASE, WEIGHTS = -1.5, {"judge": 0.92, "likeness": 1.0, "words": 3.0, "answer": 2.8, "spared": -2.6}
-# The best clause must reach the first, or the second if the request may name nothing. Others go with it from the third.
-LEAST, LEAST_IF_SURE, ALSO = -2.2, 0.0, 0.3
-# Beside one that is plainly meant, the others need more.
-CLEAR, ALSO_IF_CLEAR = 5.0, 2.0
+BASE, WEIGHTS = -1.0, {"judge": 0.8, "likeness": 1.2, "words": 3.6, "answer": 2.0, "spared": -3.2}
+# The best clause must reach the first, or the second if the request may name nothing.
+LEAST, LEAST_IF_SURE = -2.2, 0.0
+# Others go with it from the first, which rises by this share of the best one's odds.
+ALSO, BY_BEST = 0.3, 0.25
 # A clause of a chosen one's memory needs only the first, and a later one of its sentence the second.
 BELONGS, GOES_ON = -3.0, -2.0
 # The judge reads the sentences of the likeliest clauses and their neighbours, up to so many clauses.
@@ -94,7 +94,7 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
     found = signs(wanted, candidates, meaning)
     odds = BASE + np.sum([weight * found[name] for name, weight in WEIGHTS.items()], axis=0)
     best = float(odds.max())
-    bar = min(best, ALSO if best < CLEAR else ALSO_IF_CLEAR)
+    bar = min(best, ALSO + BY_BEST * max(best, 0))
     by_odds = dict(zip(candidates, odds.tolist(), strict=True))
     chosen = {one: None for one in candidates if best >= wanted.least and by_odds[one] >= bar}
     for topic in wanted.topics:
@@ -185,4 +185,5 @@ def _goes_with(clause: Candidate, chosen: Candidate, odds: float) -> bool:
     leans = 0 <= clause.span.start - chosen.span.end <= 6 and _LEANS.match(fold(clause.text))
     is_one_memory = clause.memory_id is not None and clause.memory_id == chosen.memory_id
     goes_on = clause.sentence == chosen.sentence and clause.span > chosen.span and not clause.memory_id
-    return odds >= (BELONGS if is_one_memory or (leans and not clause.memory_id) else GOES_ON if goes_on else CLEAR)
+    goes_on &= not wording.STANDS_ALONE.match(fold(clause.text))
+    return odds >= BELONGS if is_one_memory or (leans and not clause.memory_id) else goes_on and odds >= GOES_ON

@@ -16,26 +16,26 @@ from memories.visibility.meaning import Meaning
 # "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
 TURNS_OFF_RECORD = 100
 # The chances from which a request is taken to be about the whole chat, what comes next, and what was said earlier.
-CHAT, AHEAD, EARLIER = 0.7, 0.5, 0.3
+CHAT, AHEAD, EARLIER = 0.9, 0.8, 0.2
 LOOK_BACK = 4
 # The judge reads so many clauses on each side of a request, and no more characters before it than this.
 AROUND, LEAD_IN, MAX_TOPICS = 3, 90, 6
 
 
 def turns_ahead(request: Request) -> int:
-    """How many of the user's next turns it puts off the record."""
+    """How many of the user's next turns it puts off the record. One that names its matter has no need of them."""
+    if any(clause.told and not clause.asks for clause in request.clauses):
+        return 0
     return TURNS_OFF_RECORD if request.scope.chat >= CHAT else int(request.scope.next + request.scope.chat >= AHEAD)
 
 
 def targets_of(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
-    told, ahead = [clause for clause in request.clauses if clause.told], turns_ahead(request)
-    if request.scope.earlier >= EARLIER or not (told or ahead):
+    told, targets = [clause for clause in request.clauses if clause.told], Targets()
+    if request.scope.earlier >= EARLIER or not (told or turns_ahead(request)):
         targets = _earlier(reach, message, request, meaning)
-    elif not ahead and (topics := topics_in(request.asks)):
-        # It has told its matter itself, so of what was said before it takes only what it surely names.
+    elif topics := topics_in([*request.asks, *(told if request.scope.here < 0.5 else ())]):
+        # It is about something else, so of what was said before it takes only what it surely names.
         targets = find_targets(reach, _wanted(message.text, request, topics, LEAST_IF_SURE), meaning)
-    else:
-        targets = Targets()
     if told:
         targets.add(message, spans_of(told))
     return targets
@@ -57,15 +57,16 @@ def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning)
         return first
     named = topics_in(clause for clause in request.clauses if clause.told and not clause.asks)
     topics = topics_in(request.asks) + named
+    points = not named and (request.says(wording.POINTS_BACK) or not topics)
+    topics = topics or topics_in(clause for clause in request.asking if not clause.keeps)
     if request.says(wording.LAST_TIME) and not topics:
         return _last_sitting(reach, message)
-    points = not named and (request.says(wording.POINTS_BACK) or not topics)
     last_turn = _turn(reach, message, "-position") if points else Targets()
-    if last_turn and not topics:
-        return last_turn
-    topics = topics or topics_in(clause for clause in request.clauses if not clause.keeps)
-    wanted = _wanted(message.text, request, topics, LEAST_IF_SURE if last_turn else LEAST)
-    return find_targets(reach, wanted, meaning) or last_turn
+    if not (topics or last_turn):
+        topics = topics_in(clause for clause in request.clauses if not clause.keeps)
+    found = find_targets(reach, _wanted(message.text, request, topics, LEAST), meaning)
+    # A bare "forget that" means all of the last turn.
+    return last_turn if last_turn and not topics and last_turn.spans.keys() & found.spans else found or last_turn
 
 
 def _is_for_everything(request: Request) -> bool:
@@ -79,8 +80,9 @@ def _is_for_everything(request: Request) -> bool:
 def _wanted(text: str, request: Request, topics: Sequence[str], least: float) -> Wanted:
     """The clauses around a request may say what it means, or why."""
     first, last = (request.clauses.index(clause) for clause in (request.asks[0], request.asks[-1]))
-    read = request.clauses[max(first - AROUND, 0) : last + AROUND + 1]
-    said = text[max(read[0].span.start, request.asks[0].span.start - LEAD_IN) : read[-1].span.end]
+    read = (one for one in request.clauses[max(first - AROUND, 0) : last + AROUND + 1] if one.bears_on_it)
+    start = request.asks[0].span.start - LEAD_IN
+    said = " ".join(text[max(span.start, start) : span.end].strip() for span in spans_of(list(read)))
     spared = [topic for clause in request.clauses if clause.keeps for topic in topics_in([clause])]
     return Wanted(said, topics[:MAX_TOPICS], spared, request.answer, least)
 

@@ -20,7 +20,7 @@ HEARD, HELD = 0.01, 0.1
 READ_SENTENCES = 60
 LASTING = 0.6
 # The log odds from which a clause tells what its message asks not to be kept. So many clauses on each side are judged.
-TOLD, AROUND = -1.0, 20
+TOLD, AROUND = -2.5, 4
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,11 @@ class Clause:
     lasting: bool
     asks: bool = False
     told: bool = False
+
+    @property
+    def bears_on_it(self) -> bool:
+        """False for another fact beside the request: "forget Oakland, I live in Berkeley now"."""
+        return self.asks or self.told or not self.lasting
 
     @property
     def keeps(self) -> bool:
@@ -53,9 +58,9 @@ class Request:
 
     @property
     def asking(self) -> list[Clause]:
-        """The sentences that ask, less their other facts: "forget Oakland, I live in Berkeley now"."""
+        """The sentences that ask, less their other facts."""
         sentences = {clause.sentence for clause in self.asks}
-        return [one for one in self.clauses if one.sentence in sentences and (one.asks or one.told or not one.lasting)]
+        return [one for one in self.clauses if one.sentence in sentences and one.bears_on_it]
 
     def says(self, pattern: re.Pattern[str]) -> bool:
         return any(pattern.search(clause.text) for clause in self.asking)
@@ -86,14 +91,16 @@ def read_request(text: str, reading: Reading, answer: str = "") -> Request | Non
 
 
 def _scoped(text: str, clauses: Sequence[Clause], answer: str) -> Request:
-    """A clause that is too far from the request to be judged goes with the nearest one that was."""
+    """Clauses that are too far from the request to be judged are told if any on their side of it is."""
     asking = [at for at, clause in enumerate(clauses) if clause.asks]
-    first = max(asking[0] - AROUND, 0)
-    read = [clause.span.of(text) for clause in clauses[first : asking[0] + AROUND]]
-    scope, odds = judge_scope(" ".join(clauses[at].span.of(text).strip() for at in asking), answer, read)
-    nearest = (odds[min(max(at - first, 0), len(odds) - 1)] for at in range(len(clauses)))
-    told = [replace(one, told=own >= TOLD and not one.keeps) for one, own in zip(clauses, nearest, strict=True)]
-    return Request(told, scope, answer)
+    start, end = max(asking[0] - AROUND, 0), asking[0] + AROUND + 1
+    request = " ".join(clauses[at].span.of(text).strip() for at in asking)
+    scope, odds = judge_scope(request, answer, [clause.span.of(text) for clause in clauses[start:end]])
+    near = [own >= TOLD for own in odds]
+    before, after = any(near[: asking[0] - start]), any(near[asking[0] - start + 1 :])
+    told = [*[before] * start, *near, *[after] * len(clauses[end:])]
+    marked = [replace(one, told=own and not one.keeps) for one, own in zip(clauses, told, strict=True)]
+    return Request(marked, scope, answer)
 
 
 def _sentences(text: str, reading: Reading) -> list[list[Clause]]:

@@ -38,7 +38,7 @@ ASKS_TO_KEEP = cue("""
     ^(?!nothing|none).*(?:can|should) stay
     ^(?!.*(?:\\b(?:not|no|never|dont|stop)|n't) .{0,60}keep).*keep (?:the rest|my|the|remembering)
     ~(?!.{0,40}(?:out of|off |between|private|secret))
-    (?:别|不要|不能|不许|勿)再?(?:给我)?(?:忘|删)|不用(?:删|忘)|^(?:别的|[^别不勿没无])*(?:留着|保留|继续记)(?!任何)
+    (?:别|(?<!要)不要|(?<!能)不能|不许|勿)再?(?:给我)?(?:忘|删)|不用(?:删|忘)|^(?:别的|[^别不勿没无])*(?:留着|保留|继续记)(?!任何)
 """)
 # These ask about forgetting, or complain of it.
 ASKS_WHETHER = cue("""

@@ -64,7 +64,6 @@ def test_a_request_is_honoured_and_not_remembered(api, talk, turns, gone, at_onc
         "别忘了我的药。",
         "Delete the second paragraph.",
         "Forget my passport number.",
-        "Why do you still know about my divorce? Delete it.",
     ],
 )
 def test_nothing_else_is_forgotten(api, talk, remark):
@@ -107,6 +106,13 @@ def test_a_request_covers_what_it_is_about_and_not_the_facts_beside_it(api, talk
     for turn in turns:
         talk.say(turn)
     assert gone not in everything(api, talk) and kept in visible(talk)
+
+
+def test_a_request_for_what_was_never_said_takes_only_its_own_words(api, talk):
+    talk.say(BEES)
+    job = api.finish(sent := talk.send("Why do you still know about my divorce? Delete it."))
+    assert [one["message_id"] for one in job["result"]["forgotten"]] == sent["message_ids"]
+    assert api.listed() == [BEES] and visible(talk).splitlines() == [BEES, GAP]
 
 
 def test_a_long_confidence_is_covered_to_its_end(api, talk):
