@@ -16,7 +16,7 @@ from memories.visibility.meaning import Meaning
 # "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
 TURNS_OFF_RECORD = 100
 # The chances from which a request is taken to be about the whole chat, what comes next, and what was said earlier.
-CHAT, AHEAD, EARLIER = 0.9, 0.8, 0.2
+CHAT, AHEAD, EARLIER = 0.9, 0.8, 0.5
 LOOK_BACK = 4
 # The judge reads so many clauses on each side of a request, and no more characters before it than this.
 AROUND, LEAD_IN, MAX_TOPICS = 3, 90, 6
@@ -30,7 +30,7 @@ def turns_ahead(request: Request) -> int:
 
 
 def targets_of(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
-    told, targets = [clause for clause in request.clauses if clause.told], Targets()
+    told, targets = [one for one in request.clauses if one.told and (not one.asks or topics_in([one]))], Targets()
     if request.scope.earlier >= EARLIER or not (told or turns_ahead(request)):
         targets = _earlier(reach, message, request, meaning)
     elif topics := topics_in([*request.asks, *(told if request.scope.here < 0.5 else ())]):

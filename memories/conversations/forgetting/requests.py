@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from memories.conversations.forgetting import wording
-from memories.providers.judges import Label, Reading, Scope, hear_requests, judge_scope
+from memories.conversations.forgetting.told import find_told
+from memories.providers.judges import Label, Reading, Scope, hear_requests
 from memories.providers.judges.asking import Hearing, judge_asking
 from memories.text.folding import fold
 from memories.text.sentences import Span, split_sentences
@@ -19,8 +20,6 @@ SUREST, ASKS, AGREED, UNSPOKEN = 100, 3, 10, 0.02
 HEARD, HELD = 0.01, 0.1
 READ_SENTENCES = 60
 LASTING = 0.6
-# The log odds from which a clause tells what its message asks not to be kept. So many clauses on each side are judged.
-TOLD, AROUND = -2.5, 4
 
 
 @dataclass(frozen=True)
@@ -91,15 +90,9 @@ def read_request(text: str, reading: Reading, answer: str = "") -> Request | Non
 
 
 def _scoped(text: str, clauses: Sequence[Clause], answer: str) -> Request:
-    """Clauses that are too far from the request to be judged are told if any on their side of it is."""
-    asking = [at for at, clause in enumerate(clauses) if clause.asks]
-    start, end = max(asking[0] - AROUND, 0), asking[0] + AROUND + 1
-    request = " ".join(clauses[at].span.of(text).strip() for at in asking)
-    scope, odds = judge_scope(request, answer, [clause.span.of(text) for clause in clauses[start:end]])
-    near = [own >= TOLD for own in odds]
-    before, after = any(near[: asking[0] - start]), any(near[asking[0] - start + 1 :])
-    told = [*[before] * start, *near, *[after] * len(clauses[end:])]
-    marked = [replace(one, told=own and not one.keeps) for one, own in zip(clauses, told, strict=True)]
+    texts, asking = [one.span.of(text) for one in clauses], [at for at, one in enumerate(clauses) if one.asks]
+    scope, told = find_told(texts, asking, answer, [one.lasting for one in clauses])
+    marked = [replace(one, told=at in told and not one.keeps) for at, one in enumerate(clauses)]
     return Request(marked, scope, answer)
 
 
