@@ -71,7 +71,7 @@ class Message(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     session = models.ForeignKey(Session, models.CASCADE, related_name="messages", db_index=False)
-    owner = models.ForeignKey(Subject, models.PROTECT, related_name="messages")
+    owner = models.ForeignKey(Subject, models.PROTECT, related_name="messages", db_index=False)
     agent = models.ForeignKey(Subject, models.SET_NULL, null=True, related_name="+")
     position = models.PositiveIntegerField()
     role = models.CharField(max_length=32, blank=True)
@@ -106,3 +106,4 @@ class Message(models.Model):
                 fields=["session", "source_key"], condition=~Q(source_key=""), name="one_message_per_source"
             ),
         ]
+        indexes = [models.Index(fields=["owner", "created_at", "id"], name="message_by_owner")]

@@ -143,7 +143,12 @@ class Memory(models.Model):
             models.Index(fields=["status", "memory_type", "created_at", "id"], name="memory_by_type"),
             models.Index(fields=["owner", "fingerprint"], name="memory_repeats"),
             models.Index(fields=["owner", "key"], condition=~Q(key=""), name="memory_by_key"),
-            models.Index(fields=["audience", "status"], name="memory_by_audience"),
+            # With all that `current` asks, so that an `as_of` recall reads no row.
+            models.Index(
+                fields=["audience", "status"],
+                include=["id", "valid_from", "valid_to", "expires_at", "stale"],
+                name="memory_by_audience",
+            ),
             models.Index(
                 fields=["audience", "status"],
                 condition=Q(pinned=True)

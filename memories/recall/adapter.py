@@ -7,7 +7,7 @@ the query, so nothing stored depends on them.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from memories.providers.embedder.base import unit_rows
 from memories.store.vectors import Floats
 
 ADAPTER_FILE = Path(__file__).with_name("adapter.npz")
-MATTERS, LEAST_SHARE = 4, 0.05
+MATTERS, LOOKED_AT, LEAST_SHARE = 4, 16, 0.05
 # A known question this near to the query is as likely as not to be about the same matter.
 EVEN_ODDS, SHARPNESS = 0.45, 15
 
@@ -39,7 +39,7 @@ class Adapter:
     personal: Floats
     # Known questions and statements, each less the mean of its kind, and the number of the matter of each.
     mean_question: Floats
-    questions: Floats
+    questions: NDArray[np.int8]
     statements: NDArray[np.int8]
     question_matters: NDArray[np.int16]
     statement_matters: NDArray[np.int16]
@@ -53,15 +53,26 @@ class Adapter:
         return float(np.clip(query @ self.personal[:-1] + self.personal[-1], -1, 1))
 
     def matters_of(self, query: Floats) -> list[Matter]:
-        nearness = np.zeros(self.question_matters[-1] + 1, np.float32)
-        np.maximum.at(nearness, self.question_matters, self.questions @ unit_rows(query[None] - self.mean_question)[0])
+        """A matter is as near as its nearest question. Only those whose questions' mean is near are looked at."""
+        means, questions, statements = self._by_matter
+        asked = unit_rows(query[None] - self.mean_question)[0]
+        likely = np.argpartition(means @ asked, -LOOKED_AT)[-LOOKED_AT:]
+        nearness = (questions[likely] @ asked).max(axis=1)
         nearest = np.argsort(-nearness)[:MATTERS]
         odds = np.exp((nearness[nearest] - EVEN_ODDS) * SHARPNESS)
-        return [
-            Matter(share, unit_rows(self.statements[self.statement_matters == matter].astype(np.float32)))
-            for matter, share in zip(nearest, (odds / (odds.sum() + 1)).tolist(), strict=True)
-            if share >= LEAST_SHARE
-        ]
+        shares = zip(likely[nearest], (odds / (odds.sum() + 1)).tolist(), strict=True)
+        return [Matter(share, statements[matter]) for matter, share in shares if share >= LEAST_SHARE]
+
+    @cached_property
+    def _by_matter(self) -> tuple[Floats, Floats, list[Floats]]:
+        """Each one's mean question, its questions, repeated to one number for all, and its statements."""
+        questions, statements = (
+            np.split(unit_rows(rows.astype(np.float32)), np.flatnonzero(np.diff(matters)) + 1)
+            for rows, matters in ((self.questions, self.question_matters), (self.statements, self.statement_matters))
+        )
+        shape = max(own.shape for own in questions)
+        means = unit_rows(np.array([own.mean(axis=0) for own in questions]))
+        return means, np.array([np.resize(own, shape) for own in questions]), statements
 
 
 @cache
@@ -70,4 +81,4 @@ def adapter_for(model_id: str) -> Adapter | None:
         return None
     with np.load(ADAPTER_FILE) as saved:
         floats = {name: saved[name].astype(np.float32) for name in ("answers", "personal", "mean_question")}
-        return Adapter(**{**saved, **floats, "questions": unit_rows(saved["questions"].astype(np.float32))})
+        return Adapter(**{**saved, **floats})

@@ -6,6 +6,7 @@ It is one prepared statement, because the same in querysets costs a recall a thi
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -48,10 +49,11 @@ _STATEMENT = f"""
 def fetch_items(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now: datetime) -> dict[int, Item]:
     """By entry. A message's content has its withheld spans cut out, and is empty if nothing else is left."""
     items, doubtful, split = {}, [], len(_MEMORY)
+    subject_of = cache(partial(Subject.from_db, DEFAULT_DB_ALIAS, ("id", "kind", "external_id")))
     for *columns, entry_id, named, sources, uses, session_name, may_hide in run_sql(
         _STATEMENT, [id_array(entry_ids)], prepare=True
     ):
-        subjects = {row[0]: Subject.from_db(DEFAULT_DB_ALIAS, ("id", "kind", "external_id"), row) for row in named}
+        subjects = {row[0]: subject_of(row) for row in named}
         if columns[0]:
             memory = Memory.from_db(DEFAULT_DB_ALIAS, _MEMORY, columns[:split])
             holds = query.among is not None or not why_not_current(memory, query.as_of, now)

@@ -15,7 +15,8 @@ from memories.visibility.rule import Hidden
 def unread_spans(message_ids: Iterable[UUID]) -> Hidden:
     """Each such message, whole. A session's own latest turns are still shown to it: the agent has just seen them."""
     ids = list(message_ids)
-    if not (ids and (model := get_chat_model(Message.objects.filter(id__in=ids))) and model.irreplaceable):
+    model = ids and get_chat_model() and get_chat_model(Message.objects.filter(id__in=ids))
+    if not (model and model.irreplaceable):
         return {}
     waiting = Message.objects.filter(id__in=ids, role__in=["user", "assistant", "tool"], extract=True, decisions=None)
     if not (policy := ChatPolicy.current()).instructions:
