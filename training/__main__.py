@@ -15,7 +15,7 @@ from memories.providers.embedder.local import LocalEmbedder
 from memories.providers.judges import asking, files, prepare
 from memories.providers.judges.deberta import Base, build_graph
 from memories.providers.judges.network import Network
-from memories.providers.judges.rows import Passage, passage_rows
+from memories.providers.judges.rows import Passage, pair_row, passage_rows
 from memories.providers.judges.vocabulary import Vocabulary
 from memoryhub.runtime.home import cache_dir
 from training import pair_lessons, public, reference_lessons, request_lessons, sentence_lessons
@@ -25,7 +25,7 @@ from training.fitting import Lesson, fit
 from training.matters import matter_messages
 from training.model import Top
 from training.scope_lessons import scope_lessons
-from training.slimming import Student, slim
+from training.slimming import PLANS, Student, slim
 
 # The layers that get adapters. Those below are frozen, and those above are cut off.
 LAYERS = {files.SENTENCES: range(3, 6), files.PAIRS: range(5, 10), files.REQUESTS: range(5, 9)}
@@ -46,9 +46,7 @@ def main() -> None:
     parser.add_argument("--lifebench", type=Path, metavar="FILE", help="LifeBench, a person's messages a line")
     parser.add_argument("--epochs", type=int, default=3, help="passes over the data (%(default)s)")
     parser.add_argument("--rows", type=int, metavar="N", help="take only so many in an epoch, for a trial")
-    parser.add_argument(
-        "--resume", action="store_true", help="go on from the weights that are there, but for sentences"
-    )
+    parser.add_argument("--resume", action="store_true", help="for requests, go on from the weights that are there")
     parser.add_argument("--base", type=Path, metavar="FOLDER", help="the base model, if it need not be fetched")
     parser.add_argument("--into", type=Path, default=files.WEIGHTS, metavar="FOLDER", help="instead of the package")
     parser.add_argument("--seed", type=int, default=1)
@@ -78,39 +76,42 @@ def train(judge: str, source: Path, folder: Path, options: argparse.Namespace) -
         top = Top(Base(file), layers, *SCORES[judge])
     trunk, target = Network(folder / "trunk.onnx", vocabulary), options.into / files.trained_file(judge).name
     top.standardise(trunk.run([lesson.ids for lesson in epochs[0][:48]]))
-    if options.resume and judge != files.SENTENCES:
+    if options.resume and judge not in PLANS:
         top.resume(load_file(target))
     fit(top, trunk, epochs, random)
     trained = top.trained()
-    if judge == files.SENTENCES:
-        unlabelled = _unlabelled(vocabulary, random, options)[: options.rows]
+    if judge in PLANS:
+        unlabelled = _unlabelled(judge, vocabulary, random, options)[: options.rows]
         lessons_again = [*(lesson for rows in epochs[:2] for lesson in rows), *unlabelled]
-        trained = _slimmed(trained, source, folder, lessons_again, random)
+        trained = _slimmed(judge, trained, source, folder, lessons_again, random)
     save_file(trained, target, {"layers": str(layers.stop)})
     target.chmod(0o644)  # safetensors leaves it to its owner alone
 
 
 def _slimmed(
-    trained: dict[str, np.ndarray], source: Path, folder: Path, lessons: list[Lesson], random: Random
+    judge: str, trained: dict[str, np.ndarray], source: Path, folder: Path, lessons: list[Lesson], random: Random
 ) -> dict[str, np.ndarray]:
     print(f"Slimming it on {len(lessons)} rows", flush=True)
-    vocabulary, layers = Vocabulary(folder), LAYERS[files.SENTENCES].stop
+    vocabulary, layers = Vocabulary(folder), LAYERS[judge].stop
     with safe_open(source / files.BASE_WEIGHTS, "np") as file:
         adapters = {name: tensor for name, tensor in trained.items() if not name.startswith("head.")}
         build_graph(Base(file), layers, adapters, folder / "teacher.onnx")
         teacher = Network(folder / "teacher.onnx", vocabulary)
         states = np.concatenate(teacher.run([lesson.ids for lesson in lessons[:100]]))
         student = Student(Base(file), layers, trained, torch.from_numpy(states))
-    slim(student, teacher, vocabulary, lessons, random)
+    slim(PLANS[judge], student, teacher, vocabulary, lessons, random)
     return student.trained()
 
 
-def _unlabelled(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[Lesson]:
+def _unlabelled(judge: str, vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[Lesson]:
     """Only the teacher's scores are learned from these."""
     messages = public.whole_messages(options.memora, options.lifebench, options.persona_chat, random)
-    messages += random.sample([pair.new for pair in read_pairs()], 4000)
-    rows = (row for text in messages for row in passage_rows(vocabulary, Passage(text))[:2])
-    return [Lesson(row.ids, lambda scores: scores.new_zeros(())) for row in rows]
+    if judge == files.PAIRS:
+        rows = [pair_row(vocabulary, *pair) for pair in public.chatty_pairs(messages, random)]
+    else:
+        messages += random.sample([pair.new for pair in read_pairs()], 4000)
+        rows = [row.ids for text in messages for row in passage_rows(vocabulary, Passage(text))[:2]]
+    return [Lesson(ids, lambda scores: scores.new_zeros(())) for ids in rows]
 
 
 def _sentence_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[list[Lesson]]:

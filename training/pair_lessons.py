@@ -77,14 +77,15 @@ def _filled(random: Random) -> Iterator[Pair]:
 
 
 def _loss(pair: Pair, middle: int, tokens: Tensor) -> Tensor:
+    """A judge that is being pruned no longer names the matters."""
     relations, sides = pair.relations, (tokens[1:middle], tokens[middle + 1 : -1])
     naming = sum(
         missed(side[:, : len(MATTERS)].mean(0), [MATTERS.index(name)])
         for side, name in zip(sides, pair.matters, strict=True)
-        if name
+        if name and tokens.shape[1] > len(MATTERS)
     )
     scores, group = (
-        pooled(tokens[:, len(MATTERS) :]),
+        pooled(tokens[:, -SCORES - 1 :]),
         {*BOTH_HOLD, *relations} if relations[0] in BOTH_HOLD else relations,
     )
     exact, rough = (missed(scores, [RELATIONS.index(one) for one in right]) for right in (relations, group))

@@ -55,7 +55,7 @@ def memora_sentences(path: Path, random: Random) -> list[Sentence]:
 
 def memora_pairs(path: Path, random: Random) -> list[Pair]:
     pairs = [pair for person in memora_people(path)[:-HELD_OUT_PEOPLE] for pair in _preference_pairs(person, random)]
-    return random.sample(pairs, min(len(pairs), 260))
+    return random.sample(pairs, min(len(pairs), 700))
 
 
 def crosswoz_sentences(path: Path, random: Random) -> list[Sentence]:
@@ -132,10 +132,12 @@ def _preference_pairs(sessions: list[Session], random: Random) -> Iterator[Pair]
         old = kind.pop(ended, "")
         if not (said := _naming(session, details["item"])):
             continue
-        if old and session["operation"] != "add" and ended.lower() in said.lower():
-            yield Pair("en", (Relation.REPLACES,), old, said)
+        # The server shows the judge a statement alone, or in its whole message.
+        new = random.choice([said, *(turn["message"] for turn in session["conversation"] if said in turn["message"])])
+        if old and session["operation"] != "add" and ended.lower() in new.lower():
+            yield Pair("en", (Relation.REPLACES,), old, new)
         if kind:
-            yield Pair("en", BOTH_HOLD, random.choice(list(kind.values())), said)
+            yield Pair("en", BOTH_HOLD, random.choice(list(kind.values())), new)
         if session["operation"] != "delete":
             kind[details["item"]] = said
 
@@ -172,3 +174,12 @@ def whole_messages(memora: Path | None, lifebench: Path | None, personas: Path |
     chats = (chat["Best Generated Conversation"] for chat in (read_lines(personas) if personas else []))
     lines = [line.partition(": ")[2] for chat in chats for line in chat.splitlines()]
     return [text for own in (turns, notes, lines) for text in random.sample(own, min(len(own), 1500))]
+
+
+def chatty_pairs(messages: list[str], random: Random) -> Iterator[tuple[str, str]]:
+    """With no labels: each message, after a sentence about its speaker that shares words with it."""
+    own = [one for text in messages for one in _sentences(text) if _SPEAKER.search(one) and len(one) < 160]
+    words = {one: set(terms(one)) for one in own}
+    for text in filter(_SPEAKER.search, messages):
+        held, others = set(terms(text[:240])), (one for one in random.choices(own, k=200) if one not in text)
+        yield max(others, key=lambda one: len(held & words[one]) / (len(words[one]) + 4), default=text), text
