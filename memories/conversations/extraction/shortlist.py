@@ -18,6 +18,7 @@ SAME_TOPIC, JUST_SAID, CHANGE, EVENT = 0.12, 0.1, 0.45, -0.15
 # The more memories there are, the more of them are alike by chance, so the bar rises with their number.
 FEW, LOW_BAR, HIGH_BAR, RISE = 15, 0.25, 0.7, 0.3
 # It also rises where they crowd: by how far the likeness of the fifth nearest is above that of strangers.
+# For a sure change it rises half as much, or a person's favourite subject could never change.
 CROWD, STRANGERS, CROWDING = 5, 0.2, 1.2
 # One as alike as this may be a repeat, and is judged in any crowd.
 TWIN = 0.95
@@ -31,7 +32,7 @@ def worth_judging(arrival: Arrival, around: Neighbourhood) -> list[Neighbour]:
     new = arrival.known
     bar = min(LOW_BAR + RISE * math.log(max(around.among / FEW, 1)), HIGH_BAR)
     if len(around.near) >= CROWD:
-        bar += CROWDING * max(around.near[CROWD - 1].likeness - STRANGERS, 0)
+        bar += CROWDING * (1 - new.change / 2) * max(around.near[CROWD - 1].likeness - STRANGERS, 0)
     open_ones = [
         one
         for one in around.near

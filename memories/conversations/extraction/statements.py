@@ -12,8 +12,8 @@ from memories.text.sentences import Span, split_sentences
 
 # The chances at which a clause is kept, is left off the end of one that is kept, and begins a statement of its own.
 KEEP, IDLE, ALONE = 0.74, 0.25, 0.55
-# To miss an allergy costs more than to keep a figure of speech.
-KEEP_HEALTH = 0.4
+# To miss an allergy, or who somebody is, costs more than to keep a figure of speech.
+KEEP_BY_KIND = {Label.HEALTH: 0.4, Label.IDENTITY: 0.6}
 # A sentence that is less likely than this to stand alone goes with the one before.
 LEANING = 0.2
 # A sentence that is this likely to be somebody else's words, or make-believe, has no clause worth keeping.
@@ -110,7 +110,7 @@ def _is_greeting(verdict: Verdict) -> bool:
 
 
 def _is_kept(verdict: Verdict) -> bool:
-    return verdict.lasting >= (KEEP_HEALTH if verdict.label is Label.HEALTH else KEEP)
+    return verdict.lasting >= KEEP_BY_KIND.get(verdict.label, KEEP)
 
 
 def _begins_another(text: str, run: Run, span: Span, clause: Verdict) -> bool:
