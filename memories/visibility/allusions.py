@@ -17,12 +17,12 @@ class Allusions:
 
     def __init__(self, fact: str = "", successor: str = "") -> None:
         self.fact, self.successor = fact, successor
-        self._left = IN_ALL if fact and not connection.in_atomic_block else 0
+        self.left = IN_ALL if fact and not connection.in_atomic_block else 0
 
     def among(self, sentences: Sequence[str], *, later: bool) -> set[int]:
         """Their places. A `later` sentence that fits the successor better is about that."""
-        read = [f"{sentence[:LONGEST]} " for sentence in sentences[: min(IN_A_MESSAGE, self._left)]]
-        self._left -= len(read)
+        read = [f"{sentence[:LONGEST]} " for sentence in sentences[: min(IN_A_MESSAGE, self.left)]]
+        self.left -= len(read)
         found = {place: odds for place, odds in enumerate(_judged(self.fact, read)) if odds >= LEAST}
         rivals = _judged(self.successor, read) if found and later and self.successor else []
         return {place for place, odds in found.items() if not rivals or odds > rivals[place]}

@@ -102,7 +102,9 @@ def _echoes(message_ids: Collection[UUID], session: Session) -> Iterator[tuple[W
             continue
         if not (replayed or older) and _is_restated(withdrawal, clues):
             continue
-        search = Search(statement_of(withdrawal), clues, reader, [(session.id, first)] * (withdrawal.id in served))
+        # Asking the judge about every withdrawal would cost seconds a reply, so only a session that knew gets that.
+        served_at = [(session.id, first)] * (withdrawal.id in served)
+        search = Search(statement_of(withdrawal), clues, reader, served_at, judged=knew or older)
         near = {*replayed, *message_ids}
         own = Message.objects.filter(id__in=near, session=session, role="user")
         found = search.in_users_words(own.defer("payload"), near, replayed) if replayed or older else []

@@ -100,7 +100,7 @@ class Matcher:
         With `later`, it was written after the statement had been replaced, and may be about the replacement.
         """
         explained = hashed(key_words(staying))
-        read = sentences if not self.lapsed and (tie or self.may_be_in(sentences)) else ()
+        read = sentences if self.allusions.left and not self.lapsed and (tie or self.may_be_in(sentences)) else ()
         alluding = self.allusions.among([sentence.text for sentence in read], later=later)
         for number, sentence in enumerate(sentences if self.clues.statements else ()):
             if self.lapsed:

@@ -123,9 +123,10 @@ class Search:
         reader: Reader,
         served: Sequence[nearby.Place],
         by_words_alone: Collection[UUID] = (),
+        judged: bool = True,
     ) -> None:
         self.statement, self.reader, self.by_words_alone = statement, reader, by_words_alone
-        allusions = Allusions(statement.as_one(), statement.later)
+        allusions = Allusions(statement.as_one(), statement.later) if judged else None
         self.matcher = Matcher(clues, reader.meaning, lapsed=statement.lapsed, allusions=allusions)
         self._wording = Matcher(replace(clues, sketches=[]), reader.meaning, lapsed=statement.lapsed)
         self.said: dict[UUID, list[Span]] = defaultdict(list)

@@ -15,7 +15,7 @@ from memories.visibility.rule import blanked
 # The judge of requests and the model of wording err in different places, so their odds are multiplied. Those of the
 # wording are kept within `SUREST` either way, and count by their square root. A sentence asks if the product reaches
 # `ASKS`. It is multiplied again if the assistant agrees, and if no word speaks of forgetting, removing or keeping.
-SUREST, ASKS, AGREED, UNSPOKEN = 100, 3, 10, 0.02
+SUREST, ASKS, AGREED, UNSPOKEN = 100, 3, 10, 0.002
 # With wording this likely, a sentence is heard by the judge of requests; and its message is held back until then.
 HEARD, HELD = 0.01, 0.1
 READ_SENTENCES = 60
