@@ -53,7 +53,6 @@ def _warm_up() -> None:
     start_loading()
     get_resolver().reverse_dict  # noqa: B018 - imports every view
     gc.freeze()  # a full collection would otherwise walk every module, in the middle of some request
-    gc.set_threshold(20_000)  # by default even one request's objects are walked several times
 
 
 if __name__ == "__main__":
