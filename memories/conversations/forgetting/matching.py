@@ -26,10 +26,12 @@ from memories.visibility.meaning import Meaning
 BASE, WEIGHTS = -1.0, {"judge": 0.8, "likeness": 1.2, "words": 3.6, "answer": 2.0, "spared": -3.2}
 # The best clause must reach the first, or the second if the request may name nothing.
 LEAST, LEAST_IF_SURE = -2.2, 0.0
+# What the latest turn gains, if a request points and nothing reaches that.
+POINTED = 3.0
 # Others go with it from the first, which rises by this share of the best one's odds.
 ALSO, BY_BEST = 0.3, 0.25
 # A clause of a chosen one's memory needs only the first, and a later one of its sentence the second.
-BELONGS, GOES_ON = -3.0, -2.0
+BELONGS, GOES_ON, DOUBT = -3.0, -2.0, 1.5
 # The judge reads the sentences of the likeliest clauses and their neighbours, up to so many clauses.
 JUDGED, UNREAD = 60, -8.0
 # With no judge, each clause counts as if it had been given this.
@@ -50,6 +52,8 @@ class Wanted:
     spared: Sequence[str] = ()
     answer: str = ""
     least: float = LEAST
+    # Whether it says "that", or names nothing, and so may well mean the latest turn.
+    points: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,8 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
         return []
     found = signs(wanted, candidates, meaning)
     odds = BASE + np.sum([weight * found[name] for name, weight in WEIGHTS.items()], axis=0)
+    if wanted.points and odds.max() < wanted.least:
+        odds += [POINTED * one.latest for one in candidates]
     best = float(odds.max())
     bar = min(best, ALSO + BY_BEST * max(best, 0))
     by_odds = dict(zip(candidates, odds.tolist(), strict=True))
@@ -169,9 +175,10 @@ def _repeats(candidate: Candidate, chosen: Candidate) -> bool:
 
 def _belonging(chosen: Collection[Candidate], odds: Mapping[Candidate, float]) -> list[Candidate]:
     """The clauses beside the chosen ones that go on about the same thing."""
-    taken = list(chosen)
+    # The less sure the choice, the less it says against a neighbour.
+    taken, doubt = list(chosen), DOUBT * (max(odds.values()) < 0)
     for one, own in odds.items():
-        if one not in taken and any(_is_beside(one, other) and _goes_with(one, other, own) for other in taken):
+        if one not in taken and any(_is_beside(one, other) and _goes_with(one, other, own + doubt) for other in taken):
             taken.append(one)
     return taken[len(chosen) :]
 

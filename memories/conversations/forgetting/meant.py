@@ -1,6 +1,7 @@
 """What a request in a conversation points at: the rest of its message, a topic, an earlier turn, or those to come."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memories.conversations.extraction.shortlist import ONE_STRETCH
 from memories.conversations.forgetting import wording
@@ -15,8 +16,8 @@ from memories.visibility.meaning import Meaning
 
 # "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
 TURNS_OFF_RECORD = 100
-# The chances from which a request is taken to be about the whole chat, what comes next, and what was said earlier.
-CHAT, AHEAD, EARLIER = 0.9, 0.8, 0.5
+# The chances from which a request is taken to be about the whole chat, and about what comes next.
+CHAT, AHEAD = 0.9, 0.8
 LOOK_BACK = 4
 # The judge reads so many clauses on each side of a request, and no more characters before it than this.
 AROUND, LEAD_IN, MAX_TOPICS = 3, 90, 6
@@ -24,14 +25,15 @@ AROUND, LEAD_IN, MAX_TOPICS = 3, 90, 6
 
 def turns_ahead(request: Request) -> int:
     """How many of the user's next turns it puts off the record. One that names its matter has no need of them."""
-    if any(clause.told and not clause.asks for clause in request.clauses):
+    if any(one.told and not one.asks for one in request.clauses):
         return 0
     return TURNS_OFF_RECORD if request.scope.chat >= CHAT else int(request.scope.next + request.scope.chat >= AHEAD)
 
 
 def targets_of(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
     told, targets = [one for one in request.clauses if one.told and (not one.asks or topics_in([one]))], Targets()
-    if request.scope.earlier >= EARLIER or not (told or turns_ahead(request)):
+    tells = told and request.scope.earlier < 0.5 and (request.scope.here >= 0.5 or any(one.lasting for one in told))
+    if not (tells or (turns_ahead(request) and request.says(wording.AHEAD))):
         targets = _earlier(reach, message, request, meaning)
     elif topics := topics_in([*request.asks, *(told if request.scope.here < 0.5 else ())]):
         # It is about something else, so of what was said before it takes only what it surely names.
@@ -55,18 +57,19 @@ def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning)
         return everything(reach)
     if request.says(wording.FIRST_TURN) and (first := _turn(reach, message, "position")):
         return first
+    asked = topics_in(request.asks)
     named = topics_in(clause for clause in request.clauses if clause.told and not clause.asks)
-    topics = topics_in(request.asks) + named
-    points = not named and (request.says(wording.POINTS_BACK) or not topics)
-    topics = topics or topics_in(clause for clause in request.asking if not clause.keeps)
+    topics = asked + named or topics_in(clause for clause in request.asking if not clause.keeps)
     if request.says(wording.LAST_TIME) and not topics:
         return _last_sitting(reach, message)
-    last_turn = _turn(reach, message, "-position") if points else Targets()
+    last_turn = _turn(reach, message, "-position") if request.says(wording.POINTS_BACK) or not asked else Targets()
     if not (topics or last_turn):
         topics = topics_in(clause for clause in request.clauses if not clause.keeps)
-    found = find_targets(reach, _wanted(message.text, request, topics, LEAST), meaning)
+    found = find_targets(reach, replace(_wanted(message.text, request, topics, LEAST), points=bool(last_turn)), meaning)
+    if named:
+        return found
     # A bare "forget that" means all of the last turn.
-    return last_turn if last_turn and not topics and last_turn.spans.keys() & found.spans else found or last_turn
+    return last_turn if not asked and last_turn.spans.keys() & found.spans else found or last_turn
 
 
 def _is_for_everything(request: Request) -> bool:

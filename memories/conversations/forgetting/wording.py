@@ -19,7 +19,7 @@ SPEAKS_OF_IT = cue("""
     (?:your|ur|from|in|to) memory|the record|the books|between (?:us|you|ourselves)|private|confiden[a-z]+|incognito
     (?:oubli|supprim|effac|vergiss|vergess|lösch|olvid|borr|elimin|reti|speicher|guard)[a-zé]*
     忘[掉れ]|[你您请把将就].{0,14}忘|忘[了记].{0,14}[吧我]|[删刪抹撤]|清[掉除空了]|消[除掉し]|作废|销毁|去掉|移除|划掉
-    [别別不勿](?!只|仅|是).{0,8}[记記存留]|保密|你知我知|没[说听讲提]|记忆[里中库]|記[憶録]|无痕|烂在
+    [别別不勿](?!只|仅|是).{0,8}[记記存留]|保密|你知我知|没[说听讲提]|当.{0,6}没|收回|记忆[里中库]|記[憶録]|无痕|烂在
 """)
 # In the assistant's answer, these say that it took the message for a request.
 AGREES = cue("""
@@ -45,6 +45,12 @@ ASKS_WHETHER = cue("""
     (?:did|didn'?t|have|haven'?t|had|how (?:could|can|did)|why (?:would|do|did)) (?:you|u)(?: [a-z]+)?
     ~ (?:forg[eo]t(?:ten)?|delet(?:e|ed)|eras(?:e|ed)|remov(?:e|ed)|wiped?|los[et])
     [你您](?:是不是|是否|有没有|怎么|咋|为什么|为啥|难道|该不会|竟然|居然)(?![能可该应还不]).{0,16}[忘删]
+""")
+# "Keep this between us" may look either way. Without a word such as these, it is taken to look both.
+AHEAD = cue("""
+    next|about to|going to|gonna|follow[a-z]*|com(?:es?|ing)|after|before|below|until|till|i'll|i will|one message
+    from (?:now|here|this)|incognito|chat|conversation|convo|session|thread|today|tonight|i (?:say|type|tell|send)
+    接[下着]|下[一面条句段个]|[后随稍][面续后]|[待等一过][会下]|以下|马上|再发|要[说发讲问贴]|现在|[往之]后|对话|聊|今[天晚]|无痕
 """)
 RESUMES = cue("""
     back on(?: the)? record|(?:can|may) (?:remember|save|store|record) (?:this|again)
