@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("--lifebench", type=Path, metavar="FILE", help="LifeBench, a person's messages a line")
     parser.add_argument("--epochs", type=int, default=3, help="passes over the data (%(default)s)")
     parser.add_argument("--rows", type=int, metavar="N", help="take only so many in an epoch, for a trial")
-    parser.add_argument("--resume", action="store_true", help="for requests, go on from the weights that are there")
+    parser.add_argument("--resume", action="store_true", help="go on from the weights that are there, if unpruned")
     parser.add_argument("--base", type=Path, metavar="FOLDER", help="the base model, if it need not be fetched")
     parser.add_argument("--into", type=Path, default=files.WEIGHTS, metavar="FOLDER", help="instead of the package")
     parser.add_argument("--seed", type=int, default=1)
@@ -76,16 +76,18 @@ def train(judge: str, source: Path, folder: Path, options: argparse.Namespace) -
         top = Top(Base(file), layers, *SCORES[judge])
     trunk, target = Network(folder / "trunk.onnx", vocabulary), options.into / files.trained_file(judge).name
     top.standardise(trunk.run([lesson.ids for lesson in epochs[0][:48]]))
-    if options.resume and judge not in PLANS:
+    if options.resume and judge != files.SENTENCES:
         top.resume(load_file(target))
     fit(top, trunk, epochs, random)
-    trained = top.trained()
+    trained = {judge: top.trained()}
     if judge in PLANS:
         unlabelled = _unlabelled(judge, vocabulary, random, options)[: options.rows]
         lessons_again = [*(lesson for rows in epochs[:2] for lesson in rows), *unlabelled]
-        trained = _slimmed(judge, trained, source, folder, lessons_again, random)
-    save_file(trained, target, {"layers": str(layers.stop)})
-    target.chmod(0o644)  # safetensors leaves it to its owner alone
+        slimmed = _slimmed(judge, trained[judge], source, folder, lessons_again, random)
+        trained[files.SCREEN if judge == files.PAIRS else judge] = slimmed
+    for name, tensors in trained.items():
+        save_file(tensors, target := options.into / files.trained_file(name).name, {"layers": str(layers.stop)})
+        target.chmod(0o644)  # safetensors leaves it to its owner alone
 
 
 def _slimmed(

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from itertools import groupby
 
 from memories.text.numerals import ENGLISH_NUMBERS, read_number
 from memories.text.tokens import normalise
@@ -22,6 +23,7 @@ _NUMBER = re.compile(
 )
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
 _STRESS = re.compile(r"(?<=\bI )(?:really|truly|absolutely) |(?<=我)(?:真的|非常|特别|很)")
+_UNIT = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _CLOSING = " .。!！"
 
 
@@ -49,6 +51,15 @@ def unstressed(text: str) -> str:
 def same_figures(first: str, second: str) -> bool:
     """A model reads "114" and "141", or "aB3x" and "Ab3X", as much the same."""
     return _numbers(first) == _numbers(second) and _same_codes(first, second)
+
+
+def swaps_roles(first: str, second: str) -> bool:
+    """A model also reads "Anna owes Ben" as "Ben owes Anna": two of the words have changed places around a third."""
+    one, other = (_UNIT.findall(normalise(text)) for text in (first, second))
+    if sorted(one) != sorted(other):
+        return False
+    moved = [own != theirs for own, theirs in zip(one, other, strict=True)]
+    return sum(is_moved for is_moved, _ in groupby(moved)) > 1
 
 
 def _folded(text: str) -> str:

@@ -12,7 +12,8 @@ BASE_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 # The adapters fit these very weights.
 BASE_REVISION = "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
 BASE_WEIGHTS, BASE_TOKENIZER = "model.safetensors", "tokenizer.json"
-JUDGES = SENTENCES, PAIRS, REQUESTS = "sentences", "pairs", "requests"
+# The screen is a pruned copy of the pair judge.
+JUDGES = SENTENCES, SCREEN, PAIRS, REQUESTS = "sentences", "screen", "pairs", "requests"
 WEIGHTS = Path(__file__).parent / "weights"
 
 

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memories.providers.judges.asking import Hearing
-from memories.providers.judges.files import PAIRS, REQUESTS, SENTENCES, loading
+from memories.providers.judges.files import PAIRS, REQUESTS, SCREEN, SENTENCES, loading
 from memories.providers.judges.labels import RELATIONS, Relation
 from memories.providers.judges.network import Floats, Network, pooled, softmax
 from memories.providers.judges.rows import Parts, Passage, Row, cued_rows, pair_row, passage_rows
 from memories.providers.judges.verdicts import Reading
 from memories.providers.judges.vocabulary import Vocabulary
 from memories.text.sentences import Span
+
+# If the screen gives a pair this chance of being one fact, changed or not, the whole judge decides.
+SUSPECT = 0.15
 
 
 class Judges:
@@ -22,7 +25,7 @@ class Judges:
 
     def load(self) -> None:
         """Those that every message needs."""
-        for judge in (SENTENCES, PAIRS):
+        for judge in (SENTENCES, SCREEN, PAIRS):
             self._network(judge)
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
@@ -32,8 +35,12 @@ class Judges:
         return [Reading([(span, out[part]) for row, out in own for span, part in row.clauses]) for own in scored]
 
     def compare(self, pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]:
-        outputs = self._network(PAIRS).run([pair_row(self._vocabulary, old, new) for old, new in pairs])
-        return [dict(zip(RELATIONS, softmax(pooled(scores)).tolist(), strict=True)) for scores in outputs]
+        """The screen is three times as quick, but takes more look-alikes for changes and repeats."""
+        rows = [pair_row(self._vocabulary, old, new) for old, new in pairs]
+        found = self._related(SCREEN, rows)
+        again = [at for at, own in enumerate(found) if own[Relation.REPLACES] + own[Relation.SAME] >= SUSPECT]
+        judged = dict(zip(again, self._related(PAIRS, [rows[at] for at in again]), strict=True))
+        return [judged.get(at, screened) for at, screened in enumerate(found)]
 
     def hear(self, text: str) -> Hearing:
         return Hearing(self._heard(passage_rows(self._vocabulary, Passage(text))))
@@ -42,6 +49,10 @@ class Judges:
         """One of the scores of each part of the messages, as log odds."""
         rows = cued_rows(self._vocabulary, cue, answer, messages)
         return [float(pooled(scores)[score]) for _, scores in self._heard(rows)]
+
+    def _related(self, judge: str, rows: Sequence[list[int]]) -> list[dict[Relation, float]]:
+        outputs = self._network(judge).run(rows)
+        return [dict(zip(RELATIONS, softmax(pooled(scores)).tolist(), strict=True)) for scores in outputs]
 
     def _heard(self, rows: Sequence[Row]) -> list[tuple[Span, Floats]]:
         scored = zip(rows, self._network(REQUESTS).run([row.ids for row in rows]), strict=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from memories.providers.judges.current import judge_pairs
 from memories.providers.judges.labels import Relation
-from memories.text.sameness import same_figures, same_wording, unstressed
+from memories.text.sameness import same_figures, same_wording, swaps_roles, unstressed
 
 SURE = 0.8
 # The judge reads only so much of a statement, and what it has not read may differ.
@@ -18,7 +18,7 @@ def is_same(old: str, new: str, chances: Mapping[Relation, float] | None = None)
 
 
 def may_be_same(old: str, new: str) -> bool:
-    return max(len(old), len(new)) <= LONGEST_JUDGED and same_figures(old, new)
+    return max(len(old), len(new)) <= LONGEST_JUDGED and same_figures(old, new) and not swaps_roles(old, new)
 
 
 def are_same(pairs: Sequence[tuple[str, str]]) -> list[bool]:
