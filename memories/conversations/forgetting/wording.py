@@ -12,8 +12,8 @@ from memories.text.tokens import STOP_WORDS
 SPEAKS_OF_IT = cue("""
     (?<!\\bi )(?<!always )(?<!often )(?<!keep )forget(?:ting)?|forgotten|(?:delet|eras|remov|wip|purg|nuk)(?:e|ed|ing)
     scrub|scratch|strike|scrap|drop|clear (?:it|that|my|the|wh[a-z]+|all|every[a-z]+)|discard
-    disregard|reset|undo|un-?(?:learn|know|remember|hear)|get rid|let go
-    gone|pretend|(?:rather|wish) (?:you|u)|never (?:said|told|heard|mentioned|brought)|take (?:it |that )?(?:out|back)|out of (?:my|your|ur|the)
+    disregard|reset|undo|un-?(?:learn|know|remember|hear)|get rid|let go|(?:rather|wish) (?:you|u)
+    gone|pretend|never (?:said|told|heard|mentioned|brought)|take (?:it |that )?(?:out|back)|out of (?:my|your|ur|the)
     (?:not|never|no|stop|without|[a-z]+n'?t)(?: [a-z']+){0,6}
     ~ (?:remember|memori[sz]|stor(?:e|ing)|sav|record|retain|log|keep|kept|hold|learn|not(?:e|ing)|writ)[a-z]*
     (?:your|ur|from|in|to) memory|the record|the books|between (?:us|you|ourselves)|private|confiden[a-z]+|incognito
