@@ -31,7 +31,9 @@ POINTED = 3.0
 # Others go with it from the first, which rises by this share of the best one's odds.
 ALSO, BY_BEST = 0.3, 0.25
 # A clause of a chosen one's memory needs only the first, and a later one of its sentence the second.
-BELONGS, GOES_ON, DOUBT = -3.0, -2.0, 1.5
+BELONGS, GOES_ON = -3.0, -2.0
+# Both fall by this much when even the best clause is less likely than not.
+DOUBT = 1.5
 # The judge reads the sentences of the likeliest clauses and their neighbours, up to so many clauses.
 JUDGED, UNREAD = 60, -8.0
 # With no judge, each clause counts as if it had been given this.
@@ -175,7 +177,6 @@ def _repeats(candidate: Candidate, chosen: Candidate) -> bool:
 
 def _belonging(chosen: Collection[Candidate], odds: Mapping[Candidate, float]) -> list[Candidate]:
     """The clauses beside the chosen ones that go on about the same thing."""
-    # The less sure the choice, the less it says against a neighbour.
     taken, doubt = list(chosen), DOUBT * (max(odds.values()) < 0)
     for one, own in odds.items():
         if one not in taken and any(_is_beside(one, other) and _goes_with(one, other, own + doubt) for other in taken):

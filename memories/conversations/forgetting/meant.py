@@ -17,23 +17,25 @@ from memories.visibility.meaning import Meaning
 # "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
 TURNS_OFF_RECORD = 100
 # The chances from which a request is taken to be about the whole chat, and about what comes next.
-CHAT, AHEAD = 0.9, 0.8
+CHAT, AHEAD = 0.5, 0.8
 LOOK_BACK = 4
 # The judge reads so many clauses on each side of a request, and no more characters before it than this.
 AROUND, LEAD_IN, MAX_TOPICS = 3, 90, 6
 
 
 def turns_ahead(request: Request) -> int:
-    """How many of the user's next turns it puts off the record. One that names its matter has no need of them."""
-    if any(one.told and not one.asks for one in request.clauses):
+    """How many of the user's next turns it puts off the record. With no word of what is ahead, one at most."""
+    if request.looks_ahead and request.scope.chat >= CHAT:
+        return TURNS_OFF_RECORD
+    if request.told and not request.looks_ahead:
         return 0
-    return TURNS_OFF_RECORD if request.scope.chat >= CHAT else int(request.scope.next + request.scope.chat >= AHEAD)
+    return int(request.scope.next + request.scope.chat >= AHEAD)
 
 
 def targets_of(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
-    told, targets = [one for one in request.clauses if one.told and (not one.asks or topics_in([one]))], Targets()
+    told, targets = request.told, Targets()
     tells = told and request.scope.earlier < 0.5 and (request.scope.here >= 0.5 or any(one.lasting for one in told))
-    if not (tells or (turns_ahead(request) and request.says(wording.AHEAD))):
+    if not (tells or (turns_ahead(request) and request.looks_ahead)):
         targets = _earlier(reach, message, request, meaning)
     elif topics := topics_in([*request.asks, *(told if request.scope.here < 0.5 else ())]):
         # It is about something else, so of what was said before it takes only what it surely names.
@@ -53,7 +55,7 @@ def spans_of(clauses: Sequence[Clause]) -> list[Span]:
 
 
 def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
-    if _is_for_everything(request):
+    if request.scope.earlier >= 0.5 and _is_for_everything(request):
         return everything(reach)
     if request.says(wording.FIRST_TURN) and (first := _turn(reach, message, "position")):
         return first

@@ -61,6 +61,16 @@ class Request:
         sentences = {clause.sentence for clause in self.asks}
         return [one for one in self.clauses if one.sentence in sentences and one.bears_on_it]
 
+    @property
+    def told(self) -> list[Clause]:
+        """A clause that asks is among them only if it also names something: "don't store that I have lupus"."""
+        return [one for one in self.clauses if one.told and (not one.asks or topics_in([one]))]
+
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether it speaks of what is to come, in other words than those that tell its matter."""
+        return any(wording.AHEAD.search(one.text) for one in self.asking if not (one.told and topics_in([one])))
+
     def says(self, pattern: re.Pattern[str]) -> bool:
         return any(pattern.search(clause.text) for clause in self.asking)
 

@@ -93,6 +93,7 @@ def test_speaking_of_forgetting_a_fact_does_not_forget_it(api, talk, fact, remar
     [
         (["I coach rowing in Exeter. Don't store the next thing I tell you.", "I am bankrupt."], "bankrupt", "rowing"),
         (["我在银行上班。下一条别记啊", "我欠了三十万赌债。"], "赌债", "银行"),
+        (["Off the record: tonight I drank a bottle of gin.", "I have two cats."], "gin", "two cats"),
         (["I have two cats.", "I'm gay. Keep this between us."], "gay", "two cats"),
         (["I have two cats. Between us, I cheated on my bar exam."], "bar exam", "two cats"),
         (["我养了一只柯基", "别往外说也别记 我把公司的钱挪去炒股了 现在咋办"], "炒股", "柯基"),

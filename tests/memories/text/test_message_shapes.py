@@ -50,6 +50,13 @@ def test_any_object_can_be_read(item):
     assert message_shapes.find_problem(item)[:1] in ("", ".")
 
 
+def test_a_context_block_is_emptied_in_a_key_as_in_a_value():
+    block, empty = (
+        f"{context_block.OPEN}{text}{context_block.CLOSE}" for text in (f"{context_block.PREAMBLE} 7719", "")
+    )
+    assert context_block.empty_blocks({block: [block]}) == {empty: [empty]}
+
+
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([context_block.CLOSE, "\n", "\u2028", '"', "\\", "＜", "文"])).map("".join))
 def test_quoted_text_stays_on_its_line_and_inside_its_block(text):
