@@ -6,7 +6,7 @@ from collections import Counter
 from itertools import groupby
 
 from memories.text.numerals import ENGLISH_NUMBERS, read_number
-from memories.text.tokens import normalise
+from memories.text.tokens import normalise, plain_words
 
 _WORD = re.compile(r"[A-Za-z0-9]+")
 # Its case matters: "aB3x" and "kTqW", but not "80K", "9am" or "iPhone".
@@ -23,7 +23,6 @@ _NUMBER = re.compile(
 )
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
 _STRESS = re.compile(r"(?<=\bI )(?:really|truly|absolutely) |(?<=我)(?:真的|非常|特别|很)")
-_UNIT = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _CLOSING = " .。!！"
 
 
@@ -55,7 +54,7 @@ def same_figures(first: str, second: str) -> bool:
 
 def swaps_roles(first: str, second: str) -> bool:
     """A model also reads "Anna owes Ben" as "Ben owes Anna": two of the words have changed places around a third."""
-    one, other = (_UNIT.findall(normalise(text)) for text in (first, second))
+    one, other = (plain_words(normalise(text)) for text in (first, second))
     if sorted(one) != sorted(other):
         return False
     moved = [own != theirs for own, theirs in zip(one, other, strict=True)]

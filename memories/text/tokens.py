@@ -13,6 +13,7 @@ MAX_TERM_LENGTH = 64
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 # Indic vowel signs are marks, which \w leaves out.
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])"
+_PLAIN_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _TOKEN = re.compile(rf"(?P<run>[{_UNSPACED}]+)|(?P<word>{_LETTER}+(?:[-_.]{_LETTER}+)*)")
 _PART = re.compile(r"\d+|[^\d\-_.]+")
 _CONTRACTION = re.compile(r"(?<=[a-z])(?:n['’]t|['’](?:s|m|d|re|ve|ll))(?![a-z])")
@@ -67,6 +68,11 @@ def terms(text: str) -> list[str]:
     for token in _TOKEN.finditer(plain):
         found.extend(_run_terms(token["run"]) if token["run"] else _word_terms(token["word"]))
     return found
+
+
+def plain_words(text: str) -> list[str]:
+    """Every word as it is written. In Chinese and Japanese, each character counts as one."""
+    return _PLAIN_WORD.findall(text)
 
 
 def is_unspaced(term: str) -> bool:

@@ -9,6 +9,7 @@ from memories.conversations.extraction.candidates import MAX_STATEMENT_LENGTH
 from memories.providers.judges import LASTING, Label, Reading, Verdict
 from memories.text.folding import fold
 from memories.text.sentences import Span, split_sentences
+from memories.text.tokens import plain_words
 
 # The chances at which a clause is kept, is left off the end of one that is kept, and begins a statement of its own.
 KEEP, IDLE, ALONE = 0.74, 0.25, 0.55
@@ -26,7 +27,6 @@ FRAMES = (Label.PASTED, Label.ROLEPLAY, Label.HYPOTHETICAL)
 STANDING = {Label.INSTRUCTION: 0.45, Label.IDENTITY: 0.5, Label.HEALTH: 0.2}
 ASIDES = (Label.QUESTION, Label.REQUEST, Label.SMALL_TALK, Label.MOOD, Label.IMPERSONAL)
 REQUESTS = (Label.FORGET, Label.OFF_RECORD)
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _OWN_SUBJECT = re.compile(r" ?(?:and|but) (?:i|my|we|our)\b|我")
 _PRONOUN = re.compile(r"(?:he|she|they|his|her|their)\b|[他她它]")
 # An order to remember, which is obeyed whatever the judge thinks of the matter.
@@ -116,7 +116,7 @@ def _is_kept(verdict: Verdict) -> bool:
 def _begins_another(text: str, run: Run, span: Span, clause: Verdict) -> bool:
     facts = any(one.lasting >= KEEP for _, one in run)
     # "My sister" and "I run a bakery" are not two statements.
-    if not facts or clause.lasting < KEEP or len(_WORD.findall(text, run[0][0].start, run[-1][0].end)) < 3:
+    if not facts or clause.lasting < KEEP or len(plain_words(text[run[0][0].start : run[-1][0].end])) < 3:
         return False
     return bool(_OWN_SUBJECT.match(fold(span.of(text)))) or (clause.lasting >= SURE and clause.alone >= ALONE)
 

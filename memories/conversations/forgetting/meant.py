@@ -1,7 +1,6 @@
 """What a request in a conversation points at: the rest of its message, a topic, an earlier turn, or those to come."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from memories.conversations.extraction.shortlist import ONE_STRETCH
 from memories.conversations.forgetting import wording
@@ -67,7 +66,7 @@ def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning)
     last_turn = _turn(reach, message, "-position") if request.says(wording.POINTS_BACK) or not asked else Targets()
     if not (topics or last_turn):
         topics = topics_in(clause for clause in request.clauses if not clause.keeps)
-    found = find_targets(reach, replace(_wanted(message.text, request, topics, LEAST), points=bool(last_turn)), meaning)
+    found = find_targets(reach, _wanted(message.text, request, topics, LEAST, points=bool(last_turn)), meaning)
     if named:
         return found
     # A bare "forget that" means all of the last turn.
@@ -82,14 +81,14 @@ def _is_for_everything(request: Request) -> bool:
     return not wording.topics_of(wording.EVERYTHING.sub(" ", " ".join(asks)))
 
 
-def _wanted(text: str, request: Request, topics: Sequence[str], least: float) -> Wanted:
+def _wanted(text: str, request: Request, topics: Sequence[str], least: float, *, points: bool = False) -> Wanted:
     """The clauses around a request may say what it means, or why."""
     first, last = (request.clauses.index(clause) for clause in (request.asks[0], request.asks[-1]))
     read = (one for one in request.clauses[max(first - AROUND, 0) : last + AROUND + 1] if one.bears_on_it)
     start = request.asks[0].span.start - LEAD_IN
     said = " ".join(text[max(span.start, start) : span.end].strip() for span in spans_of(list(read)))
     spared = [topic for clause in request.clauses if clause.keeps for topic in topics_in([clause])]
-    return Wanted(said, topics[:MAX_TOPICS], spared, request.answer, least)
+    return Wanted(said, topics[:MAX_TOPICS], spared, request.answer, least, points)
 
 
 def _last_sitting(reach: Reach, message: Message) -> Targets:
