@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections import Counter
-from itertools import groupby
 
 from memories.text.numerals import ENGLISH_NUMBERS, read_number
 from memories.text.tokens import normalise, plain_words
@@ -53,12 +52,18 @@ def same_figures(first: str, second: str) -> bool:
 
 
 def swaps_roles(first: str, second: str) -> bool:
-    """A model also reads "Anna owes Ben" as "Ben owes Anna": two of the words have changed places around a third."""
+    """A model also reads "Anna owes Ben" as "Ben owes Anna": some words have changed places around others.
+
+    One phrase may move as a whole, as in "On Mondays I swim" and "I swim on Mondays".
+    """
     one, other = (plain_words(normalise(text)) for text in (first, second))
-    if sorted(one) != sorted(other):
+    own, theirs = Counter(one), Counter(other)
+    one, other = ([word for word in words if own[word] == theirs[word]] for words in (one, other))
+    differing = [at for at, pair in enumerate(zip(one, other, strict=True)) if pair[0] != pair[1]]
+    if not differing:
         return False
-    moved = [own != theirs for own, theirs in zip(one, other, strict=True)]
-    return sum(is_moved for is_moved, _ in groupby(moved)) > 1
+    one, other = (words[differing[0] : differing[-1] + 1] for words in (one, other))
+    return all(one[at:] + one[:at] != other for at in range(len(one)))
 
 
 def _folded(text: str) -> str:

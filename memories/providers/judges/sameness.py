@@ -6,7 +6,7 @@ from memories.providers.judges.current import judge_pairs
 from memories.providers.judges.labels import Relation
 from memories.text.sameness import same_figures, same_wording, swaps_roles, unstressed
 
-SURE = 0.8
+SURE = 0.9
 # The judge reads only so much of a statement, and what it has not read may differ.
 LONGEST_JUDGED = 200
 
