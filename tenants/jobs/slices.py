@@ -107,6 +107,10 @@ def _record_failure(job: Job, failure: JobFailed) -> None:
 
 
 def _finish(job: Job, status: str, **fields: Any) -> None:
+    if job.serial:
+        # The next of its series waits from now, or one long series would keep all that came later waiting.
+        series = Job.objects.filter(UNFINISHED, tenant=job.tenant_id, serial=job.serial).exclude(id=job.id)
+        Job.objects.filter(id__in=series.order_by("created_at")[:1], run_after__lt=Now()).update(run_after=Now())
     _release(job, status=status, finished_at=Now(), **fields)
 
 

@@ -109,6 +109,15 @@ def test_a_serial_job_waits_for_the_one_before_it(in_acme):
     assert order == [0, 1, 2]
 
 
+def test_a_long_series_takes_turns_with_later_ones(in_acme):
+    order = []
+    handler("step")(lambda job: order.append(job.serial))
+    for serial in "aaab":
+        enqueue("step", serial=serial)
+    run_jobs()
+    assert order == list("abaa")
+
+
 def test_a_job_whose_worker_died_goes_on_and_the_old_worker_has_no_say(in_acme):
     handler("who")(lambda job: {"attempt": job.attempts})
     job = enqueue("who")
