@@ -20,11 +20,11 @@ from tenants.errors import Invalid
 def recall(caller: Caller, query: RecallQuery, begun: Embedding | None = None) -> Recalled:
     """The memories and messages that matter most to the query, among those that its user or agent may recall.
 
-    A caller with other work to do first can pass what `begin_embedding` gave it for the same query and hint.
+    A caller with other work to do first can pass an embedding that it has `begun`.
     """
     watch, now = Stopwatch(), timezone.localtime()
     _check(query)
-    embedding = begun or begin_embedding(query)
+    embedding = begin_embedding(query, begun)
     reach = find_reach(caller, query)
     with index_plans():
         pool = load_pool(reach, now, embedding.space if embedding else None)

@@ -66,9 +66,10 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Embedding:
-    """A query's vector, on its way."""
+    """A query's vector, on its way. `texts` are the query and the hint as the embedder got them."""
 
     embedder: Embedder
+    texts: list[str]
     pending: Future[QueryVector]
 
     @property
@@ -76,12 +77,16 @@ class Embedding:
         return Space(self.embedder.model_id, self.embedder.dimensions)
 
 
-def begin_embedding(query: RecallQuery) -> Embedding | None:
-    """The embedder may be another company's, so it gets the query only as the tenant's policy would store it."""
+def begin_embedding(query: RecallQuery, begun: Embedding | None = None) -> Embedding | None:
+    """The embedder may be another company's, so it gets the query only as the tenant's policy would store it.
+
+    `begun` is kept if it is of that very text.
+    """
+    texts = screen([query.query, query.hint], reject=False).value
+    if begun and begun.texts == texts:
+        return begun
     embedder = get_embedder()
-    if embedder is None:
-        return None
-    return Embedding(embedder, start_embedding(embedder, *screen([query.query, query.hint], reject=False).value))
+    return embedder and Embedding(embedder, texts, start_embedding(embedder, *texts))
 
 
 def rank(

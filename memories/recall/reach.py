@@ -3,12 +3,11 @@
 from dataclasses import dataclass, fields
 from uuid import UUID
 
-from django.contrib.postgres.expressions import ArraySubquery
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
-from memories.models import AccessScope, Memory, Message, Status, Subject, TeamMember
+from memories.models import AccessScope, Memory, Message, Status, Subject
 from memories.models.memory import MemoryQuerySet
 from memories.models.subject import EVERYONE
 from memories.recall.query import RecallQuery
@@ -64,11 +63,10 @@ def find_reach(caller: Caller, query: RecallQuery) -> Reach:
 
 def find_audiences(owner: subjects.Ref) -> tuple[UUID | None, list[UUID]]:
     """The owner's id, if anything is stored for them, and the audiences that they belong to."""
-    teams = ArraySubquery(TeamMember.objects.filter(user=OuterRef("id")).values("team"))
-    found = Subject.objects.filter(subjects.matching(owner), erased_at=None)
-    for subject_id, team_ids in found.values_list("id", teams):
-        return subject_id, [subject_id, *team_ids, EVERYONE]
-    return None, [EVERYONE]
+    rows = list(Subject.objects.filter(subjects.matching(owner), erased_at=None).values_list("id", "teams__team"))
+    if not rows:
+        return None, [EVERYONE]
+    return rows[0][0], [rows[0][0], *(team_id for _, team_id in rows if team_id), EVERYONE]
 
 
 def visible_memories(caller: Caller, audiences: list[UUID]) -> MemoryQuerySet:

@@ -84,7 +84,7 @@ def read_parts(reach: Reach, now: datetime, space: Space | None) -> list[Part]:
         record = blocks.vector_record(space.dimensions).itemsize / space.dimensions if space else 0
         limits = {"most_words": 8 * blocks.WHOLE_TERMS, "most_vectors": int(blocks.WHOLE_NUMBERS * record)}
         asked = values | limits | {"audiences": id_array(reach.audiences or ()), "current_at": now}
-        parts = [Part(*row) for row in run_sql(_BLOCKS_AND_GAPS, asked)]
+        parts = [Part(*row) for row in run_sql(_BLOCKS_AND_GAPS, asked, prepare=True)]
     packed, loose = [part for part in parts if not part.loose_in], [part for part in parts if part.loose_in]
     if reach.in_any_state and reach.memory_ids:
         loose += _read_missing(reach.memory_ids, parts, values)

@@ -30,7 +30,7 @@ MAX_BYTES, MAX_ANONYMOUS_BYTES = 2 * import_limits.FILE_BYTES, 10 * MAX_BODY
 
 
 class ClientLimits:
-    """Puts the `Client` in the scope, as `memoryhub.client`."""
+    """Puts the `Client` in the scope, as `memoryhub.client`, and whether it is `memoryhub.identified`."""
 
     def __init__(self, app: Callable[[Message, Receive, Send], Awaitable[None]]) -> None:
         self.app = app
@@ -41,7 +41,8 @@ class ClientLimits:
             return await self.app(scope, receive, send)
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         client, anonymous = await identify(scope, headers)
-        is_chat, scope = scope["path"] == CHAT_PATH, scope | {"memoryhub.client": client}
+        scope = scope | {"memoryhub.client": client, "memoryhub.identified": not anonymous}
+        is_chat = scope["path"] == CHAT_PATH
         exchange = _Exchange(client, anonymous, headers, receive, send, MAX_CHAT_BODY if is_chat else MAX_BODY)
         client.connections[kind] += 1
         try:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -9,6 +11,7 @@ from rest_framework.response import Response
 from memories.recall import recall
 from memoryhub.api.base import ApiView, operation
 from memoryhub.api.fields import Items, Strict
+from memoryhub.api.head_start import head_start
 from memoryhub.api.json import StoredJsonRenderer
 from memoryhub.api.recall import Retrieve, Retrieved, recall_query, show_recalled
 from tenants.errors import Invalid
@@ -20,11 +23,15 @@ MAX_BATCH = 50
 class RetrieveView(ApiView):
     renderer_classes = [StoredJsonRenderer]
 
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        with head_start(request) as self.begun:
+            return super().dispatch(request, *args, **kwargs)
+
     @operation(Scope.READ, body=Retrieve, reply=Retrieved, safe=True)
     def post(self, request: Request) -> Response:
         """The memories and messages that matter most to a query, best first."""
         query = recall_query(self.body)
-        return Response(show_recalled(query, recall(self.caller, query)))
+        return Response(show_recalled(query, recall(self.caller, query, self.begun)))
 
 
 class RetrieveBatch(Strict):

@@ -22,6 +22,19 @@ def test_a_query_scores_the_same_each_time_even_if_the_policy_masks_it(api, quer
     assert scores(api, query) == scores(api, query)
 
 
+def test_a_head_start_is_only_for_a_known_client_and_serves_unless_the_query_is_masked(api, client_for, monkeypatch):
+    api.remember("Keeps two tortoises")
+    embedder, asked = get_embedder(), []
+    prepare = embedder.prepare_queries
+    monkeypatch.setattr(embedder, "prepare_queries", lambda some: asked.extend(some) or prepare(some))
+    assert client_for().post(PATH, json={"query": "cars", "user_id": "alice"}).status_code == 401
+    assert api.post(PATH, json={"query": "boats", "top_k": 0}).status_code == 400
+    api.recall("pets")
+    assert asked == ["boats", "pets"]
+    api.recall("Is 4111 1111 1111 1111 my card?")
+    assert "4111" not in asked[-1]
+
+
 def test_a_follow_up_is_mixed_with_its_turns(api):
     talk = Talk(api)
     for fact in ("The kiln costs 900 euros", "The van costs 7,000 euros"):
