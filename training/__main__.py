@@ -28,7 +28,7 @@ from training.scope_lessons import scope_lessons
 from training.slimming import PLANS, Student, slim
 
 # The layers that get adapters. Those below are frozen, and those above are cut off.
-LAYERS = {files.SENTENCES: range(3, 6), files.PAIRS: range(5, 10), files.REQUESTS: range(5, 9)}
+LAYERS = {files.SENTENCES: range(3, 6), files.PAIRS: range(5, 10), files.REQUESTS: range(4, 10)}
 SCORES = {
     files.SENTENCES: (sentence_lessons.SCORES, 0),
     files.PAIRS: (pair_lessons.SCORES, len(pair_lessons.MATTERS)),
@@ -44,6 +44,7 @@ def main() -> None:
     parser.add_argument("--crosswoz", type=Path, metavar="FILE", help="CrossWOZ's chats, a list of messages a line")
     parser.add_argument("--persona-chat", type=Path, metavar="FILE", help="Synthetic-Persona-Chat, a chat a line")
     parser.add_argument("--lifebench", type=Path, metavar="FILE", help="LifeBench, a person's messages a line")
+    parser.add_argument("--realmem", type=Path, metavar="FILE", help="RealMem, a person's dialogues a line")
     parser.add_argument("--epochs", type=int, default=3, help="passes over the data (%(default)s)")
     parser.add_argument("--rows", type=int, metavar="N", help="take only so many in an epoch, for a trial")
     parser.add_argument("--resume", action="store_true", help="go on from the weights that are there, if unpruned")
@@ -151,7 +152,7 @@ def _request_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Na
 
 
 def _ordinary(random: Random, options: argparse.Namespace) -> list[str]:
-    return public.ordinary_sentences(options.memora, options.lifebench, options.persona_chat, random)
+    return public.ordinary_sentences(options.memora, options.lifebench, options.persona_chat, options.realmem, random)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Fits the model of how a request to forget is worded. It takes seconds, and needs no torch."""
+"""Fits the models of how a request to forget is worded, and an answer to one. It takes seconds, and needs no torch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from random import Random
 
@@ -12,13 +12,12 @@ from memories.providers.judges.asking import BUCKETS, features, scale
 from memories.providers.judges.network import softmax
 from memories.text.sentences import split_clauses, split_sentences
 from training.examples import DATA, read_pairs, read_sentences
-from training.references import read_chats
-from training.scopes import read_scoped
+from training.references import all_scoped, read_chats
 
 CLASSES = {"N": 0, "F": 1, "O": 2, Label.FORGET: 1, Label.OFF_RECORD: 2}
 EPOCHS, RATE, DROPOUT = 5, 0.7, 0.4
 # Requests are few among the examples, so each counts for this many.
-REQUEST_WEIGHT = 8
+REQUEST_WEIGHT = 4
 
 
 def read_asking() -> list[tuple[int, str]]:
@@ -33,13 +32,29 @@ def train_asking(target: Path, random: Random, ordinary: Iterable[str] = ()) -> 
     examples += ((0, text) for text in plain)
     # What is asked about must not matter, so each hard example also comes beside an unrelated statement.
     examples += [(label, ", ".join(random.sample([text, random.choice(plain)], 2))) for label, text in read_asking()]
+    answers = [(one.label, one.answer) for one in all_scoped() if one.answer] + [(0, text) for text in plain[::3]]
     for chat in read_chats():
+        answers += ((0, reply.text) for reply in chat.replies)
+        answers += ((1, one.answer) for one in chat.requests if one.answer and chat.replies)
         # Which sentence of a longer request asks is not marked.
         examples += ((1, one.text) for one in chat.requests if one.answer and len(split_sentences(one.text)) == 1)
-        examples += ((0, text) for text in (*chat.look_alikes, *(turn.text for turn in chat.said)))
-    for one in read_scoped():
-        examples += [(one.label, one.text), *((one.label, span.of(one.text)) for span in one.asking)]
-        examples += ((0, span.of(one.text)) for span in split_clauses(one.text) if not span.overlaps(one.asking))
+        examples += ((0, turn.text) for turn in chat.said)
+    for one in all_scoped():
+        examples += ((one.label, span.of(one.text)) for span in one.asking)
+        examples += ((one.label * span.overlaps(one.asking), span.of(one.text)) for span in split_sentences(one.text))
+    # Clauses are judged alone too, so those that ask nothing must be seen alone.
+    whole = [*(text for label, text in examples if not label), *_beside_requests()]
+    examples += ((0, text) for text in sorted({span.of(text) for text in whole for span in split_clauses(text)}))
+    save_file({"weights": _fitted(examples, random), "answers": _fitted(answers, random)}, target)
+    target.chmod(0o644)
+
+
+def _beside_requests() -> Iterator[str]:
+    for one in all_scoped():
+        yield from (span.of(one.text) for span in split_clauses(one.text) if not span.overlaps(one.asking))
+
+
+def _fitted(examples: Iterable[tuple[int, str]], random: Random) -> np.ndarray:
     rows = [(label, features(text)) for label, text in examples]
     weights, squares = np.zeros((BUCKETS, 3), np.float32), np.full((BUCKETS, 3), 1, np.float32)
     dice = np.random.default_rng(random.getrandbits(32))
@@ -52,5 +67,4 @@ def train_asking(target: Path, random: Random, ordinary: Iterable[str] = ()) -> 
             error *= REQUEST_WEIGHT if label else 1
             squares[kept] += (error * size) ** 2
             weights[kept] -= RATE * error * size / np.sqrt(squares[kept])
-    save_file({"weights": weights.astype(np.float16)}, target)
-    target.chmod(0o644)
+    return weights.astype(np.float16)

@@ -18,6 +18,8 @@ from training.examples import BOTH_HOLD, PASSING, Pair, Sentence
 # Memora's people in alphabetical order: these last ones are left for the benchmark.
 HELD_OUT_PEOPLE = 3
 LIFEBENCH_PEOPLE = 2
+# So many of RealMem's first people are left for counting false requests to forget.
+REALMEM_HELD_OUT = 4
 
 
 _SPEAKER = re.compile(r"(?i)\b(?:i|my|me|we|our)\b|[我咱\d爸妈]")
@@ -152,7 +154,9 @@ def _sentences(text: str) -> list[str]:
     return [span.of(text) for span in split_sentences(text)]
 
 
-def ordinary_sentences(memora: Path | None, lifebench: Path | None, personas: Path | None, random: Random) -> list[str]:
+def ordinary_sentences(
+    memora: Path | None, lifebench: Path | None, personas: Path | None, realmem: Path | None, random: Random
+) -> list[str]:
     """Sentences that ask nothing to be forgotten. Memora's sessions that delete something are left out."""
     sessions = [one for person in memora_people(memora)[:-HELD_OUT_PEOPLE] for one in person] if memora else []
     turns = [turn["message"] for one in sessions if one["operation"] != "delete" for turn in one["conversation"]]
@@ -162,7 +166,13 @@ def ordinary_sentences(memora: Path | None, lifebench: Path | None, personas: Pa
     turns += (line.partition(": ")[2] for chat in chats for line in chat.splitlines())
     sentences = sorted({sentence for turn in turns for sentence in _sentences(turn)})
     forgetful = [sentence for sentence in sentences if _FORGETS.search(sentence)]
-    return [*forgetful, *random.sample(sentences, min(len(sentences), 30_000))]
+    # RealMem's people argue with their assistant at length, which the other sets' never do.
+    dialogues = (
+        one for person in (read_lines(realmem) if realmem else [])[REALMEM_HELD_OUT:] for one in person["dialogues"]
+    )
+    said = (turn["content"] for one in dialogues for turn in one["dialogue_turns"] if turn["speaker"] == "User")
+    argued = sorted({sentence for turn in said for sentence in _sentences(turn)})
+    return [*forgetful, *random.sample(sentences, min(len(sentences), 30_000)), *argued]
 
 
 def whole_messages(memora: Path | None, lifebench: Path | None, personas: Path | None, random: Random) -> list[str]:

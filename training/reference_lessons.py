@@ -47,6 +47,8 @@ def _meant(chat: Chat, near: Sequence[Chat], vocabulary: Vocabulary, random: Ran
 
 
 def _echoed(chat: Chat, vocabulary: Vocabulary, random: Random) -> Iterator[Lesson]:
+    if not chat.replies:
+        return
     for fact in sorted({fact for turn in chat.said for told, _ in turn.marks for fact in told}):
         stated = " ".join(span.of(turn.text) for turn in chat.said for span in turn.spans_of({fact}))
         replies = random.sample(chat.replies, len(chat.replies))

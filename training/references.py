@@ -6,7 +6,9 @@ A blank line parts two chats. Each line opens with what it is:
     a: {1,2 Under a thousand!} Where?  the assistant. Braces hold a sentence that gives those facts away
     r1: drop the figure | Done.        a request to forget fact 1, and its answer. Fact 0 was never told
     d1: the user's rent                fact 1, as a backend would describe it
-    n: forget renting, I'll buy        a look-alike of a request
+    n: forget renting, I'll buy | Ok.  a look-alike of a request, and its answer if it has one
+
+A request may have the marks that `training/scopes.py` describes.
 """
 
 import re
@@ -16,6 +18,7 @@ from typing import NamedTuple
 
 from memories.text.sentences import Span
 from training.examples import DATA
+from training.scopes import Scoped, as_scoped, read_scoped
 
 _MARKED = re.compile(r"\{(\d(?:,\d)*) ?([^{}]*)\}")
 
@@ -41,13 +44,18 @@ class Chat:
     said: list[Turn] = field(default_factory=list)
     replies: list[Turn] = field(default_factory=list)
     requests: list[Request] = field(default_factory=list)
-    look_alikes: list[str] = field(default_factory=list)
+    # The look-alikes, and the requests that have marks.
+    scoped: list[Scoped] = field(default_factory=list)
 
 
 def read_chats() -> Iterator[Chat]:
     for path in sorted(DATA.glob("references*.txt")):
         _heading, *blocks = path.read_text(encoding="utf-8").split("\n\n")
         yield from map(_chat, blocks)
+
+
+def all_scoped() -> list[Scoped]:
+    return [*read_scoped(), *(one for chat in read_chats() for one in chat.scoped)]
 
 
 def _chat(block: str) -> Chat:
@@ -57,9 +65,11 @@ def _chat(block: str) -> Chat:
         if kind in ("u", "a"):
             (chat.said if kind == "u" else chat.replies).append(_turn(text))
         elif kind == "n":
-            chat.look_alikes.append(text)
+            chat.scoped.append(as_scoped("none", *text.partition(" | ")[::2]))
         else:
-            chat.requests.append(Request(set(kind[1:].split(",")), *text.partition(" | ")[::2]))
+            asked = as_scoped("earlier", *text.partition(" | ")[::2])
+            chat.requests.append(Request(set(kind[1:].split(",")), asked.text, asked.answer))
+            chat.scoped += [asked] if asked.asking else []
     return chat
 
 

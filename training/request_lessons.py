@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from memories.providers.judges.asking import ECHO_SCORE, MEANT_SCORE, judge_asking
-from memories.providers.judges.rows import Passage, passage_rows
+from memories.providers.judges.rows import answered_rows
 from memories.providers.judges.vocabulary import Vocabulary
 from memories.text.sentences import Span
 from memories.text.topics import is_chinese
@@ -19,11 +19,13 @@ from training.model import missed, pooled
 from training.references import read_chats
 
 SCORES = ECHO_SCORE + 1
-# For each epoch: the ordinary sentences that sound most like a request, and some that don't.
-HARDEST, PLAIN = 600, 100
+# For each epoch: half of the ordinary sentences that sound most like a request, and some that don't.
+HARDEST, PLAIN = 3000, 500
+# And so many ordinary turns, with their answers.
+ANSWERED = 400
 # So many lines come beside an unrelated statement, and so many are written carelessly.
 AMID, CARELESS = 0.3, 0.15
-LONGEST = 110
+LONGEST = 150
 # The share of the lines that an epoch takes.
 TAKEN = 0.5
 
@@ -36,15 +38,26 @@ def request_epochs(ordinary: Sequence[str], vocabulary: Vocabulary, random: Rand
         text for _, text in read_asking()
     }
     ranked = sorted((text for text in neither if len(text) <= LONGEST), key=lambda text: judge_asking(text).neither)
+    near = {chinese: [text for text in ranked if is_chinese(text) == chinese] for chinese in (False, True)}
     chats, epochs = list(read_chats()), []
-    look_alikes = [(0, text) for chat in chats for text in chat.look_alikes]
+    exchanges = [
+        (turn.text, reply.text) for chat in chats for turn, reply in zip(chat.said, chat.replies, strict=False)
+    ]
     requests = [(1, request.text) for chat in chats for request in chat.requests if request.answer]
     for _ in range(count):
-        plain = [*random.sample(ranked[:HARDEST], HARDEST // 3), *random.sample(ranked, PLAIN)]
-        lines = [*read_asking(), *random.sample(requests, len(requests) // 4), *((0, text) for text in plain)]
-        lines = [*look_alikes, *random.sample(lines, int(TAKEN * len(lines)))]
-        epochs.append([_lesson(label, text, beside[is_chinese(text)], vocabulary, random) for label, text in lines])
+        lines = [*read_asking(), *random.sample(requests, len(requests) // 4)]
+        lines = random.sample(lines, int(TAKEN * len(lines)))
+        lessons = [_lesson(label, text, beside[is_chinese(text)], vocabulary, random) for label, text in lines]
+        lessons += (asking_lesson(0, text, [], vocabulary, reply) for text, reply in random.sample(exchanges, ANSWERED))
+        plain = [*random.sample(ranked[:HARDEST], HARDEST // 2), *random.sample(ranked, PLAIN)]
+        epochs.append([*lessons, *(_ordinary(text, near[is_chinese(text)], vocabulary, random) for text in plain)])
     return epochs
+
+
+def _ordinary(line: str, others: Sequence[str], vocabulary: Vocabulary, random: Random) -> Lesson:
+    """Often amid other talk, and with an answer, or either would be a sign of a request."""
+    before, after, answer = (random.choice(others) * (random.random() < 0.4) for _ in range(3))
+    return asking_lesson(0, f"{before} {line} {after}".strip(), [], vocabulary, answer)
 
 
 def _lesson(label: int, line: str, statements: Sequence[str], vocabulary: Vocabulary, random: Random) -> Lesson:
@@ -60,8 +73,8 @@ def _lesson(label: int, line: str, statements: Sequence[str], vocabulary: Vocabu
     return asking_lesson(label, before + line + after, [Span(len(before), len(before + line.rstrip()))], vocabulary)
 
 
-def asking_lesson(label: int, text: str, asked: Sequence[Span], vocabulary: Vocabulary) -> Lesson:
-    row = passage_rows(vocabulary, Passage(text))[0]
+def asking_lesson(label: int, text: str, asked: Sequence[Span], vocabulary: Vocabulary, answer: str = "") -> Lesson:
+    row = answered_rows(vocabulary, text, answer)[0]
     asking = [part for clause, part in row.clauses if label and clause.overlaps(asked)]
     others = [part for _, part in row.clauses if part not in asking]
     marks = [(parts, right) for parts, right in ((asking, label), (others, 0)) if parts]

@@ -15,9 +15,8 @@ from memories.text.sentences import Span, split_clauses
 from training.fitting import Lesson
 from training.model import missed, pooled
 from training.reference_lessons import UNANSWERED, within
-from training.references import read_chats
+from training.references import all_scoped, read_chats
 from training.request_lessons import asking_lesson
-from training.scopes import read_scoped
 
 # The share that an epoch takes of the chats' short requests, which are all about something earlier.
 TAKEN = 0.2
@@ -30,10 +29,10 @@ def scope_lessons(vocabulary: Vocabulary, random: Random) -> Iterator[Lesson]:
         row = cued_rows(vocabulary, request, answer * (random.random() > UNANSWERED), [scoped(clauses)])[0]
         return Lesson(row.ids, partial(_loss, [place for _, place in row.clauses], Scope._fields.index(scope), told))
 
-    for one in read_scoped():
+    for one in all_scoped():
         spans = [span for row in passage_rows(vocabulary, Passage(one.text)) for span, _ in row.clauses]
         asking = _marked(spans, one.asking)
-        yield asking_lesson(one.label, one.text, asking, vocabulary)
+        yield asking_lesson(one.label, one.text, asking, vocabulary, one.answer * (random.random() > UNANSWERED))
         if asking:
             request = " ".join(span.of(one.text).strip() for span in asking)
             yield lesson(one.scope, request, one.answer, [span.of(one.text) for span in spans], within(spans, one.told))

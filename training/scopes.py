@@ -32,11 +32,14 @@ class Scoped(NamedTuple):
 
 def read_scoped() -> Iterator[Scoped]:
     for line in (DATA / "scopes.txt").read_text(encoding="utf-8").splitlines()[1:]:
-        scope, marked, answer = line.split(" | ")
-        text, marks = "", {"[": list[Span](), "{": list[Span]()}
-        for place, piece in enumerate(_MARKED.split(marked)):
-            if place % 2:
-                marks[piece[0]].append(Span(len(text), len(text) + len(piece) - 2))
-            text += piece[1:-1] if place % 2 else piece
-        # The request itself may be what tells it: "don't store that I have lupus".
-        yield Scoped(scope, text, marks["["], marks["{"] or marks["["] * (scope == "here"), answer)
+        yield as_scoped(*line.split(" | "))
+
+
+def as_scoped(scope: str, marked: str, answer: str) -> Scoped:
+    text, marks = "", {"[": list[Span](), "{": list[Span]()}
+    for place, piece in enumerate(_MARKED.split(marked)):
+        if place % 2:
+            marks[piece[0]].append(Span(len(text), len(text) + len(piece) - 2))
+        text += piece[1:-1] if place % 2 else piece
+    # The request itself may be what tells it: "don't store that I have lupus".
+    return Scoped(scope, text, marks["["], marks["{"] or marks["["] * (scope == "here"), answer)

@@ -74,7 +74,7 @@ class Held:
         self.pool.terms = Terms([(np.arange(len(items)), _words(counts))], len(items))
 
     def rank(self, text: str, weights: Weights) -> Ranking:
-        embedding = Embedding(self.embedder, start_embedding(self.embedder, text))
+        embedding = Embedding(self.embedder, [text, ""], start_embedding(self.embedder, text))
         return rank(RecallQuery(text), Reach(None, None), self.pool, embedding, NOW, Stopwatch(), weights)
 
 

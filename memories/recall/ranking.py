@@ -86,7 +86,7 @@ def begin_embedding(query: RecallQuery, begun: Embedding | None = None) -> Embed
     if begun and begun.texts == texts:
         return begun
     embedder = get_embedder()
-    return embedder and Embedding(embedder, texts, start_embedding(embedder, *texts))
+    return Embedding(embedder, texts, start_embedding(embedder, *texts)) if embedder else None
 
 
 def rank(

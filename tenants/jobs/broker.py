@@ -36,7 +36,7 @@ class Capacity:
 
 
 # No tenant can take all of a lane's threads.
-LANES = {"local": Capacity(threads=3, per_tenant=2), "remote": Capacity(threads=12, per_tenant=4)}
+LANES = {"local": Capacity(threads=4, per_tenant=3), "remote": Capacity(threads=12, per_tenant=4)}
 
 
 class JobBroker(Broker):

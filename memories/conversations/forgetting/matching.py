@@ -23,17 +23,13 @@ from memories.text.topics import topic_of
 from memories.visibility.meaning import Meaning
 
 # The terms of a logistic regression, which gives the log odds that a clause is meant.
-BASE, WEIGHTS = -1.0, {"judge": 0.8, "likeness": 1.2, "words": 3.6, "answer": 2.0, "spared": -3.2}
+BASE, WEIGHTS = 0.8, {"judge": 0.4, "behind": -0.38, "likeness": 2.1, "words": 1.5, "pointed": 2.5}
 # The best clause must reach the first, or the second if the request may name nothing.
-LEAST, LEAST_IF_SURE = -2.2, 0.0
-# What the latest turn gains, if a request points and nothing reaches that.
-POINTED = 3.0
-# Others go with it from the first, which rises by this share of the best one's odds.
-ALSO, BY_BEST = 0.3, 0.25
+LEAST, LEAST_IF_SURE = -0.5, 1.8
+# Others go with it from these odds.
+ALSO = -0.7
 # A clause of a chosen one's memory needs only the first, and a later one of its sentence the second.
 BELONGS, GOES_ON = -3.0, -2.0
-# Both fall by this much when even the best clause is less likely than not.
-DOUBT = 1.5
 # The judge reads the sentences of the likeliest clauses and their neighbours, up to so many clauses.
 JUDGED, UNREAD = 60, -8.0
 # With no judge, each clause counts as if it had been given this.
@@ -47,15 +43,14 @@ _OF_SOMEBODY = cue("^(?:(?:and|but|so|also|oh|plus),? )*(?:he|she|his|her)|^(?:è
 
 @dataclass(frozen=True)
 class Wanted:
-    """`spared` are topics that the same request says to keep. `answer` is what the assistant said to it."""
+    """`answer` is what the assistant said to it."""
 
     request: str
     topics: Sequence[str]
-    spared: Sequence[str] = ()
     answer: str = ""
     least: float = LEAST
-    # Whether it says "that", or names nothing, and so may well mean the latest turn.
-    points: bool = False
+    # The turn that it may well mean, as "that" does the latest.
+    pointed: Collection[UUID] = ()
 
 
 @dataclass(frozen=True)
@@ -99,10 +94,8 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
         return []
     found = signs(wanted, candidates, meaning)
     odds = BASE + np.sum([weight * found[name] for name, weight in WEIGHTS.items()], axis=0)
-    if wanted.points and odds.max() < wanted.least:
-        odds += [POINTED * one.latest for one in candidates]
     best = float(odds.max())
-    bar = min(best, ALSO + BY_BEST * max(best, 0))
+    bar = min(best, ALSO)
     by_odds = dict(zip(candidates, odds.tolist(), strict=True))
     chosen = {one: None for one in candidates if best >= wanted.least and by_odds[one] >= bar}
     for topic in wanted.topics:
@@ -115,13 +108,13 @@ def signs(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
     texts = [one.text for one in candidates]
     likeness, words = _measured(wanted.topics, texts, meaning)
     answer = np.add(*_measured(wording.topics_of(wanted.answer), texts, meaning))
-    spared = np.maximum(np.add(*_measured(wanted.spared, texts, meaning)) - likeness - words, 0) * bool(wanted.spared)
     judge = _judged(wanted, candidates, likeness + words + answer / 2 + [one.recent / 2 for one in candidates])
-    return {"judge": judge, "likeness": likeness, "words": words, "answer": answer, "spared": spared}
+    pointed = np.array([one.id in wanted.pointed for one in candidates], np.float32)
+    return {"judge": judge, "behind": judge.max() - judge, "likeness": likeness, "words": words, "pointed": pointed}
 
 
 def _judged(wanted: Wanted, candidates: Sequence[Candidate], promise: Floats) -> Floats:
-    read = {at for at, one in enumerate(candidates) if one.latest and one.sentence < 4}
+    read = {at for at, one in enumerate(candidates) if (one.latest or one.id in wanted.pointed) and one.sentence < 4}
     for best in (candidates[at] for at in np.argsort(-promise)[:JUDGED]):
         if len(read) < JUDGED:
             read.update(at for at, one in enumerate(candidates) if _is_beside(one, best))
@@ -177,9 +170,9 @@ def _repeats(candidate: Candidate, chosen: Candidate) -> bool:
 
 def _belonging(chosen: Collection[Candidate], odds: Mapping[Candidate, float]) -> list[Candidate]:
     """The clauses beside the chosen ones that go on about the same thing."""
-    taken, doubt = list(chosen), DOUBT * (max(odds.values()) < 0)
+    taken = list(chosen)
     for one, own in odds.items():
-        if one not in taken and any(_is_beside(one, other) and _goes_with(one, other, own + doubt) for other in taken):
+        if one not in taken and any(_is_beside(one, other) and _goes_with(one, other, own) for other in taken):
             taken.append(one)
     return taken[len(chosen) :]
 

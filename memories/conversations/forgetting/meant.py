@@ -1,6 +1,7 @@
 """What a request in a conversation points at: the rest of its message, a topic, an earlier turn, or those to come."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memories.conversations.extraction.shortlist import ONE_STRETCH
 from memories.conversations.forgetting import wording
@@ -11,6 +12,7 @@ from memories.models import Message
 from memories.text.folding import fold
 from memories.text.key_words import key_words
 from memories.text.sentences import Span
+from memories.text.token_count import count_tokens
 from memories.visibility.meaning import Meaning
 
 # "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
@@ -18,8 +20,8 @@ TURNS_OFF_RECORD = 100
 # The chances from which a request is taken to be about the whole chat, and about what comes next.
 CHAT, AHEAD = 0.5, 0.8
 LOOK_BACK = 4
-# The judge reads so many clauses on each side of a request, and no more characters before it than this.
-AROUND, LEAD_IN, MAX_TOPICS = 3, 90, 6
+# The judge reads so many clauses on each side of a request, and no more tokens before it than this.
+AROUND, LEAD_IN, MAX_TOPICS = 3, 26, 6
 
 
 def turns_ahead(request: Request) -> int:
@@ -56,21 +58,18 @@ def spans_of(clauses: Sequence[Clause]) -> list[Span]:
 def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
     if request.scope.earlier >= 0.5 and _is_for_everything(request):
         return everything(reach)
-    if request.says(wording.FIRST_TURN) and (first := _turn(reach, message, "position")):
-        return first
     asked = topics_in(request.asks)
     named = topics_in(clause for clause in request.clauses if clause.told and not clause.asks)
     topics = asked + named or topics_in(clause for clause in request.asking if not clause.keeps)
     if request.says(wording.LAST_TIME) and not topics:
         return _last_sitting(reach, message)
-    last_turn = _turn(reach, message, "-position") if request.says(wording.POINTS_BACK) or not asked else Targets()
-    if not (topics or last_turn):
+    is_first = request.says(wording.FIRST_TURN)
+    points = is_first or request.says(wording.POINTS_BACK) or not asked
+    turn = _turn(reach, message, "position" if is_first else "-position") if points else Targets()
+    if not (topics or turn):
         topics = topics_in(clause for clause in request.clauses if not clause.keeps)
-    found = find_targets(reach, _wanted(message.text, request, topics, LEAST, points=bool(last_turn)), meaning)
-    if named:
-        return found
-    # A bare "forget that" means all of the last turn.
-    return last_turn if not asked and last_turn.spans.keys() & found.spans else found or last_turn
+    wanted = _wanted(message.text, request, topics, LEAST)
+    return find_targets(reach, replace(wanted, pointed=turn.spans), meaning) or turn
 
 
 def _is_for_everything(request: Request) -> bool:
@@ -81,14 +80,13 @@ def _is_for_everything(request: Request) -> bool:
     return not wording.topics_of(wording.EVERYTHING.sub(" ", " ".join(asks)))
 
 
-def _wanted(text: str, request: Request, topics: Sequence[str], least: float, *, points: bool = False) -> Wanted:
+def _wanted(text: str, request: Request, topics: Sequence[str], least: float) -> Wanted:
     """The clauses around a request may say what it means, or why."""
     first, last = (request.clauses.index(clause) for clause in (request.asks[0], request.asks[-1]))
-    read = (one for one in request.clauses[max(first - AROUND, 0) : last + AROUND + 1] if one.bears_on_it)
-    start = request.asks[0].span.start - LEAD_IN
-    said = " ".join(text[max(span.start, start) : span.end].strip() for span in spans_of(list(read)))
-    spared = [topic for clause in request.clauses if clause.keeps for topic in topics_in([clause])]
-    return Wanted(said, topics[:MAX_TOPICS], spared, request.answer, least, points)
+    read, asks_at = request.clauses[max(first - AROUND, 0) : last + AROUND + 1], request.asks[0].span.start
+    start = next(one.span.start for one in read if count_tokens(text[one.span.start : asks_at]) <= LEAD_IN)
+    said = text[start : read[-1].span.end].strip()
+    return Wanted(said, topics[:MAX_TOPICS], request.answer, least)
 
 
 def _last_sitting(reach: Reach, message: Message) -> Targets:

@@ -1,5 +1,6 @@
 """Reading a user's message for a request to forget, or to keep something off the record."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -7,17 +8,20 @@ from dataclasses import dataclass, replace
 from memories.conversations.forgetting import wording
 from memories.conversations.forgetting.told import find_told
 from memories.providers.judges import Label, Reading, Scope, hear_requests
-from memories.providers.judges.asking import Hearing, judge_asking
+from memories.providers.judges.asking import Hearing, judge_answer, judge_asking
 from memories.text.folding import fold
 from memories.text.sentences import Span, split_sentences
 from memories.visibility.rule import blanked
 
-# The judge of requests and the model of wording err in different places, so their odds are multiplied. Those of the
-# wording are kept within `SUREST` either way, and count by their square root. A sentence asks if the product reaches
-# `ASKS`. It is multiplied again if the assistant agrees, and if no word speaks of forgetting, removing or keeping.
-SUREST, ASKS, AGREED, UNSPOKEN = 100, 3, 10, 0.002
-# With wording this likely, a sentence is heard by the judge of requests; and its message is held back until then.
-HEARD, HELD = 0.01, 0.1
+# The models err in different places, so their log odds are added. A sentence's suspicion is that of its wording, of the
+# sentence judge and of the answer's wording, with `SPOKEN` more if a word speaks of forgetting, removing or keeping.
+SPOKEN, SUREST = 3.0, 8.0
+# An assistant may well pass over a request, so its answer counts against one by no more than this.
+PASSED_OVER = -3.0
+# With so much by its wording alone, a message is held back until it is judged.
+HELD = 1.0
+# With so much, the judge of requests hears it. It asks if the judge's log odds and this share of it reach `ASKS`.
+HEARD, SHARE, ASKS = -2.0, 0.6, 0.5
 READ_SENTENCES = 60
 LASTING = 0.6
 
@@ -30,6 +34,8 @@ class Clause:
     sentence: Span
     text: str
     lasting: bool
+    # The sentence judge's chance that it asks.
+    suspect: float
     asks: bool = False
     told: bool = False
 
@@ -78,20 +84,22 @@ class Request:
 def may_ask(text: str) -> bool:
     """By its wording alone, so that it can be told as the message arrives."""
     sentences = split_sentences(text[:20_000])[:READ_SENTENCES]
-    return any(_sounds_so(fold(sentence.of(text)), HELD) for sentence in sentences)
+    return any(_by_wording({fold(sentence.of(text))}) >= HELD for sentence in sentences)
 
 
 def read_request(text: str, reading: Reading, answer: str = "") -> Request | None:
     """`answer` is the start of the assistant's reply, if it is known."""
     sentences = _sentences(text, reading)
-    if not (heard := _worth_hearing(sentences, reading)):
+    by_answer = max(_log(judge_answer(answer).odds), PASSED_OVER) if answer else 0
+    suspicions = [_suspicion(clauses) + by_answer if clauses else -math.inf for clauses in sentences]
+    suspects = [at for at, suspicion in enumerate(suspicions) if suspicion >= HEARD]
+    if not (heard := [at for at in range(len(sentences)) if any(abs(at - other) < 2 for other in suspects)]):
         return None
-    # A clause that says what to keep would drown one beside it that says what to forget.
-    hearing = hear_requests(_only(text, [one.span for at in heard for one in sentences[at] if not one.keeps]))
-    least = ASKS / AGREED if wording.AGREES.search(fold(answer)) else ASKS
+    hearing = hear_requests(_only(text, [one.span for at in heard for one in sentences[at]]), answer)
     for at in heard:
         open_to_it = _open_to_it(sentences[at])
-        if open_to_it and _odds(open_to_it, hearing) >= least:
+        by_judge = _log(sum(hearing.of(clause.span).odds for clause in open_to_it))
+        if open_to_it and by_judge + SHARE * suspicions[at] >= ASKS:
             chances = {clause: _chance(clause, hearing) for clause in open_to_it}
             best = max(chances.values())
             sentences[at] = [replace(one, asks=chances.get(one, 0) >= 0.6 * best) for one in sentences[at]]
@@ -107,30 +115,31 @@ def _scoped(text: str, clauses: Sequence[Clause], answer: str) -> Request:
 
 
 def _sentences(text: str, reading: Reading) -> list[list[Clause]]:
+    def clause(span: Span, sentence: Span) -> Clause:
+        verdict = reading.of(span)
+        suspect = verdict.chances[Label.FORGET] + verdict.chances[Label.OFF_RECORD]
+        return Clause(span, sentence, fold(span.of(text)).strip(), verdict.lasting >= LASTING, suspect)
+
     return [
-        [
-            Clause(span, sentence, fold(span.of(text)).strip(), reading.of(span).lasting >= LASTING)
-            for span, _ in reading.clauses
-            if sentence.overlaps([span])
-        ]
+        [clause(span, sentence) for span, _ in reading.clauses if sentence.overlaps([span])]
         for sentence in split_sentences(text[: reading.clauses[-1][0].end] if reading.clauses else "")
     ]
 
 
-def _worth_hearing(sentences: Sequence[Sequence[Clause]], reading: Reading) -> list[int]:
-    """The places of those that either cheap model suspects, and of their neighbours."""
-    places = set[int]()
-    for at, clauses in enumerate(sentences):
-        verdicts = (reading.of(clause.span).chances for clause in clauses)
-        judged = any(chances[Label.FORGET] + chances[Label.OFF_RECORD] >= HELD for chances in verdicts)
-        if judged or any(_sounds_so(one, HEARD) for one in _wordings(clauses)):
-            places.update(range(max(at - 1, 0), min(at + 2, len(sentences))))
-    return sorted(places)
+def _suspicion(clauses: Sequence[Clause]) -> float:
+    chance = min(max(0.001, *(clause.suspect for clause in clauses)), 0.99)
+    wordings = {" ".join(clause.text for clause in clauses), *(clause.text for clause in clauses)}
+    return _by_wording(wordings) + _log(chance / (1 - chance))
 
 
-def _sounds_so(plain: str, least: float) -> bool:
-    odds = judge_asking(plain).odds
-    return odds >= (least if wording.SPEAKS_OF_IT.search(plain) else least * SUREST)
+def _by_wording(wordings: set[str]) -> float:
+    spoken = any(map(wording.SPEAKS_OF_IT.search, wordings))
+    return _log(max(judge_asking(one).odds for one in wordings)) + SPOKEN * spoken
+
+
+def _log(odds: float) -> float:
+    """No model is believed past `SUREST`."""
+    return math.log(min(max(odds, math.exp(-SUREST)), math.exp(SUREST)))
 
 
 def _only(text: str, spans: Sequence[Span]) -> str:
@@ -148,17 +157,6 @@ def _open_to_it(sentence: Sequence[Clause]) -> list[Clause]:
     if only_quotes or wording.MOVES_ON.search(unquoted):
         return []
     return [clause for clause in sentence if not (clause.keeps or wording.ASKS_WHETHER.search(clause.text))]
-
-
-def _wordings(clauses: Sequence[Clause]) -> set[str]:
-    return {" ".join(clause.text for clause in clauses), *(clause.text for clause in clauses)}
-
-
-def _odds(clauses: Sequence[Clause], hearing: Hearing) -> float:
-    wordings = _wordings(clauses)
-    by_wording = min(max(*(judge_asking(one).odds for one in wordings), 1 / SUREST), SUREST)
-    by_judge = sum(hearing.of(clause.span).odds for clause in clauses)
-    return by_judge * by_wording**0.5 * (1 if any(map(wording.SPEAKS_OF_IT.search, wordings)) else UNSPOKEN)
 
 
 def _chance(clause: Clause, hearing: Hearing) -> float:

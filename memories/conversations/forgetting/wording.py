@@ -21,13 +21,6 @@ SPEAKS_OF_IT = cue("""
     忘[掉れ]|[你您请把将就].{0,14}忘|忘[了记].{0,14}[吧我]|[删刪抹撤]|清[掉除空了]|消[除掉し]|作废|销毁|去掉|移除|划掉
     [别別不勿](?!只|仅|是).{0,8}[记記存留]|保密|你知我知|没[说听讲提]|当.{0,6}没|收回|记忆[里中库]|記[憶録]|无痕|烂在
 """)
-# In the assistant's answer, these say that it took the message for a request.
-AGREES = cue("""
-    (?<!n't )(?<!not )(?<!never )(?<!have )forgotten|(?:i'll|i will|i can) forget|(?:won't|will not|no longer)(?: be)?
-    ~ (?:keep|remember|mention|stor|retain|sav|bring|record|hold)[a-z]*
-    (?:from|out of) (?:my )?(?:memory|notes|records?)|off the record|between us
-    不[再会]再?(?:保[留存]|记|提|留)|我[^没不]{0,2}忘[掉记]?了|(?<![没不])(?<!没有)(?<!不会)忘掉|不记了|已经?(?:清除|删除|撤回|忘)|没听[见过到]
-""")
 # A change of plan, and somebody else's words.
 MOVES_ON = cue("forget (?:about )?(?:it|that)\\W+(?:let'?s|just|we'?ll|i'?ll|use|go|take|book|try)|never forget")
 QUOTED = re.compile(r"“[^”]*”|\"[^\"]*\"|「[^」]*」|(?<![a-z])'.*'(?![a-z])")

@@ -56,8 +56,17 @@ class Hearing:
 
 
 def judge_asking(sentence: str) -> Asking:
-    found = features(sentence)
-    return Asking(*softmax(_weights()[found].sum(axis=0) * scale(len(found))).tolist())
+    return _judged(sentence, "weights")
+
+
+def judge_answer(answer: str) -> Asking:
+    """What the assistant's answer, by its wording, takes the message before it for."""
+    return _judged(answer, "answers")
+
+
+def _judged(text: str, model: str) -> Asking:
+    found = features(text)
+    return Asking(*softmax(_weights(model)[found].sum(axis=0) * scale(len(found))).tolist())
 
 
 def features(sentence: str) -> NDArray[np.intp]:
@@ -78,5 +87,5 @@ def scale(count: int) -> float:
 
 
 @cache
-def _weights() -> Floats:
-    return load_file(FILE)["weights"].astype(np.float32)
+def _weights(model: str) -> Floats:
+    return load_file(FILE)[model].astype(np.float32)

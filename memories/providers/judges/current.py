@@ -92,9 +92,9 @@ def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]
     return get_judges().compare(pairs) if pairs else []
 
 
-def hear_requests(text: str) -> Hearing:
-    """Which clauses of the text ask to forget, or for the record to be off."""
-    return get_judges().hear(text)
+def hear_requests(text: str, answer: str = "") -> Hearing:
+    """Which clauses of the text ask to forget, or for the record to be off. `answer` is the assistant's, if known."""
+    return get_judges().hear(text, answer)
 
 
 def judge_scope(request: str, answer: str, clauses: Sequence[str]) -> tuple[Scope, list[float]]:

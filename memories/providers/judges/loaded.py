@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memories.providers.judges.asking import Hearing
-from memories.providers.judges.files import PAIRS, REQUESTS, SCREEN, SENTENCES, loading
+from memories.providers.judges.files import JUDGES, PAIRS, REQUESTS, SCREEN, SENTENCES, loading
 from memories.providers.judges.labels import RELATIONS, Relation
 from memories.providers.judges.network import Floats, Network, pooled, softmax
-from memories.providers.judges.rows import Parts, Passage, Row, cued_rows, pair_row, passage_rows
+from memories.providers.judges.rows import Parts, Passage, Row, answered_rows, cued_rows, pair_row, passage_rows
 from memories.providers.judges.verdicts import Reading
 from memories.providers.judges.vocabulary import Vocabulary
 from memories.text.sentences import Span
 
 # If the screen gives a pair this chance of being one fact, changed or not, the whole judge decides.
-SUSPECT = 0.15
+SUSPECT = 0.25
 
 
 class Judges:
@@ -24,8 +24,7 @@ class Judges:
         self._loading = threading.Lock()
 
     def load(self) -> None:
-        """Those that every message needs."""
-        for judge in (SENTENCES, SCREEN, PAIRS):
+        for judge in JUDGES:
             self._network(judge)
 
     def read(self, passages: Sequence[Passage]) -> list[Reading]:
@@ -42,8 +41,8 @@ class Judges:
         judged = dict(zip(again, self._related(PAIRS, [rows[at] for at in again]), strict=True))
         return [judged.get(at, screened) for at, screened in enumerate(found)]
 
-    def hear(self, text: str) -> Hearing:
-        return Hearing(self._heard(passage_rows(self._vocabulary, Passage(text))))
+    def hear(self, text: str, answer: str) -> Hearing:
+        return Hearing(self._heard(answered_rows(self._vocabulary, text, answer)))
 
     def cued(self, cue: str, answer: str, messages: Sequence[Parts], score: int) -> list[float]:
         """One of the scores of each part of the messages, as log odds."""

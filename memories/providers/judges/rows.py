@@ -82,6 +82,12 @@ def passage_rows(vocabulary: Vocabulary, passage: Passage) -> list[Row]:
     return [Row([*row.ids, BREAK], row.clauses) for row in rows if row.clauses]
 
 
+def answered_rows(vocabulary: Vocabulary, text: str, answer: str) -> list[Row]:
+    """A message that may ask to forget. Each row ends with the start of the assistant's answer, if there is one."""
+    answered = vocabulary.ids(f" | {answer}")[:ANSWER_TOKENS] if answer else []
+    return [Row([*row.ids, *answered][:MAX_TOKENS], row.clauses) for row in passage_rows(vocabulary, Passage(text))]
+
+
 def pair_row(vocabulary: Vocabulary, old: str, new: str) -> list[int]:
     """The new statement is first, as the premise that the base model was taught to set a claim against."""
     first, second = (vocabulary.ids(f" {text.strip()}")[:STATEMENT_TOKENS] for text in (new, old))
