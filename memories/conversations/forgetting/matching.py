@@ -26,8 +26,8 @@ from memories.visibility.meaning import Meaning
 BASE, WEIGHTS = 0.8, {"judge": 0.4, "behind": -0.38, "likeness": 2.1, "words": 1.5, "pointed": 2.5}
 # The best clause must reach the first, or the second if the request may name nothing.
 LEAST, LEAST_IF_SURE = -0.5, 1.8
-# Others go with it from these odds.
-ALSO = -0.7
+# Others go with it from the first odds if they are of its message, and otherwise from the second.
+ALSO, ELSEWHERE = -0.7, 0.3
 # A clause of a chosen one's memory needs only the first, and a later one of its sentence the second.
 BELONGS, GOES_ON = -3.0, -2.0
 # The judge reads the sentences of the likeliest clauses and their neighbours, up to so many clauses.
@@ -94,10 +94,9 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
         return []
     found = signs(wanted, candidates, meaning)
     odds = BASE + np.sum([weight * found[name] for name, weight in WEIGHTS.items()], axis=0)
-    best = float(odds.max())
-    bar = min(best, ALSO)
-    by_odds = dict(zip(candidates, odds.tolist(), strict=True))
-    chosen = {one: None for one in candidates if best >= wanted.least and by_odds[one] >= bar}
+    by_odds, best = dict(zip(candidates, odds.tolist(), strict=True)), candidates[int(odds.argmax())]
+    chosen = {one: None for one, own in by_odds.items() if own >= (ALSO if one.id == best.id else ELSEWHERE)}
+    chosen = chosen if by_odds[best] >= wanted.least else {}
     for topic in wanted.topics:
         chosen |= dict.fromkeys(_all_about(topic, chosen, candidates))
     chosen |= dict.fromkeys(one for one in candidates if any(_repeats(one, other) for other in chosen))

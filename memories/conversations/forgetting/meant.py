@@ -69,7 +69,9 @@ def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning)
     if not (topics or turn):
         topics = topics_in(clause for clause in request.clauses if not clause.keeps)
     wanted = _wanted(message.text, request, topics, LEAST)
-    return find_targets(reach, replace(wanted, pointed=turn.spans), meaning) or turn
+    found = find_targets(reach, replace(wanted, pointed=turn.spans), meaning)
+    # In "why do you know about my divorce? Delete it", "it" is what is named, even if that was never said.
+    return found if found or named else turn
 
 
 def _is_for_everything(request: Request) -> bool:
