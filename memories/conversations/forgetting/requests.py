@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from memories.conversations.forgetting import wording
 from memories.conversations.forgetting.told import find_told
 from memories.providers.judges import Label, Reading, Scope, hear_requests
@@ -16,12 +18,15 @@ from memories.visibility.rule import blanked
 # The models err in different places, so their log odds are added. A sentence's suspicion is that of its wording, of the
 # sentence judge and of the answer's wording, with `SPOKEN` more if a word speaks of forgetting, removing or keeping.
 SPOKEN, SUREST = 3.0, 8.0
-# An assistant may well pass over a request, so its answer counts against one by no more than this.
-PASSED_OVER = -3.0
+# The bounds of the answer's part. An assistant may well pass over a request, and says "Done." to any order.
+PASSED_OVER, AGREED = -3.0, 6.0
 # With so much by its wording alone, a message is held back until it is judged.
 HELD = 1.0
-# With so much, the judge of requests hears it. It asks if the judge's log odds and this share of it reach `ASKS`.
-HEARD, SHARE, ASKS = -2.0, 0.6, 0.5
+# With so much, the judge of requests hears it.
+HEARD = -2.0
+# It asks if these shares of its suspicion, and of that judge's log odds, reach `ASKS`.
+# They are a logistic regression on the development scenarios and LifeBench.
+SHARES, JUDGES_SHARE, ASKS = (0.31, 0.14, 0.55), 0.55, 1.1
 READ_SENTENCES = 60
 LASTING = 0.6
 
@@ -90,16 +95,16 @@ def may_ask(text: str) -> bool:
 def read_request(text: str, reading: Reading, answer: str = "") -> Request | None:
     """`answer` is the start of the assistant's reply, if it is known."""
     sentences = _sentences(text, reading)
-    by_answer = max(_log(judge_answer(answer).odds), PASSED_OVER) if answer else 0
-    suspicions = [_suspicion(clauses) + by_answer if clauses else -math.inf for clauses in sentences]
-    suspects = [at for at, suspicion in enumerate(suspicions) if suspicion >= HEARD]
+    by_answer = min(max(_log(judge_answer(answer).odds), PASSED_OVER), AGREED) if answer else 0
+    suspicions = {at: (*_suspicion(clauses), by_answer) for at, clauses in enumerate(sentences) if clauses}
+    suspects = [at for at, suspicion in suspicions.items() if sum(suspicion) >= HEARD]
     if not (heard := [at for at in range(len(sentences)) if any(abs(at - other) < 2 for other in suspects)]):
         return None
     hearing = hear_requests(_only(text, [one.span for at in heard for one in sentences[at]]), answer)
     for at in heard:
         open_to_it = _open_to_it(sentences[at])
         by_judge = _log(sum(hearing.of(clause.span).odds for clause in open_to_it))
-        if open_to_it and by_judge + SHARE * suspicions[at] >= ASKS:
+        if open_to_it and JUDGES_SHARE * by_judge + np.dot(SHARES, suspicions[at]) >= ASKS:
             chances = {clause: _chance(clause, hearing) for clause in open_to_it}
             best = max(chances.values())
             sentences[at] = [replace(one, asks=chances.get(one, 0) >= 0.6 * best) for one in sentences[at]]
@@ -126,10 +131,11 @@ def _sentences(text: str, reading: Reading) -> list[list[Clause]]:
     ]
 
 
-def _suspicion(clauses: Sequence[Clause]) -> float:
+def _suspicion(clauses: Sequence[Clause]) -> tuple[float, float]:
+    """By the wording, and by the sentence judge."""
     chance = min(max(0.001, *(clause.suspect for clause in clauses)), 0.99)
     wordings = {" ".join(clause.text for clause in clauses), *(clause.text for clause in clauses)}
-    return _by_wording(wordings) + _log(chance / (1 - chance))
+    return _by_wording(wordings), _log(chance / (1 - chance))
 
 
 def _by_wording(wordings: set[str]) -> float:
