@@ -18,6 +18,7 @@ PAGE_SIZE = 25
 COUNT_LIMIT = 1000
 # A cursor that starts with this leads to the rows before its position. Alone, it leads to the first page.
 BACK = "~"
+BAD_CURSOR = "cursor: pass the next_cursor of this list's last reply.", "invalid_cursor"
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def _after(rows: QuerySet[Any], order: Sequence[str], position: str) -> Q:
         check_json(texts, "cursor")
         values = [field.to_python(str(text)) for field, text in zip(fields, texts, strict=True)]
     except (ValueError, TypeError, ValidationError, RecursionError):
-        raise Invalid("cursor: pass the next_cursor of this list's last reply.", "invalid_cursor") from None
+        raise Invalid(*BAD_CURSOR) from None
     onward = ["lt" if name.startswith("-") else "gt" for name in order]
     after = Q()
     for at, name in enumerate(names):

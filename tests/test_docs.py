@@ -10,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from django.core.management import get_commands, load_command_class
+from django.core.management import call_command, get_commands, load_command_class
 
 from tests.fixtures.api import run_jobs
 
@@ -101,6 +101,25 @@ def test_the_python_examples_run(page, printed, reader, worker, capsys):
         run_python(example, {})
     output = capsys.readouterr().out
     assert [words for words in printed if words not in output] == []
+
+
+def test_the_proxy_example_prints_the_answer(reader, provider, capsys):
+    provider.answer = "Try an apple."
+    run_python(*blocks("docs/proxy.md", "python"), {})
+    assert capsys.readouterr().out == "Try an apple."
+
+
+def test_the_provisioning_example_makes_a_tenant(reader, monkeypatch, capsys):
+    call_command("key", "create", "--operator", "--json")
+    monkeypatch.setenv("MEMORYHUB_OPERATOR_KEY", json.loads(capsys.readouterr().out)["api_key"])
+    run_python(*blocks("docs/provisioning.md", "python"), names := {})
+    names["operator"].delete("/v1/tenants/initech").raise_for_status()
+    assert names["for_one_user"] and "'memories': 0" in capsys.readouterr().out
+
+
+def test_no_page_has_python_that_is_not_run():
+    run = {"tutorial", "python-client", "mem0", "proxy", "provisioning", "webhooks"}
+    assert {Path(page).stem for page in PAGES if blocks(page, "python")} == run
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if calls(page)])

@@ -66,6 +66,17 @@ def test_a_conversations_replies(api, talk):
     assert_has_fields(job["result"], example("forgetting.md", '"forgotten"'))
 
 
+def test_a_documents_passage_and_a_profiles_field(api):
+    file = {"file": ("handbook.md", "# Leave\nStaff get 25 days of paid leave a year.")}
+    api.finish(api.ok("POST", "/v1/documents", files=file, data={"user_id": "alice"}))
+    [passage] = api.ok("GET", "/v1/memories?user_id=alice")["items"]
+    assert_has_fields(passage, example("documents.md", '"heading"'))
+
+    api.ok("PATCH", "/v1/settings", {"shaping": {"profile_fields": [{"name": "shoe_size", "description": "Shoes"}]}})
+    api.ok("PATCH", "/v1/profile", {"user_id": "alice", "fields": {"shoe_size": "39"}})
+    assert_has_fields(api.ok("GET", "/v1/profile?user_id=alice"), example("shaping.md", '"memory_ids"'))
+
+
 def test_an_imports_report(api):
     imported(api, "content\nKeeps bees\n", user_id="alice")
     report = imported(api, "content,importance\nKeeps bees,\nLikes tea,\n,0.5\n", user_id="alice")

@@ -49,7 +49,10 @@ def unexpired(now: datetime) -> Q:
 
 class MemoryQuerySet(models.QuerySet["Memory"]):
     def current(self, as_of: datetime | None = None) -> Self:
-        """Those that may be given as true now, or as having been true at `as_of`."""
+        """Those that may be given as true now, or as having been true at `as_of`.
+
+        The index stores its outcome as `current_until`, and `memories/recall/fetch.py` repeats it in SQL.
+        """
         now = timezone.now()
         usable = self.filter(unexpired(now), stale=False)
         if as_of:

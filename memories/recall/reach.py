@@ -3,9 +3,7 @@
 from dataclasses import dataclass, fields
 from uuid import UUID
 
-from django.core.exceptions import EmptyResultSet
-from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import Aggregate, BinaryField, Q, QuerySet
 
 from memories.models import AccessScope, Memory, Message, Status, Subject
 from memories.models.memory import MemoryQuerySet
@@ -14,7 +12,6 @@ from memories.recall.query import RecallQuery
 from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.filters import MemoryFilter
-from memories.store.sql import run_sql
 
 # The filters that mean something for a message. Any other asks for memories only.
 _MESSAGE_LOOKUPS = {
@@ -109,8 +106,5 @@ def _messages(caller: Caller, query: RecallQuery, subject_id: UUID) -> QuerySet[
 
 def _ids(rows: QuerySet[Memory] | QuerySet[Message]) -> bytes:
     """As one value, since making a UUID of each of 60,000 rows would take longer than the recall."""
-    try:
-        select = connection.ops.compose_sql(*rows.order_by().values("id").query.sql_with_params())  # type: ignore[attr-defined]
-    except EmptyResultSet:
-        return b""
-    return run_sql(f"SELECT string_agg(uuid_send(id), '') FROM ({select}) wanted (id)")[0][0] or b""
+    packed = Aggregate("id", template="string_agg(uuid_send(%(expressions)s), '')", output_field=BinaryField())
+    return bytes(rows.aggregate(ids=packed)["ids"] or b"")

@@ -9,7 +9,8 @@ from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
 
 from memoryhub.api.fields import Strict, Text, Whole
-from memoryhub.paging import Row, page_at
+from memoryhub.paging import BAD_CURSOR, Row, page_at
+from tenants.errors import Invalid
 
 
 class PageQuery(Strict):
@@ -39,3 +40,15 @@ def paged(
     page = page_at(rows, order, query.get("cursor", ""), query["limit"])
     items = show(page.rows, many=True).data if isinstance(show, type) else show(page.rows)
     return {"items": items, "next_cursor": page.next}
+
+
+def paged_list(
+    items: Sequence[Any], query: Mapping[str, Any], show: type[serializers.Serializer[Any]]
+) -> dict[str, Any]:
+    """For what is worked out whole on each request, and so has no rows to page by."""
+    cursor = query.get("cursor") or "0"
+    if not cursor.isdecimal():
+        raise Invalid(*BAD_CURSOR)
+    end = int(cursor) + query["limit"]
+    shown = show(items[int(cursor) : end], many=True).data
+    return {"items": shown, "next_cursor": str(end) if end < len(items) else None}

@@ -80,7 +80,9 @@ class Comparison:
         pair, link = _pair(new, neighbour), arrival.links.get(other.stored.id) if other.stored else None
         chances = self._chances.get(pair)
         # A message that repeats a memory may say something else as well.
-        if is_same(other.content, new.content, chances if neighbour.likeness >= PLAIN or not new.in_company else None):
+        if is_same(
+            other.content, new.content, chances if neighbour.likeness >= PLAIN or not new.shares_message else None
+        ):
             return Bearing.SAME
         if link in ("replaces", "contradicts"):
             return Bearing.REPLACES if link == "replaces" else Bearing.UNCLEAR
@@ -117,7 +119,7 @@ def _leave_to_heirs(arrivals: Sequence[Arrival], found: list[dict[Neighbour, Bea
     claims = defaultdict(list)
     for arrival, own in zip(arrivals, found, strict=True):
         new = arrival.known
-        for neighbour, bearing in own.items() if new.in_company and not arrival.links else ():
+        for neighbour, bearing in own.items() if new.shares_message and not arrival.links else ():
             if bearing in (Bearing.REPLACES, Bearing.UNCLEAR) and neighbour.known.stated_at <= new.stated_at:
                 rank = (bearing is Bearing.REPLACES, neighbour.likeness + EVENT * (new.kind == Label.EVENT))
                 claims[new.message_id, neighbour.known].append((rank, own, neighbour))

@@ -40,7 +40,7 @@ class Known:
     # Only while it is new: the message that it comes from, its text if that is short, and whether it states more.
     message_id: UUID | None = None
     context: str = ""
-    in_company: bool = False
+    shares_message: bool = False
 
     def held_at(self, at: datetime) -> bool:
         ended = self.valid_to is not None and self.valid_to <= at

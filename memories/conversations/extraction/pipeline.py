@@ -135,7 +135,7 @@ def _arrivals(items: list[Item]) -> list[Arrival]:
         message, candidate, verdict = item.message, item.candidate, item.candidate.verdict
         speaker, at = message.name or (ASSISTANT if message.role == "assistant" else ""), message.created_at
         known = Known(candidate.content, speaker, message.session.external_id, at, at, agent_id=message.agent_id)
-        known.message_id, known.context, known.in_company = message.id, candidate.context, counts[message.id] > 1
+        known.message_id, known.context, known.shares_message = message.id, candidate.context, counts[message.id] > 1
         if verdict:
             known.kind, known.topic, known.change = likeliest(verdict, kept=True), verdict.topic, verdict.change
         if candidate.reason is Reason.INJECTION:

@@ -13,8 +13,7 @@ from memories.text.entities import Kind
 from memoryhub.api.base import ApiView, operation
 from memoryhub.api.fields import CallerId, Choice, Strict, Text, Time, Whole
 from memoryhub.api.memories import ShownMemory, show_memories
-from memoryhub.api.paging import PageQuery, page_of
-from tenants.errors import Invalid
+from memoryhub.api.paging import PageQuery, page_of, paged_list
 from tenants.models import Scope
 
 MAX_NEIGHBOURS = 200
@@ -83,12 +82,7 @@ class Entities(GraphView):
         graph = self.readers_graph()
         entities = graph.named(self.query["name"]) if "name" in self.query else graph.entities
         entities = [entity for entity in entities if self.query.get("kind") in (None, entity.kind)]
-        cursor = self.query.get("cursor") or "0"
-        if not cursor.isdecimal():
-            raise Invalid("cursor: pass the next_cursor of this list's last reply.", "invalid_cursor")
-        end = int(cursor) + self.query["limit"]
-        items = ShownEntity(entities[int(cursor) : end], many=True).data
-        return Response({"items": items, "next_cursor": str(end) if end < len(entities) else None})
+        return Response(paged_list(entities, self.query, ShownEntity))
 
 
 class OneEntity(GraphView):
