@@ -12,7 +12,8 @@ from memories.recall.hops import best_rows
 from memories.recall.scores import ODDS, RELEVANT, grounds
 from memories.recall.weights import Weights
 
-LEFT_EMPTY = 0.95
+# A little over the 95% that unseen queries should get.
+LEFT_EMPTY = 0.96
 PENALTIES = {"topic": 0.02, "typical": 0.05, "coverage": 0.2, "size": 0.2, "about_self": 1, "names_speaker": 1}
 # `personal` was fitted on these same personal questions, so it looks surer here than it is.
 PENALTIES["personal"] = 12

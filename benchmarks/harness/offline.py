@@ -18,7 +18,7 @@ from memories.recall.reach import Reach
 from memories.recall.stopwatch import Stopwatch
 from memories.recall.weights import Weights
 from memories.store.blocks import FIELD, PLACE_SHIFT, WHOLE_ENTRIES, sketch_bytes, term_keys, vector_record
-from memories.store.documents import RECALLED_ROLES
+from memories.store.entries import RECALLED_ROLES, own_name_terms
 from memories.store.traits import TRAITS, Flag, hash64, pack_traits, place_of
 from memories.store.vectors import Floats
 from memories.text.tokens import terms
@@ -61,6 +61,8 @@ class Held:
         self.labels = [(item.label,) if isinstance(item, Turn) else item.labels for item in items]
         counts = [Counter(terms(item.text)) for item in items]
         traits = b"".join(_traits(item, row, counts[row].total()) for row, item in enumerate(items))
+        for item, own in zip(items, counts, strict=True):
+            own.update(own_name_terms(item.role, item.text) if isinstance(item, Turn) else ())
         chunks = [(row + 1, part) for row, item in enumerate(items) for part in embedder.split(item.spoken)]
         vectors = embedder.embed([part for _, part in chunks])
         records = np.empty(len(chunks), vector_record(embedder.dimensions))

@@ -18,6 +18,8 @@ from memories.store.vectors import Floats
 DROP = 4.0
 # A memory goes ahead of its message if it was drawn from all of it, or fits the query nearly as well.
 NEARLY_AS_WELL = 0.4
+# What told a fact is likelier to be asked about. This also makes up for an extracted memory's lower confidence.
+TOLD_A_FACT = 0.5
 
 
 class Drawn:
@@ -46,6 +48,9 @@ class Drawn:
         best = np.full(self.size, -np.inf, np.float32)
         np.maximum.at(best, self.messages, self.gain)
         ahead = self.whole | (self.gain >= -NEARLY_AS_WELL)
+        # Where several of its memories fit, the message says them all in one place.
+        ahead &= np.bincount(self.messages, ahead)[self.messages] == 1
+        total[self.messages] += TOLD_A_FACT
         behind_siblings = self.gain - best[self.messages]
         total[self.memories] = total[self.messages] + behind_siblings + self.standing - DROP * ~ahead
         total[self.messages[ahead]] -= DROP

@@ -46,7 +46,9 @@ class Meaning:
         self.similarity: Floats = np.zeros(pool.size, np.float32)
         self.measured: Mask = np.zeros(pool.size, bool)
         rows = np.flatnonzero(self.embedded)
-        sample = rows[np.arange(SAMPLE) * len(rows) // SAMPLE] if len(rows) > SAMPLE else rows
+        # A memory that was drawn from a message is a piece of it, and would count it twice.
+        whole = rows[pool.source[rows] == pool.size]
+        sample = _spread(whole if len(whole) > SAMPLE else rows)
         # The rows that stand for the pool.
         self.fair = rows if self.exact else sample
         self._first = pool.chunks or self._read(self.fair)
@@ -96,6 +98,10 @@ class Meaning:
         # Matching the spread, where a regression would narrow it, keeps z-scores as an exact run would give them.
         guess = (rough - known.mean()) * (exact.std() / max(known.std(), np.float32(1e-9))) + exact.mean()
         np.copyto(self.similarity, guess, where=self.embedded & ~self.measured)
+
+
+def _spread(rows: Rows) -> Rows:
+    return rows[np.arange(SAMPLE) * len(rows) // SAMPLE] if len(rows) > SAMPLE else rows
 
 
 def _keep_best(target: Floats, rows: Rows, values: NDArray[Any]) -> None:

@@ -9,7 +9,7 @@ from memories.models.index import Chunk
 from memories.recall.meaning import Meaning
 from memories.recall.query import Item, RecallQuery
 from memories.recall.question import abridge
-from memories.store.documents import embedded_text
+from memories.store.entries import embedded_text
 from memories.text.excerpts import densest_part, widened
 from memories.text.sentences import Span
 from memories.visibility.rule import blanked, hidden_spans, shown

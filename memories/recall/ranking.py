@@ -14,6 +14,7 @@ from memories.recall import signals as found
 from memories.recall.drawn import Drawn
 from memories.recall.hops import best_rows, entity_signals, hop_signals
 from memories.recall.keywords import Match, load_postings
+from memories.recall.kinds import kind_signals
 from memories.recall.meaning import Meaning
 from memories.recall.pool import Pool, Rows
 from memories.recall.query import RecallQuery
@@ -21,6 +22,7 @@ from memories.recall.query_vector import QueryVector, start_embedding
 from memories.recall.question import Question, read_question
 from memories.recall.reach import Reach
 from memories.recall.signals import Signals, standardise
+from memories.recall.speakers import named_speakers, without_names
 from memories.recall.stopwatch import Stopwatch
 from memories.recall.weights import FITTED, Weights
 from memories.store.blocks import Space
@@ -47,6 +49,8 @@ PART_OF = {
 class Ranking:
     pool: Pool
     question: Question
+    speakers: set[int]
+    """Those whom the query names."""
     signals: Signals
     total: Floats
     match: Match
@@ -100,12 +104,13 @@ def rank(
 ) -> Ranking:
     """`now` is in the tenant's time zone."""
     question = read_question(query.query, query.hint, now)
-    names = found.named_speakers(pool, question)
-    postings = found.without_names(load_postings(reach, pool, question.terms), question, names)
+    names = named_speakers(reach, pool, question)
+    speakers = set(names.values())
+    postings = without_names(load_postings(reach, pool, question.terms), question, names)
     match = postings.match(pool.length)
-    signals = found.keyword_signals(pool, postings, match) | found.wording_signals(pool, question, names)
+    signals = found.keyword_signals(pool, postings, match) | found.wording_signals(pool, question, speakers - {0})
     signals |= found.date_signals(pool, question) | found.standing_signals(pool, local_day(now))
-    signals |= entity_signals(query, reach, pool, question)
+    signals |= entity_signals(query, reach, pool, question) | kind_signals(reach, pool, question, postings)
     base = weights.total(pool, signals)
     watch.lap("keywords")
 
@@ -123,7 +128,7 @@ def rank(
     later = drawn.signals() | hop_signals(reach, pool, question, postings, drawn.hidden(total), signals["meaning"])
     total += weights.total(pool, later)
     watch.lap("hops")
-    return Ranking(pool, question, signals | later, drawn.place(total), match, meaning, weights)
+    return Ranking(pool, question, speakers, signals | later, drawn.place(total), match, meaning, weights)
 
 
 def _shortlist(pool: Pool, total: Floats, meaning: NDArray[Any], top_k: int) -> Rows:

@@ -12,7 +12,6 @@ import numpy as np
 
 from memories.recall.pool import Rows
 from memories.recall.ranking import Ranking
-from memories.recall.signals import named_speakers
 from memories.store.traits import Flag
 from memories.store.vectors import Floats
 
@@ -88,7 +87,7 @@ def grounds(ranking: Ranking, rows: Rows) -> dict[str, Floats | float]:
         "coverage": np.sqrt(ranking.match.coverage[rows]),
         "size": math.log(max(ranking.pool.size, SMALLEST_FITTED)),
         "about_self": ranking.question.about_self,
-        "names_speaker": bool(named_speakers(ranking.pool, ranking.question)),
+        "names_speaker": bool(ranking.speakers),
         # Bare keywords sound impersonal whatever they look for.
         "personal": max(personal, 0) if ranking.question.is_bare else personal,
     }

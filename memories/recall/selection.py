@@ -16,6 +16,7 @@ from memories.recall.question import abridge
 from memories.recall.ranking import Ranking
 from memories.recall.reach import Reach
 from memories.recall.scores import calibrate, find_evidence
+from memories.text.sameness import same_wording
 from memories.text.tokens import normalise, terms
 from memories.visibility.rule import shown
 
@@ -124,7 +125,7 @@ def _fold(candidates: list[Item]) -> tuple[list[Item], list[Item]]:
     kept: dict[UUID, Item] = {}
     folded = []
     for item in candidates:
-        same = by_text.get(normalise(item.content), item) if item.kind == "memory" else item
+        same = (_worded_alike(item, by_text) or item) if item.kind == "memory" else item
         if same is not item and (_is_summary(item) or _told_to_another_agent(item, same)):
             folded.append(item)
             kept.setdefault(same.id, replace(same, score=item.score))
@@ -141,6 +142,11 @@ def _fold(candidates: list[Item]) -> tuple[list[Item], list[Item]]:
     return list(kept.values()), folded
 
 
+def _worded_alike(item: Item, by_text: dict[str, Item]) -> Item | None:
+    memory = by_text.get(normalise(item.content))
+    return memory if memory and (memory is item or same_wording(item.content, memory.content)) else None
+
+
 def _told_to_another_agent(item: Item, same: Item) -> bool:
     one, other = item.memory, same.memory
     if not (one and other and one.origin == other.origin == Origin.EXTRACTED and one.agent_id != other.agent_id):
@@ -154,7 +160,7 @@ def _is_summary(item: Item) -> bool:
 
 def _repeated(message: Item, memories: list[Item], by_text: dict[str, Item]) -> list[Item]:
     """The memories that between them say all that the message does."""
-    if same := by_text.get(normalise(message.content)):
+    if same := _worded_alike(message, by_text):
         return [same]
     drawn = [memory for memory in memories if message.id in memory.source_message_ids]
     if not drawn or message.message is None:

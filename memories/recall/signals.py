@@ -10,7 +10,6 @@ from memories.recall.pool import Pool
 from memories.recall.question import Question
 from memories.store.traits import Flag
 from memories.store.vectors import Floats
-from memories.text.tokens import terms
 
 Signals = dict[str, NDArray[np.float32] | NDArray[np.bool_]]
 
@@ -40,18 +39,6 @@ def standing_out(similarities: Floats, sample: Floats) -> Floats:
     mean = sample.mean()
     squares = np.square(sample - mean).sum() + PRIOR_ITEMS * USUAL_SIMILARITY_SPREAD**2
     return (similarities - mean) * (squares / (len(sample) + PRIOR_ITEMS)) ** -0.5
-
-
-def named_speakers(pool: Pool, question: Question) -> dict[int, str]:
-    speakers, keys = np.sort(pool.speaker), np.fromiter(question.speakers, np.uint32, len(question.speakers))
-    speaking = keys[speakers.take(speakers.searchsorted(keys), mode="clip") == keys]
-    return {key: question.speakers[key] for key in speaking.tolist()}
-
-
-def without_names(postings: Postings, question: Question, names: dict[int, str]) -> Postings:
-    """In a dialogue a speaker's name is mostly said by the other one, so it is no keyword."""
-    dropped = {term for name in names.values() for term in terms(name)}
-    return postings.only(np.array([term not in dropped for term in question.terms], bool)) if dropped else postings
 
 
 def keyword_signals(pool: Pool, postings: Postings, match: Match) -> Signals:
@@ -97,7 +84,7 @@ def _of_sessions(pool: Pool, values: Floats) -> Floats:
     return standing[pool.session]
 
 
-def wording_signals(pool: Pool, question: Question, names: dict[int, str]) -> Signals:
+def wording_signals(pool: Pool, question: Question, speakers: set[int]) -> Signals:
     """What kind of thing each entry is, and whether that is the kind asked for."""
     signals: Signals = {
         "short": pool.length <= SHORT,
@@ -119,8 +106,8 @@ def wording_signals(pool: Pool, question: Question, names: dict[int, str]) -> Si
         signals["tells_when"] = pool.has(Flag.TIME)
     if question.asks_amount:
         signals["tells_amount"] = pool.has(Flag.NUMBER)
-    if len(names) == 1:
-        signals["speaker"] = pool.speaker == next(iter(names))
+    if len(speakers) == 1:
+        signals["speaker"] = pool.speaker == next(iter(speakers))
     return signals
 
 

@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from memories.models import Memory, Message
 from memories.models.index import Chunk, Entry, Posting
 from memories.providers.embedder import EmbedderUnavailable
-from memories.store.documents import Document, embedded_text, is_recallable, memory_documents, message_document
+from memories.store.entries import Indexed, embedded_text, indexed_memories, indexed_message, is_recallable
 from memories.store.labels import label_later
 from memories.store.sql import id_array, run_sql
 from memories.store.traits import hash64
@@ -28,20 +28,20 @@ Kind = Literal["memory", "message"]
 def index_memories(memories: Sequence[Memory], vectors: Sequence[Vectors | None]) -> None:
     """Index new or changed memories, after their sources are saved. `vectors` are those of their contents."""
     made = {memory.id: each for memory, each in zip(memories, vectors, strict=True) if each}
-    _index("memory", memory_documents(memories), made)
+    _index("memory", indexed_memories(memories), made)
     if not all(memory.kind for memory in memories):
         label_later()
 
 
 def refresh_memories(memories: Iterable[Memory]) -> None:
     """Follow a change that left the content alone: status, audience, owner, validity, importance or feedback."""
-    _index("memory", memory_documents(list(memories)), {})
+    _index("memory", indexed_memories(list(memories)), {})
 
 
 def index_messages(messages: Iterable[Message]) -> None:
     """Make messages searchable by keyword, or follow a change to them. New ones wait for `embed_messages`."""
     messages = list(messages)
-    _index("message", [message_document(message) for message in messages if is_recallable(message)], {})
+    _index("message", [indexed_message(message) for message in messages if is_recallable(message)], {})
     if emptied := [message.id for message in messages if not is_recallable(message)]:
         Entry.objects.filter(message__in=emptied).delete()
 
@@ -104,21 +104,21 @@ def _keep(texts: Mapping[int, str], vectors: Sequence[Vectors]) -> int:
     return len(unchanged)
 
 
-def _index(kind: Kind, documents: Sequence[Document], vectors: Mapping[UUID, Vectors]) -> None:
-    if not documents:
+def _index(kind: Kind, items: Sequence[Indexed], vectors: Mapping[UUID, Vectors]) -> None:
+    if not items:
         return
-    by_id = {document.id: document for document in documents}
+    by_id = {item.id: item for item in items}
     reworded, relabelled, reposted, fresh = [], [], {}, {}
     with transaction.atomic(savepoint=False):
         for item_id, entry_id, text_key, terms_key in _save_entries(kind, list(by_id.values())):
-            document = by_id[item_id]
-            if terms_key != document.terms_key:
-                reposted[entry_id] = document
-            if kind == "memory" and text_key not in (None, document.text_key):
+            item = by_id[item_id]
+            if terms_key != item.terms_key:
+                reposted[entry_id] = item
+            if kind == "memory" and text_key not in (None, item.text_key):
                 relabelled.append(item_id)
             if item_id in vectors:
                 fresh[entry_id] = vectors[item_id]
-            elif text_key != document.text_key and (text_key is not None or kind == "memory"):
+            elif text_key != item.text_key and (text_key is not None or kind == "memory"):
                 reworded.append(entry_id)
         _save_postings(reposted)
         save_vectors(fresh)
@@ -130,7 +130,7 @@ def _index(kind: Kind, documents: Sequence[Document], vectors: Mapping[UUID, Vec
             enqueue("embed", once=True)
 
 
-def _save_entries(kind: Kind, documents: Sequence[Document]) -> list[tuple[UUID, int, int | None, int | None]]:
+def _save_entries(kind: Kind, items: Sequence[Indexed]) -> list[tuple[UUID, int, int | None, int | None]]:
     """Insert or update the entries. Gives each item's id, its entry's id, and the two keys that it had before."""
     columns = ("id", "owner_id", "audience_id", "current_until", "traits", "text_key", "terms_key")
     return run_sql(
@@ -148,14 +148,14 @@ def _save_entries(kind: Kind, documents: Sequence[Document]) -> list[tuple[UUID,
         SELECT saved.{kind}_id, saved.id, earlier.text_key, earlier.terms_key FROM saved
         LEFT JOIN LATERAL (SELECT text_key, terms_key FROM memories_entry WHERE id = saved.id LIMIT 1) earlier ON true
         """,
-        [[getattr(document, column) for document in documents] for column in columns],
+        [[getattr(item, column) for item in items] for column in columns],
     )
 
 
-def _save_postings(documents: Mapping[int, Document]) -> None:
-    if not documents:
+def _save_postings(items: Mapping[int, Indexed]) -> None:
+    if not items:
         return
-    Posting.objects.filter(entry__in=documents).delete()
+    Posting.objects.filter(entry__in=items).delete()
     run_sql(
         """
         INSERT INTO memories_posting (term, entry_id, audience_id, count)
@@ -164,9 +164,9 @@ def _save_postings(documents: Mapping[int, Document]) -> None:
         unnest(entry.terms::bigint[], entry.counts::smallint[]) AS posted (term, count)
         """,
         [
-            id_array(documents),
-            [document.audience_id for document in documents.values()],
-            [id_array(map(hash64, document.counts)) for document in documents.values()],
-            [id_array(min(count, 32767) for count in document.counts.values()) for document in documents.values()],
+            id_array(items),
+            [item.audience_id for item in items.values()],
+            [id_array(map(hash64, item.counts)) for item in items.values()],
+            [id_array(min(count, 32767) for count in item.counts.values()) for item in items.values()],
         ],
     )

@@ -80,6 +80,11 @@ def speaker_key(name: str) -> int:
     return _name_key(words[0][:LONGEST_UNSPACED_NAME] if is_unspaced(words[0]) else words[0]) if words else 0
 
 
+def own_name_term(name: str) -> str:
+    """The term of a message in which a speaker gives this as their name. No text has such a term."""
+    return f"@{name}"
+
+
 def possible_speakers(query: str) -> dict[int, str]:
     """Every stretch of the query that could be a speaker's name, by its key."""
     names = []

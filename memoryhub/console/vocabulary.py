@@ -211,6 +211,7 @@ _TABLES: dict[str, dict[str, Any]] = {
         "long": _("Long text"),
         "stands_alone": _("Stands alone"),
         "typical_answer": _("Like a typical answer"),
+        "of_kind": _("Names one of that kind"),
         "same_days": _("Days near the best match"),
         "introduces": _("Introduces what is asked about"),
         "introduces_leader": _("Introduces the best match"),

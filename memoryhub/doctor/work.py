@@ -11,7 +11,7 @@ from memories.providers.chat import get_chat_model, try_chat_model
 from memories.providers.embedder import EmbedderUnavailable, embedder_status, get_embedder
 from memories.recall.jobs import backlog as unembedded
 from memories.recall.jobs import outdated
-from memories.store.documents import embedded_text
+from memories.store.entries import embedded_text
 from memories.store.vectors import embed_or_fail
 from memories.store.versions import verify_audit
 from memoryhub.doctor.finding import Finding

@@ -1,5 +1,7 @@
 """How recall treats what was said: neighbours, speakers and dates, folding, and facts that no longer hold."""
 
+import pytest
+
 from memories.recall import RELEVANT
 from tests.fixtures.api import run_jobs
 
@@ -67,6 +69,32 @@ def test_a_speaker_or_a_date_in_the_query_picks_the_turn(api):
     assert len(api.recall("outing", include=["messages"], as_of="2024-04-01")) == 2
     assert len(api.recall("outing", include=["messages"], filters={"session_id": "s2"})) == 2
     assert api.recall("outing", include=["messages"], filters={"memory_type": "event"}) == []
+
+
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ("Which countries have I seen?", "The match was dull, but the food in Portugal was not."),
+        ("我玩过哪些乐器？", "下雨没出门，在家练了一下午二胡。"),
+    ],
+)
+def test_a_kind_in_the_query_favours_its_instances(api, query, said):
+    send(api, [*CHATTER, said], extract=False)
+    items = retrieve(api, query, explain=True)["items"]
+    assert [item["content"] for item in items if item["signals"].get("of_kind", 0) > 0] == [said]
+
+
+def test_a_message_goes_ahead_of_several_memories_that_it_holds(api):
+    said = "I have been to Lisbon. I have been to Vienna. I have been to Kyoto. Enough about travel, I must run."
+    send(api, [said])
+    assert len(api.listed()) == 3
+    assert api.recall("Which cities have I been to?", top_k=1) == [said]
+
+
+def test_a_message_whose_code_differs_in_case_is_not_folded(api):
+    api.remember("The voucher code is aB3x")
+    send(api, ["The voucher code is Ab3X"], extract=False)
+    assert sorted(api.recall("voucher code")) == ["The voucher code is Ab3X", "The voucher code is aB3x"]
 
 
 def test_a_message_that_only_repeats_a_memory_is_folded_into_it(api):

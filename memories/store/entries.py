@@ -12,7 +12,8 @@ from django.db.models.functions import Length
 from django.utils import timezone
 
 from memories.models import Memory, Message, Origin, Source, Status
-from memories.store.traits import Flag, hash64, pack_traits, place_of
+from memories.store.traits import Flag, hash64, own_name_term, pack_traits, place_of
+from memories.text.own_names import own_name
 from memories.text.tokens import terms
 
 FOREVER = datetime(9999, 1, 1, tzinfo=UTC)
@@ -26,7 +27,7 @@ NEARLY_ALL = 0.8
 
 
 @dataclass(frozen=True)
-class Document:
+class Indexed:
     id: UUID
     owner_id: UUID
     audience_id: UUID
@@ -51,7 +52,7 @@ def embedded_text(item: Memory | Message) -> str:
     return f"{item.name}: {text}" if item.name else text
 
 
-def message_document(message: Message) -> Document:
+def indexed_message(message: Message) -> Indexed:
     counts = Counter(terms(message.text[:POSTED_CHARACTERS]))
     traits = pack_traits(
         message.text,
@@ -61,21 +62,27 @@ def message_document(message: Message) -> Document:
         place=place_of(str(message.session_id), message.position),
         speaker=message.name,
     )
+    counts.update(own_name_terms(message.role, message.text))
     text_key = hash64(embedded_text(message))
-    return Document(message.id, message.owner_id, message.owner_id, FOREVER, text_key, counts, traits)
+    return Indexed(message.id, message.owner_id, message.owner_id, FOREVER, text_key, counts, traits)
 
 
-def memory_documents(memories: Sequence[Memory]) -> list[Document]:
+def own_name_terms(role: str, text: str) -> list[str]:
+    """These let a query name a speaker as they have introduced themselves."""
+    return [own_name_term(name)] if role == "user" and (name := own_name(text)) else []
+
+
+def indexed_memories(memories: Sequence[Memory]) -> list[Indexed]:
     latest_source: dict[UUID, tuple[int, bool]] = {}
     if extracted := [memory.id for memory in memories if memory.origin == Origin.EXTRACTED]:
         sources = Source.objects.filter(memory__in=extracted, corrected=False, message__entry__isnull=False)
         columns = ("memory_id", "message__entry__id", F("end") - F("start"), Length("message__text"))
         for memory_id, entry_id, span, length in sources.order_by("message__created_at").values_list(*columns):
             latest_source[memory_id] = (entry_id, span >= NEARLY_ALL * length)
-    return [_memory_document(memory, *latest_source.get(memory.id, (0, False))) for memory in memories]
+    return [_indexed_memory(memory, *latest_source.get(memory.id, (0, False))) for memory in memories]
 
 
-def _memory_document(memory: Memory, source: int, whole: bool) -> Document:
+def _indexed_memory(memory: Memory, source: int, whole: bool) -> Indexed:
     counts = Counter(terms(memory.content))
     counts |= Counter(set(terms(" ".join([memory.summary, memory.key, *memory.entities]))))
     length, is_summary = counts.total(), memory.origin in (Origin.SUMMARY, Origin.DERIVED)
@@ -97,7 +104,7 @@ def _memory_document(memory: Memory, source: int, whole: bool) -> Document:
     )
     current = memory.status == Status.ACTIVE and not memory.stale
     until = min(memory.valid_to or FOREVER, memory.expires_at or FOREVER) if current else None
-    return Document(memory.id, memory.owner_id, memory.audience_id, until, hash64(memory.content), counts, traits)
+    return Indexed(memory.id, memory.owner_id, memory.audience_id, until, hash64(memory.content), counts, traits)
 
 
 def _local(moment: datetime, zone: tzinfo) -> datetime:

@@ -1,0 +1,75 @@
+"""A query can name a speaker by the name that they gave in the chat."""
+
+from importlib import import_module
+
+import pytest
+from django.apps import apps
+
+from memories.models.index import Posting
+from memories.recall import RELEVANT
+from memories.store.traits import hash64, own_name_term
+from memories.text.own_names import own_name
+from tests.fixtures.api import run_jobs
+
+CHAT = [
+    ("u204", "Hello all, I'm Noor."),
+    ("u377", "大家好，我叫林晓。"),
+    ("u204", "I went to the museum."),
+    ("u377", "I went to the beach."),
+]
+
+
+def chat(api):
+    messages = [{"role": "user", "name": name, "content": text} for name, text in CHAT]
+    api.ok("POST", "/v1/sessions/room/messages", {"user_id": "alice", "messages": messages, "extract": False})
+    run_jobs()
+
+
+def favoured(api, query):
+    body = {"user_id": "alice", "query": query, "explain": True}
+    items = api.ok("POST", "/v1/memories/retrieve", body)["items"]
+    return {item["speaker"] for item in items if "speaker" in item["signals"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Hi! I'm Zoë, nice to meet you", "zoë"),
+        ("oh and my name is tomasz", "tomasz"),
+        ("You can call me Bea", "bea"),
+        ("叫我小周就行", "小周"),
+        ("您好，我是郑雅琴。", "郑雅琴"),
+        ("I'm Italian.", ""),
+        ("Hi, I'm Noor's sister.", ""),
+        ("Call me Monday", ""),
+        ("你好，我是程序员。", ""),
+        ("我叫外卖吧", ""),
+    ],
+)
+def test_only_an_introduction_gives_a_name(text, name):
+    assert own_name(text) == name
+
+
+def test_a_name_from_an_introduction_picks_that_speaker(api):
+    chat(api)
+    assert favoured(api, "Where did Noor go?") == {"u204"}
+    assert favoured(api, "林晓去了哪里？") == {"u377"}
+    assert favoured(api, "Where did Noor and u377 go?") == set()
+
+
+def test_a_question_about_the_user_by_name_is_not_taken_for_general_knowledge(api):
+    def best(query):
+        return api.ok("POST", "/v1/memories/retrieve", {"user_id": "alice", "query": query})["items"][0]["score"]
+
+    messages = [{"role": "user", "content": text} for text in ("您好，我是郑雅琴。", "周末去看了海豚表演。")]
+    api.ok("POST", "/v1/sessions/s/messages", {"user_id": "alice", "messages": messages, "extract": False})
+    run_jobs()
+    assert best("郑雅琴看过哪种动物？") >= RELEVANT > best("爱迪生发明过哪种东西？")
+
+
+def test_introductions_that_were_stored_earlier_are_indexed(api, in_acme):
+    chat(api)
+    Posting.objects.filter(term=hash64(own_name_term("noor"))).delete()
+    assert favoured(api, "Where did Noor go?") == set()
+    import_module("memories.migrations.0018_own_names").post_own_names(apps, None)
+    assert favoured(api, "Where did Noor go?") == {"u204"}
