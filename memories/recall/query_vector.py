@@ -1,6 +1,5 @@
 """Embeds a query on another thread, while the caller's thread reads the index."""
 
-import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -32,16 +31,8 @@ class QueryVector:
 
 
 def start_embedding(embedder: Embedder, query: str, hint: str = "") -> Future[QueryVector]:
-    """The model runs without the interpreter's lock, but its thread needs the lock to begin. So it goes first."""
-    embed, begun = _prepare(embedder, query, hint), threading.Event()
-
-    def run() -> QueryVector:
-        begun.set()
-        return embed()
-
-    pending = _threads.submit(run)
-    begun.wait(0.002)
-    return pending
+    """The model runs without the interpreter's lock. Its thread begins when the caller next waits for the database."""
+    return _threads.submit(_prepare(embedder, query, hint))
 
 
 def _prepare(embedder: Embedder, query: str, hint: str) -> Callable[[], QueryVector]:
