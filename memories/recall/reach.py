@@ -1,17 +1,18 @@
 """Which memories and messages a recall may score. This is settled before the index is read."""
 
-from dataclasses import dataclass, fields
+from dataclasses import astuple, dataclass, fields
 from uuid import UUID
 
 from django.db.models import Aggregate, BinaryField, Q, QuerySet
 
-from memories.models import AccessScope, Memory, Message, Status, Subject
+from memories.models import AccessScope, Memory, Message, Status
 from memories.models.memory import MemoryQuerySet
 from memories.models.subject import EVERYONE
 from memories.recall.query import RecallQuery
 from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.filters import MemoryFilter
+from memories.store.sql import run_sql
 
 # The filters that mean something for a message. Any other asks for memories only.
 _MESSAGE_LOOKUPS = {
@@ -29,6 +30,13 @@ _VALUES_THAT_KEEP_MESSAGES = {
     "pinned": False,
     "min_importance": 0,
 }
+
+
+# Prepared, because building and planning this queryset takes longer than reading a small pool's whole index.
+_AUDIENCES = """
+    SELECT subject.id, team_id FROM memories_subject subject LEFT JOIN memories_teammember ON user_id = subject.id
+    WHERE erased_at IS NULL
+"""
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,10 @@ def find_reach(caller: Caller, query: RecallQuery) -> Reach:
 
 def find_audiences(owner: subjects.Ref) -> tuple[UUID | None, list[UUID]]:
     """The owner's id, if anything is stored for them, and the audiences that they belong to."""
-    rows = list(Subject.objects.filter(subjects.matching(owner), erased_at=None).values_list("id", "teams__team"))
+    if isinstance(owner, UUID):
+        rows = run_sql(f"{_AUDIENCES} AND subject.id = %s", [owner], prepare=True)
+    else:
+        rows = run_sql(f"{_AUDIENCES} AND kind = %s AND external_id = %s", astuple(owner), prepare=True)
     if not rows:
         return None, [EVERYONE]
     return rows[0][0], [rows[0][0], *(team_id for _, team_id in rows if team_id), EVERYONE]
