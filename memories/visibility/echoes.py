@@ -118,8 +118,9 @@ class Matcher:
         A clause with none of the statement's words is compared only in a message that is `near` it in meaning.
         """
         for number, sentence in enumerate(sentences if self.clues.statements else ()):
-            is_read = near or not sentence.words.isdisjoint([*self.clues.words, *self.clues.codes])
-            for clause in (clause for clause in sentence.clauses if not clause.small_talk) if is_read else ():
+            if not near and sentence.words.isdisjoint([*self.clues.words, *self.clues.codes]):
+                continue
+            for clause in (clause for clause in sentence.clauses if not clause.small_talk):
                 span = _moved(clause.span, sentence.span.start)
                 shared = self._telling(clause, set())
                 whole = self.clues.coverage(clause.words) == 1

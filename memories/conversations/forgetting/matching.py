@@ -95,8 +95,9 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
     found = signs(wanted, candidates, meaning)
     odds = BASE + np.sum([weight * found[name] for name, weight in WEIGHTS.items()], axis=0)
     by_odds, best = dict(zip(candidates, odds.tolist(), strict=True)), candidates[int(odds.argmax())]
-    chosen = {one: None for one, own in by_odds.items() if own >= (ALSO if one.id == best.id else ELSEWHERE)}
-    chosen = chosen if by_odds[best] >= wanted.least else {}
+    chosen: dict[Candidate, None] = {}
+    if by_odds[best] >= wanted.least:
+        chosen = {one: None for one, own in by_odds.items() if own >= (ALSO if one.id == best.id else ELSEWHERE)}
     for topic in wanted.topics:
         chosen |= dict.fromkeys(_all_about(topic, chosen, candidates))
     chosen |= dict.fromkeys(one for one in candidates if any(_repeats(one, other) for other in chosen))

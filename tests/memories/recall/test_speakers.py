@@ -67,6 +67,14 @@ def test_a_question_about_the_user_by_name_is_not_taken_for_general_knowledge(ap
     assert best("郑雅琴看过哪种动物？") >= RELEVANT > best("爱迪生发明过哪种东西？")
 
 
+def test_a_given_name_is_erased_with_the_person(api, in_acme):
+    chat(api)
+    posted = Posting.objects.filter(term=hash64(own_name_term("noor")))
+    assert posted.exists()
+    api.finish(api.ok("POST", "/v1/erasures", {"user_id": "alice"}))
+    assert not posted.exists()
+
+
 def test_introductions_that_were_stored_earlier_are_indexed(api, in_acme):
     chat(api)
     Posting.objects.filter(term=hash64(own_name_term("noor"))).delete()
