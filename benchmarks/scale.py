@@ -115,7 +115,7 @@ def warm_up(client: Client, user: str) -> None:
 
 def settle(hub: Hub, tenants: set[str]) -> None:
     """Do now what autovacuum would do within a minute or two, in the middle of the measuring."""
-    from memories.store.sql import run_sql
+    from tenants.sql import run_sql
 
     for tenant in tenants:
         with hub.inside(tenant):

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import TypeVar
 from uuid import UUID
 
+from django.db import DEFAULT_DB_ALIAS
 from django.utils import timezone
 
 from audit.actor import Actor
@@ -16,9 +17,17 @@ from tenants.lookup import first_or_404
 from tenants.models import ApiKey, Scope, Tenant
 from tenants.models.key import Key
 from tenants.scope import tenant_scope
+from tenants.sql import run_sql
 
 AnyKey = TypeVar("AnyKey", bound=Key)
 LONGEST_OVERLAP = timedelta(days=30)
+
+_KEY, _TENANT = ([field.attname for field in model._meta.concrete_fields] for model in (ApiKey, Tenant))
+# Prepared, because building and planning this queryset would take a tenth of a recall's time.
+_KEY_AND_TENANT = f"""
+    SELECT {", ".join([*(f'key."{name}"' for name in _KEY), *(f'tenant."{name}"' for name in _TENANT)])}
+    FROM tenants_apikey key JOIN tenants_tenant tenant ON tenant.id = key.tenant_id WHERE digest = %s
+"""
 
 
 def create_key(
@@ -80,7 +89,11 @@ def rotate_key(actor: Actor, tenant: Tenant, key_id: UUID, overlap: timedelta) -
 
 def authenticate(secret: str) -> ApiKey:
     """The usable key with this secret, with its tenant loaded."""
-    return admit_key(next(iter(ApiKey.objects.select_related("tenant").filter(digest=digest_of(secret))), None))
+    for row in run_sql(_KEY_AND_TENANT, [digest_of(secret)], prepare=True):
+        key = ApiKey.from_db(DEFAULT_DB_ALIAS, _KEY, row[: len(_KEY)])
+        key.tenant = Tenant.from_db(DEFAULT_DB_ALIAS, _TENANT, row[len(_KEY) :])
+        return admit_key(key)
+    return admit_key(None)
 
 
 def admit_key(found: ApiKey | None) -> ApiKey:

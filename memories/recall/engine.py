@@ -13,8 +13,8 @@ from memories.recall.reach import find_reach
 from memories.recall.selection import Selection
 from memories.recall.stopwatch import Stopwatch
 from memories.store.access import Caller
-from memories.store.sql import index_plans
 from tenants.errors import Invalid
+from tenants.sql import index_plans
 
 
 def recall(caller: Caller, query: RecallQuery, begun: Embedding | None = None) -> Recalled:

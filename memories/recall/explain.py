@@ -11,8 +11,8 @@ from memories.recall.query import LeftOut, Reason, RecallQuery
 from memories.recall.reach import Reach, visible_memories
 from memories.recall.search import score_memories
 from memories.store.access import Caller
-from memories.store.sql import id_array
 from memories.store.traits import Flag
+from tenants.sql import id_array
 
 SHOWN = 10
 

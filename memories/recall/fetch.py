@@ -16,9 +16,9 @@ from memories.models import Memory, Message, Session, Status, Subject
 from memories.models.subject import EVERYONE
 from memories.recall.query import Item, Reason, RecallQuery
 from memories.recall.reach import Reach
-from memories.store.sql import id_array, run_sql
 from memories.visibility.rule import MAY_HIDE, hidden_spans, shown
 from memories.visibility.unread import unread_spans
+from tenants.sql import id_array, run_sql
 
 _MEMORY = [field.attname for field in Memory._meta.concrete_fields]
 # A payload can be large, and recall has no use for it.

@@ -14,9 +14,9 @@ from memories.recall.question import Question, abridge
 from memories.recall.reach import Reach
 from memories.recall.signals import Signals, fewness
 from memories.store.related import related_memories
-from memories.store.sql import id_array, run_sql
 from memories.store.traits import Flag, hash64
 from memories.store.vectors import Floats
+from tenants.sql import id_array, run_sql
 
 SEEDS = 5
 SEED_TEMPERATURE = 1.5

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from memories.recall.pool import Mask, Pool, Rows
 from memories.recall.reach import Reach
-from memories.store.sql import id_array, run_sql
 from memories.store.traits import hash64
 from memories.store.vectors import Floats
+from tenants.sql import id_array, run_sql
 
 K1, B = 1.2, 0.5
 _PACKED = "string_agg(int8send(entry_id * 32768 + count), '')"

@@ -12,9 +12,9 @@ from django.db import close_old_connections, connection, transaction
 
 from audit.actor import Actor
 from memories.models.recalls import Recall
-from memories.store.sql import run_sql
 from tenants.models import Tenant
 from tenants.scope import current_tenant, tenant_scope
+from tenants.sql import run_sql
 
 logger = logging.getLogger(__name__)
 

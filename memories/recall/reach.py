@@ -12,7 +12,7 @@ from memories.recall.query import RecallQuery
 from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.filters import MemoryFilter
-from memories.store.sql import run_sql
+from tenants.sql import run_sql
 
 # The filters that mean something for a message. Any other asks for memories only.
 _MESSAGE_LOOKUPS = {

@@ -14,9 +14,9 @@ from memories.recall.packing import note_loose
 from memories.recall.reach import Reach
 from memories.store import blocks
 from memories.store.blocks import Space
-from memories.store.sql import id_array, run_sql
 from memories.store.traits import TRAITS
 from memories.store.vectors import model_key
+from tenants.sql import id_array, run_sql
 
 # Past this many loose entries, looking terms up and letting pgvector measure costs less than reading them all.
 LOOSE_READ_WHOLE = 200

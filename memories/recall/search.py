@@ -20,8 +20,8 @@ from memories.recall.ranking import Embedding, begin_embedding, rank
 from memories.recall.reach import Reach
 from memories.recall.scores import RELEVANT, find_evidence
 from memories.recall.stopwatch import Stopwatch
-from memories.store.sql import id_array
 from memories.store.traits import hash64
+from tenants.sql import id_array
 
 # Up to this many are ranked whole. Among more, the best of all by keywords and by meaning join the newest.
 NEWEST, BEST_BY_KEYWORDS, BEST_BY_MEANING = 3_000, 300, 300

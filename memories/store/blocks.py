@@ -12,9 +12,9 @@ from django.utils import timezone
 from numpy.typing import NDArray
 
 from memories.models.index import Block
-from memories.store.sql import id_array, run_sql
 from memories.store.traits import TRAITS
 from memories.store.vectors import Floats, model_key, sent_vector
+from tenants.sql import id_array, run_sql
 
 BLOCK_ENTRIES = 2048
 # An audience is worth packing once it has this many loose vectors.

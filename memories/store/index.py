@@ -16,11 +16,11 @@ from memories.models.index import Chunk, Entry, Posting
 from memories.providers.embedder import EmbedderUnavailable
 from memories.store.entries import Indexed, embedded_text, indexed_memories, indexed_message, is_recallable
 from memories.store.labels import label_later
-from memories.store.sql import id_array, run_sql
 from memories.store.traits import hash64
 from memories.store.vectors import Vectors, embed_or_fail, save_vectors
 from memories.store.vectors import embed_texts as embed_texts
 from tenants.jobs import enqueue
+from tenants.sql import id_array, run_sql
 
 Kind = Literal["memory", "message"]
 

@@ -9,9 +9,9 @@ from memories.models import Memory, Message, Session, Status, Subject
 from memories.models.imports import Import
 from memories.models.know_how import Skill
 from memories.providers.chat.usage import tokens_used_this_month, tokens_used_today
-from memories.store.sql import run_sql
 from tenants.limits import effective_limits
 from tenants.scope import current_tenant
+from tenants.sql import run_sql
 
 _BYTES = """
     SELECT sum(pg_total_relation_size(objid))::bigint FROM pg_depend

@@ -9,8 +9,8 @@ from django.db import connection
 from numpy.typing import NDArray
 
 from memories.providers.embedder import EmbedderUnavailable, get_embedder
-from memories.store.sql import id_array, run_sql
 from memories.store.traits import hash64
+from tenants.sql import id_array, run_sql
 
 Floats = NDArray[np.float32]
 

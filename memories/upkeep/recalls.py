@@ -11,8 +11,8 @@ from memories.models import Memory
 from memories.models.recalls import Recall
 from memories.models.upkeep import Bookmark
 from memories.store.access import SYSTEM
-from memories.store.sql import run_sql
 from memories.store.subjects import lock_subjects
+from tenants.sql import run_sql
 
 PAGE = 500
 # What staff try in the playground is not use.

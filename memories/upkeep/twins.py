@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from memories.models import WRITABLE_FIELDS, Memory
-from memories.store.sql import run_sql
+from tenants.sql import run_sql
 
 _CANDIDATES = """
     SELECT seed.memory_id, twin.memory_id, (

@@ -5,8 +5,8 @@ from contextlib import suppress
 import pytest
 from django.db import connection, transaction
 
-from memories.store.sql import index_plans, run_sql
 from tenants.scope import public_scope, tenant_scope
+from tenants.sql import index_plans, run_sql
 
 
 def by_django():

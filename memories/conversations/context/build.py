@@ -21,8 +21,8 @@ from memories.recall.ranking import Embedding, begin_embedding
 from memories.store import subjects
 from memories.store.access import Caller
 from memories.store.filters import MemoryFilter
-from memories.store.sql import index_plans
 from memories.text.tokens import normalise
+from tenants.sql import index_plans
 
 DEFAULT_MAX_TOKENS = 2000
 DEFAULT_TOP_K = 10

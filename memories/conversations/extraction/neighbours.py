@@ -10,10 +10,10 @@ import numpy as np
 from memories.conversations.extraction.known import ASSISTANT, Arrival, Known, Pool, as_known
 from memories.models import Status
 from memories.store.fields import fingerprint
-from memories.store.sql import id_array, run_sql
 from memories.store.traits import hash64
 from memories.store.vectors import model_key, read_vectors, signs
 from memories.text.tokens import terms
+from tenants.sql import id_array, run_sql
 
 # Meaning is looked for among this many of the latest memories. Rare words and equal wording are found in any.
 SCANNED = 20_000

@@ -8,8 +8,8 @@ from django.utils import timezone
 from memories.models import Memory, Message, Source, Status, Subject
 from memories.models.withdrawal import HiddenPassage, Withdrawal
 from memories.recall.fetch import why_not_current
-from memories.store.sql import run_sql
 from memories.visibility.rule import MAY_HIDE, hidden_spans
+from tenants.sql import run_sql
 
 
 def memories_in_every_state(owner):

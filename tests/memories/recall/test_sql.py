@@ -7,8 +7,8 @@ from django.db import DataError, connection
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memories.store.sql import index_plans, run_sql
 from tenants.scope import tenant_scope
+from tenants.sql import index_plans, run_sql
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | TEXT

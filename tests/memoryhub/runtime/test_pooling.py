@@ -14,13 +14,13 @@ from django.db.models.expressions import RawSQL
 
 from benchmarks.installation import free_port, wait_until
 from memories.privacy.rewriting import rewrite_table
-from memories.store.sql import run_sql
 from memoryhub.database import pooling
 from memoryhub.database.base import DatabaseWrapper
 from memoryhub.runtime.errors import StartupError
 from memoryhub.runtime.external import check_server
 from tenants.models import Tenant
 from tenants.scope import tenant_scope
+from tenants.sql import run_sql
 from tests.fixtures.relay import relay_to_database
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")

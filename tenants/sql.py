@@ -1,4 +1,4 @@
-"""SQL for the index, whose megabytes of packed values Django's cursor would send and receive in hexadecimal."""
+"""SQL that Django's cursor can't run well: statements worth preparing, and the index's megabytes of packed values."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
