@@ -15,7 +15,7 @@ from memories.providers.embedder.local import LocalEmbedder
 from memories.providers.judges import asking, files, prepare
 from memories.providers.judges.deberta import Base, build_graph
 from memories.providers.judges.network import Network
-from memories.providers.judges.rows import Passage, pair_row, passage_rows
+from memories.providers.judges.rows import Utterance, pair_row, utterance_rows
 from memories.providers.judges.vocabulary import Vocabulary
 from memoryhub.runtime.home import cache_dir
 from training import pair_lessons, public, reference_lessons, request_lessons, sentence_lessons
@@ -35,6 +35,7 @@ SCORES = {
     files.REQUESTS: (request_lessons.SCORES, 0),
 }
 ASKING = "asking"
+RESUMED_PACE = 0.6
 
 
 def main() -> None:
@@ -52,6 +53,7 @@ def main() -> None:
     parser.add_argument("--into", type=Path, default=files.WEIGHTS, metavar="FOLDER", help="instead of the package")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    torch.set_float32_matmul_precision("medium")  # a quarter quicker on a processor that has bfloat16
     options.into.mkdir(parents=True, exist_ok=True)
     if options.judge in (None, ASKING):
         random = Random(options.seed)
@@ -77,9 +79,9 @@ def train(judge: str, source: Path, folder: Path, options: argparse.Namespace) -
         top = Top(Base(file), layers, *SCORES[judge])
     trunk, target = Network(folder / "trunk.onnx", vocabulary), options.into / files.trained_file(judge).name
     top.standardise(trunk.run([lesson.ids for lesson in epochs[0][:48]]))
-    if options.resume and judge != files.SENTENCES:
+    if resumes := options.resume and judge != files.SENTENCES:
         top.resume(load_file(target))
-    fit(top, trunk, epochs, random)
+    fit(top, trunk, epochs, random, RESUMED_PACE if resumes else 1)
     trained = {judge: top.trained()}
     if judge in PLANS:
         unlabelled = _unlabelled(judge, vocabulary, random, options)[: options.rows]
@@ -113,7 +115,7 @@ def _unlabelled(judge: str, vocabulary: Vocabulary, random: Random, options: arg
         rows = [pair_row(vocabulary, *pair) for pair in public.chatty_pairs(messages, random)]
     else:
         messages += random.sample([pair.new for pair in read_pairs()], 4000)
-        rows = [row.ids for text in messages for row in passage_rows(vocabulary, Passage(text))[:2]]
+        rows = [row.ids for text in messages for row in utterance_rows(vocabulary, Utterance(text))[:2]]
     return [Lesson(ids, lambda scores: scores.new_zeros(())) for ids in rows]
 
 

@@ -24,11 +24,14 @@ class Lesson:
     loss: Callable[[Tensor], Tensor]
 
 
-def fit(top: Top, trunk: Network, epochs: Sequence[list[Lesson]], random: Random) -> None:
-    """`trunk` is the frozen layers below `top`, in int8 as the server runs them. It reads each row only once."""
+def fit(top: Top, trunk: Network, epochs: Sequence[list[Lesson]], random: Random, pace: float = 1) -> None:
+    """`trunk` is the frozen layers below `top`, in int8 as the server runs them. It reads each row only once.
+
+    `pace` scales the learning rates.
+    """
     groups: list[dict[str, Any]] = [
-        {"params": top.layers.parameters(), "lr": ADAPTER_RATE},
-        {"params": top.head.parameters(), "lr": HEAD_RATE},
+        {"params": top.layers.parameters(), "lr": ADAPTER_RATE * pace},
+        {"params": top.head.parameters(), "lr": HEAD_RATE * pace},
     ]
     optimiser, states = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.05, fused=True), {}
     steps = [step for lessons in epochs for step in in_steps(lessons, random)]

@@ -28,8 +28,8 @@ class Product:
         self._session = onnxruntime.InferenceSession(model.SerializeToString(), options)
 
     def __call__(self, rows: Tensor) -> Tensor:
-        largest = rows.abs().amax(1, keepdim=True).clamp_min_(1e-20)
-        [product] = self._session.run(None, {"rows": (rows / largest).numpy()})
+        largest = rows.amax(1, keepdim=True).maximum(-rows.amin(1, keepdim=True)).clamp_min_(1e-20)
+        [product] = self._session.run(None, {"rows": (rows * largest.reciprocal()).numpy()})
         return torch.from_numpy(product).mul_(largest)
 
 

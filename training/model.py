@@ -12,7 +12,7 @@ from memories.providers.judges.network import MAX_TOKENS
 from memories.providers.judges.vocabulary import WIDTH
 from training.frozen import Frozen, Product
 
-RANK, DROPOUT = 12, 0.05
+RANK = 12
 
 
 class Adapted(nn.Module):
@@ -46,8 +46,7 @@ class Layer(nn.Module):
         return self.residual(hidden, narrow(functional.gelu(widen(hidden))), 1)
 
     def residual(self, hidden: Tensor, added: Tensor, norm: int) -> Tensor:
-        summed = hidden + functional.dropout(added, DROPOUT, self.training)
-        return functional.layer_norm(summed, (WIDTH,), *self.norms[norm], EPSILON)
+        return functional.layer_norm(hidden + added, (WIDTH,), *self.norms[norm], EPSILON)
 
 
 def attend(projected: Sequence[Tensor], by_query: Tensor, by_key: Tensor, padding: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from memories.providers.judges.asking import MEANT_SCORE
-from memories.providers.judges.rows import Passage, Scope, cued_rows, passage_rows, scoped
+from memories.providers.judges.rows import Scope, Utterance, cued_rows, scoped, utterance_rows
 from memories.providers.judges.vocabulary import Vocabulary
 from memories.text.sentences import Span, split_clauses
 from training.fitting import Lesson
@@ -30,7 +30,7 @@ def scope_lessons(vocabulary: Vocabulary, random: Random) -> Iterator[Lesson]:
         return Lesson(row.ids, partial(_loss, [place for _, place in row.clauses], Scope._fields.index(scope), told))
 
     for one in all_scoped():
-        spans = [span for row in passage_rows(vocabulary, Passage(one.text)) for span, _ in row.clauses]
+        spans = [span for row in utterance_rows(vocabulary, Utterance(one.text)) for span, _ in row.clauses]
         asking = _marked(spans, one.asking)
         yield asking_lesson(one.label, one.text, asking, vocabulary, one.answer * (random.random() > UNANSWERED))
         if asking:

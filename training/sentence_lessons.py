@@ -22,7 +22,7 @@ from memories.providers.judges.labels import (
     Label,
     Relation,
 )
-from memories.providers.judges.rows import Passage, passage_rows
+from memories.providers.judges.rows import Utterance, utterance_rows
 from memories.providers.judges.vocabulary import Vocabulary
 from memories.text.topics import TOPICS
 from training.examples import ASSISTANT, NO_REQUEST, PASSING, Pair, Sentence, read_prompts, read_slots
@@ -88,7 +88,7 @@ def _lessons(
             text += " " * (one.language not in _UNSPACED) if whole else _joint(text, one.language, random)
         starts.append(len(text))
         text += one.text if whole else _roughened(one.text, random)
-    for row in passage_rows(vocabulary, Passage(text, previous.removeprefix(ASSISTANT).strip())):
+    for row in utterance_rows(vocabulary, Utterance(text, previous.removeprefix(ASSISTANT).strip())):
         targets = [
             Target(clauses, one, _is_alone(one, before, bool(previous)))
             for one, before, start, end in zip(

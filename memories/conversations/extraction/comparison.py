@@ -14,7 +14,7 @@ from memories.conversations.extraction.shortlist import EVENT, in_order, is_adja
 from memories.conversations.extraction.statements import split_statements
 from memories.conversations.extraction.timing import undated
 from memories.conversations.extraction.weighing import weighed
-from memories.providers.judges import Label, Passage, Relation, is_same, judge_pairs, read_passages
+from memories.providers.judges import Label, Relation, Utterance, is_same, judge_pairs, read_utterances
 from memories.text.sameness import unstressed
 
 # The chances of a replacement at which a memory is superseded, and at which a person is asked.
@@ -101,7 +101,7 @@ class Comparison:
         """A memory that was written whole may hold several facts, and must not be lost for the sake of one."""
         if len(old := undated(earlier.content)) > READ_CHARACTERS:
             return False
-        [reading] = read_passages([Passage(old)])
+        [reading] = read_utterances([Utterance(old)])
         facts = [one.span.of(old) for one in split_statements(old, reading) if one.kept]
         return len(facts) < 2 or all(one[Relation.REPLACES] >= 0.5 for one in self._judge([(f, new) for f in facts]))
 

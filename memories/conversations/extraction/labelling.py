@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from memories.conversations.extraction.statements import likeliest
 from memories.models import Memory
-from memories.providers.judges import Passage, Verdict, read_passages
+from memories.providers.judges import Utterance, Verdict, read_utterances
 from memories.store.labels import Labels, label_memories
 
 # A memory's opening says what kind it is.
@@ -30,4 +30,4 @@ def label_batch() -> int:
 
 
 def judge_contents(contents: Sequence[str]) -> list[Verdict]:
-    return [reading.of() for reading in read_passages([Passage(text[:READ_CHARACTERS]) for text in contents])]
+    return [reading.of() for reading in read_utterances([Utterance(text[:READ_CHARACTERS]) for text in contents])]

@@ -10,7 +10,7 @@ from django.db.models import Q
 
 from memories.conversations.extraction.candidates import MAX_CHARACTERS, Said
 from memories.models import Message
-from memories.providers.judges import Passage, Reading, read_passages
+from memories.providers.judges import Reading, Utterance, read_utterances
 from memories.text.injection import find_injections
 from memories.text.sentences import Span, split_sentences
 from memories.visibility.rule import blanked, taken_back
@@ -44,7 +44,9 @@ def read_messages(messages: Sequence[Message]) -> dict[UUID, Reading]:
 
 def read(said: Sequence[Said]) -> list[Reading]:
     """Only users' words are read. Any other reading is empty."""
-    readings = iter(read_passages([Passage(readable(one.text), one.previous) for one in said if one.role == "user"]))
+    readings = iter(
+        read_utterances([Utterance(readable(one.text), one.previous) for one in said if one.role == "user"])
+    )
     return [next(readings) if one.role == "user" else Reading([]) for one in said]
 
 

@@ -10,12 +10,12 @@ from memories.providers.judges.current import (
     judge_pairs,
     judge_scope,
     judge_sentences,
-    read_passages,
+    read_utterances,
     reading_once,
     start_loading_judges,
 )
 from memories.providers.judges.files import JudgesUnavailable
 from memories.providers.judges.labels import LASTING, Label, Relation
-from memories.providers.judges.rows import Parts, Passage, Scope
+from memories.providers.judges.rows import Parts, Scope, Utterance
 from memories.providers.judges.sameness import are_same, is_same
 from memories.providers.judges.verdicts import Reading, Verdict

@@ -16,14 +16,14 @@ from memories.providers.judges.files import JudgesUnavailable, built_dir, loadin
 from memories.providers.judges.labels import Relation
 from memories.providers.judges.loaded import Judges
 from memories.providers.judges.network import softmax
-from memories.providers.judges.rows import Parts, Passage, Scope, scoped
+from memories.providers.judges.rows import Parts, Scope, Utterance, scoped
 from memories.providers.judges.verdicts import Reading, Verdict
 
 logger = logging.getLogger(__name__)
 
 _loading = threading.Lock()
 _loaded: dict[Path, Judges] = {}
-_readings: ContextVar[dict[Passage, Reading] | None] = ContextVar("readings", default=None)
+_readings: ContextVar[dict[Utterance, Reading] | None] = ContextVar("readings", default=None)
 
 
 def fetch_judges() -> Path:
@@ -66,7 +66,7 @@ def start_loading_judges() -> None:
 
 @contextmanager
 def reading_once() -> Iterator[None]:
-    """Within the block, a passage that several steps ask about is read only once."""
+    """Within the block, an utterance that several steps ask about is read only once."""
     token = _readings.set({})
     try:
         yield
@@ -74,17 +74,17 @@ def reading_once() -> Iterator[None]:
         _readings.reset(token)
 
 
-def read_passages(passages: Sequence[Passage]) -> list[Reading]:
+def read_utterances(utterances: Sequence[Utterance]) -> list[Reading]:
     """Read whole messages. `Reading.of` then judges any sentence or clause of one, beside its neighbours."""
     known = {} if (shared := _readings.get()) is None else shared
-    if unread := [passage for passage in dict.fromkeys(passages) if passage not in known]:
+    if unread := [utterance for utterance in dict.fromkeys(utterances) if utterance not in known]:
         known.update(zip(unread, get_judges().read(unread), strict=True))
-    return [known[passage] for passage in passages]
+    return [known[utterance] for utterance in utterances]
 
 
 def judge_sentences(sentences: Sequence[tuple[str, str]]) -> list[Verdict]:
     """A verdict for each sentence, which is given with the line before it, or with an empty one."""
-    return [reading.of() for reading in read_passages([Passage(*sentence) for sentence in sentences])]
+    return [reading.of() for reading in read_utterances([Utterance(*sentence) for sentence in sentences])]
 
 
 def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[dict[Relation, float]]:

@@ -8,7 +8,7 @@ from memories.providers.judges.asking import Hearing
 from memories.providers.judges.files import JUDGES, PAIRS, REQUESTS, SCREEN, SENTENCES, loading
 from memories.providers.judges.labels import RELATIONS, Relation
 from memories.providers.judges.network import Floats, Network, pooled, softmax
-from memories.providers.judges.rows import Parts, Passage, Row, answered_rows, cued_rows, pair_row, passage_rows
+from memories.providers.judges.rows import Parts, Row, Utterance, answered_rows, cued_rows, pair_row, utterance_rows
 from memories.providers.judges.verdicts import Reading
 from memories.providers.judges.vocabulary import Vocabulary
 from memories.text.sentences import Span
@@ -27,8 +27,8 @@ class Judges:
         for judge in JUDGES:
             self._network(judge)
 
-    def read(self, passages: Sequence[Passage]) -> list[Reading]:
-        rows = [passage_rows(self._vocabulary, passage) for passage in passages]
+    def read(self, utterances: Sequence[Utterance]) -> list[Reading]:
+        rows = [utterance_rows(self._vocabulary, utterance) for utterance in utterances]
         outputs = iter(self._network(SENTENCES).run([row.ids for own in rows for row in own]))
         scored = [[(row, next(outputs)) for row in own] for own in rows]
         return [Reading([(span, out[part]) for row, out in own for span, part in row.clauses]) for own in scored]

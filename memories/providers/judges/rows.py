@@ -25,7 +25,7 @@ _JOINT = re.compile(
 )
 
 
-class Passage(NamedTuple):
+class Utterance(NamedTuple):
     """A message, or a sentence, with the line that was said before it."""
 
     text: str
@@ -42,28 +42,29 @@ class Scope(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """A message, cut into its clauses or its sentences. It is `latest` if the speaker has said nothing since."""
+    """A message, cut into its clauses or its sentences. It may be its speaker's `latest` in the chat, and `first`."""
 
     text: str
     spans: Sequence[Span]
     latest: bool = False
+    first: bool = False
 
     @classmethod
-    def of(cls, texts: Sequence[str], latest: bool = False) -> "Parts":
+    def of(cls, texts: Sequence[str], latest: bool = False, first: bool = False) -> "Parts":
         edges = pairwise(accumulate(map(len, texts), initial=0))
-        return cls("".join(texts), [Span(*own) for own in edges], latest)
+        return cls("".join(texts), [Span(*own) for own in edges], latest, first)
 
 
 @dataclass
 class Row:
     ids: list[int]
-    # For each clause, where it lies in the passage, and where in the row.
+    # For each clause, where it lies in the utterance, and where in the row.
     clauses: list[tuple[Span, slice]] = field(default_factory=list)
 
 
-def passage_rows(vocabulary: Vocabulary, passage: Passage) -> list[Row]:
+def utterance_rows(vocabulary: Vocabulary, utterance: Utterance) -> list[Row]:
     """Sentences are read together, so that each is seen beside its neighbours at no further cost."""
-    text, rows = passage.text, [_opened(vocabulary, passage.previous, len(passage.text) > LONG)]
+    text, rows = utterance.text, [_opened(vocabulary, utterance.previous, len(utterance.text) > LONG)]
     lead_in, end = "", 0
     for sentence in split_sentences(text):
         clauses = _clause_ids(vocabulary, text, sentence)
@@ -85,7 +86,7 @@ def passage_rows(vocabulary: Vocabulary, passage: Passage) -> list[Row]:
 def answered_rows(vocabulary: Vocabulary, text: str, answer: str) -> list[Row]:
     """A message that may ask to forget. Each row ends with the start of the assistant's answer, if there is one."""
     answered = vocabulary.ids(f" | {answer}")[:ANSWER_TOKENS] if answer else []
-    return [Row([*row.ids, *answered][:MAX_TOKENS], row.clauses) for row in passage_rows(vocabulary, Passage(text))]
+    return [Row([*row.ids, *answered][:MAX_TOKENS], row.clauses) for row in utterance_rows(vocabulary, Utterance(text))]
 
 
 def pair_row(vocabulary: Vocabulary, old: str, new: str) -> list[int]:
@@ -99,10 +100,10 @@ def cued_rows(vocabulary: Vocabulary, cue: str, answer: str, messages: Sequence[
     answered = vocabulary.ids(f" | {answer}")[:ANSWER_TOKENS] if answer else []
     opening = [START, *vocabulary.ids(f" {cue.strip()}")[:CUE_TOKENS], *answered]
     rows = [Row([*opening])]
-    for text, spans, latest in messages:
+    for text, spans, latest, first in messages:
         ends = [*(span.start for span in spans[1:]), *(span.end for span in spans[-1:])]
         parts = [vocabulary.ids(f" {text[span.start : end].strip()}") for span, end in zip(spans, ends, strict=True)]
-        joint = [BREAK, *vocabulary.ids(" >" * latest)]
+        joint = [BREAK, *vocabulary.ids(" 1." * first + " >" * latest)]
         if rows[-1].clauses and len(rows[-1].ids) + len(joint) + sum(map(len, parts)) >= MAX_TOKENS:
             rows.append(Row([*opening]))
         rows[-1].ids += joint

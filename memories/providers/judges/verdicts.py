@@ -42,12 +42,12 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Reading:
-    """A passage as the sentence judge has read it: each clause, with the scores of its tokens."""
+    """A utterance as the sentence judge has read it: each clause, with the scores of its tokens."""
 
     clauses: Sequence[tuple[Span, Floats]]
 
     def of(self, span: Span | None = None) -> Verdict:
-        """The verdict on the clauses that the span touches, or on the whole passage. It runs no model."""
+        """The verdict on the clauses that the span touches, or on the whole utterance. It runs no model."""
         within = [
             own for clause, own in self.clauses if not span or (clause.start < span.end and span.start < clause.end)
         ]

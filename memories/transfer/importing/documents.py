@@ -73,7 +73,7 @@ class Shelf:
 
 
 @dataclass(frozen=True)
-class Passage:
+class DocumentPassage:
     content: str
     place: dict[str, object]
     row_key: str
@@ -83,7 +83,9 @@ class Passage:
 class Edition:
     """Make it outside any transaction, since that embeds. Lock its `owners`, and then `write` it."""
 
-    def __init__(self, caller: Caller, shelf: Shelf, name: str, passages: Sequence[Passage], *, embed: bool) -> None:
+    def __init__(
+        self, caller: Caller, shelf: Shelf, name: str, passages: Sequence[DocumentPassage], *, embed: bool
+    ) -> None:
         if len(name) > MAX_NAME:
             raise Invalid(f"name: longer than the limit of {MAX_NAME:,} characters.")
         check_fields({"namespace": shelf.namespace})
@@ -166,7 +168,7 @@ class Edition:
 
     def _compare(
         self, document: Document, owner: Subject, former: list[Memory]
-    ) -> tuple[list[tuple[Memory, Prepared]], list[tuple[Passage, Prepared]]]:
+    ) -> tuple[list[tuple[Memory, Prepared]], list[tuple[DocumentPassage, Prepared]]]:
         """The passages that stay, and those to write. One that was edited, deleted or erased is not brought back."""
         keys = [keyed(str(document.id), passage.content) for passage in self._passages]
         digests = [digest_of(key) for key in (*keys, *(passage.row_key for passage in self._passages))]
@@ -221,7 +223,7 @@ def _place_of(memory: Memory) -> str:
     return repr([memory.owner_id, *map(memory.metadata.get, _PLACE)])
 
 
-def _accepted(passage: Passage, outcome: Outcome | Refusal) -> Outcome:
+def _accepted(passage: DocumentPassage, outcome: Outcome | Refusal) -> Outcome:
     if isinstance(outcome, Refusal):
         where = f" It is on page {page}." if (page := passage.place.get("page")) else ""
         raise Invalid(f"{outcome.detail}{where} No part of the document was stored.", outcome.code)

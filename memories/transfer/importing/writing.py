@@ -23,8 +23,7 @@ from memories.store.lifecycle import delete_memories
 from memories.store.subjects import Name, Ref
 from memories.transfer.formats.own_export import NAME as OWN_FORMAT
 from memories.transfer.formats.turns import UNNAMED
-from memories.transfer.importing.documents import Edition, Shelf
-from memories.transfer.importing.documents import Passage as DocumentPassage
+from memories.transfer.importing.documents import DocumentPassage, Edition, Shelf
 from memories.transfer.importing.identity import as_uuid, earlier_sightings, memory_key, message_key, session_of
 from memories.transfer.importing.report import ERASED, REPEAT, SESSION_ERASED, Tally
 from memories.transfer.importing.request import ImportRequest, keyed

@@ -25,7 +25,7 @@ SHOWN = 10
 
 
 @dataclass(frozen=True)
-class Passage:
+class CitedMessage:
     message: Message
     marks: list[tuple[int, int]]
     corrected: bool
@@ -67,14 +67,14 @@ def memory(request: ConsoleRequest, memory_id: UUID) -> HttpResponse:
     return render(request, "console/memories/memory.html", context)
 
 
-def passages(memory: Memory, limit: int = SHOWN) -> list[Passage]:
+def passages(memory: Memory, limit: int = SHOWN) -> list[CitedMessage]:
     """The messages that the memory came from, newest first."""
     sources = memory.sources.filter(message__isnull=False).select_related("message__session")
     by_message = defaultdict(list)
     for source in sources.order_by("-message__created_at")[:limit]:
         by_message[source.message].append(source)
     return [
-        Passage(message, [(each.start, each.end) for each in found], all(each.corrected for each in found))
+        CitedMessage(message, [(each.start, each.end) for each in found], all(each.corrected for each in found))
         for message, found in by_message.items()
         if message
     ]

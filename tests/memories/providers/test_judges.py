@@ -8,14 +8,14 @@ from memories.providers.judges import (
     JudgesUnavailable,
     Label,
     Parts,
-    Passage,
     Relation,
+    Utterance,
     are_same,
     get_judges,
     judge_meant,
     judge_pairs,
     judge_sentences,
-    read_passages,
+    read_utterances,
 )
 from memories.text.sentences import split_sentences
 
@@ -34,7 +34,7 @@ def test_the_line_before_changes_what_a_sentence_is():
 
 def test_a_passage_longer_than_the_models_window_is_read_to_its_end():
     text = "What is the capital of Peru? " * 30 + "word " * 200 + "? I am allergic to penicillin."
-    [reading] = read_passages([Passage(text)])
+    [reading] = read_utterances([Utterance(text)])
     assert reading.of(split_sentences(text)[-1]).label is Label.HEALTH
 
 
