@@ -15,11 +15,11 @@ from memories.recall.weights import SET_BY_DESIGN
 from memories.store.traits import Flag
 from memories.store.vectors import Floats
 
-DROP = 4.0
+DROP = 8.0
 # A memory goes ahead of its message if it was drawn from all of it, or fits the query nearly as well.
 NEARLY_AS_WELL = 0.4
-# What told a fact is likelier to be asked about. This also makes up for an extracted memory's lower confidence.
-TOLD_A_FACT = 0.5
+# This makes up for an extracted memory's lower confidence.
+TOLD_A_FACT = 0.2
 
 
 class Drawn:

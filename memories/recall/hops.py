@@ -142,6 +142,7 @@ def _look_up_shared(reach: Reach, pool: Pool, seeds: Rows, asked: list[int]) -> 
             "seeds": id_array(pool.ids[seeds].tolist()),
             "asked": id_array(asked),
         },
+        prepare=True,
     )
     holders = pool.rows_of(np.array([entry for entry, _ in found], np.int64))
     others = np.frombuffer(b"".join(packed for _, packed in found), ">i8").astype(np.int64)

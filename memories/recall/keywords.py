@@ -36,6 +36,14 @@ class Postings:
         kept = terms[self.term]
         return Postings(self.weights * terms, self.term[kept], self.row[kept], self.count[kept])
 
+    def split(self, first: int) -> tuple["Postings", "Postings"]:
+        """Those of the first so many terms, and those of the rest."""
+        at = self.term.searchsorted(first)
+        return (
+            Postings(self.weights[:first], self.term[:at], self.row[:at], self.count[:at]),
+            Postings(self.weights[first:], self.term[at:] - first, self.row[at:], self.count[at:]),
+        )
+
     def match(self, lengths: Floats) -> Match:
         size = len(lengths)
         found_in = np.bincount(self.term, minlength=len(self.weights))
@@ -73,6 +81,7 @@ def load_postings(reach: Reach, pool: Pool, weights: dict[str, float]) -> Postin
             WHERE packed IS NOT NULL ORDER BY 1
             """,
             terms | {"audiences": id_array(reach.audiences)},
+            prepare=True,
         )
     packed: NDArray[np.int64] = np.frombuffer(b"".join(each for _, each in found), ">i8").astype(np.int64)
     term = np.repeat([number for number, _ in found], [len(each) // 8 for _, each in found]).astype(np.intp)

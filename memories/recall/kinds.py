@@ -11,7 +11,7 @@ from memories.recall.keywords import Postings, load_postings
 from memories.recall.pool import Pool
 from memories.recall.question import Question
 from memories.recall.reach import Reach
-from memories.recall.signals import Signals
+from memories.recall.signals import LONG, Signals
 from memories.text.tokens import is_unspaced, terms
 
 KINDS_FILE = Path(__file__).with_name("kinds.txt")
@@ -33,7 +33,9 @@ def kind_signals(reach: Reach, pool: Pool, question: Question, postings: Posting
     wanted = [one for term in question.terms for one in known.get(term, ()) if one not in question.terms]
     found = load_postings(reach, pool, dict.fromkeys(wanted[:MAX_INSTANCES], 1.0))
     rarity = np.log((pool.size + 1) / np.bincount(found.term)[found.term]) / math.log(pool.size + 1)
-    return {"of_kind": (share * np.sqrt(np.bincount(found.row, rarity, pool.size))).astype(np.float32)}
+    # A long text has a few instances of any kind.
+    held = np.bincount(found.row, rarity, pool.size) / np.maximum(pool.length / LONG, 1)
+    return {"of_kind": (share * np.sqrt(held)).astype(np.float32)}
 
 
 @cache

@@ -13,7 +13,7 @@ from memories.providers.embedder import Embedder, get_embedder
 from memories.recall import signals as found
 from memories.recall.drawn import Drawn
 from memories.recall.hops import best_rows, entity_signals, hop_signals
-from memories.recall.keywords import Match, load_postings
+from memories.recall.keywords import Match
 from memories.recall.kinds import kind_signals
 from memories.recall.meaning import Meaning
 from memories.recall.pool import Pool, Rows
@@ -22,7 +22,7 @@ from memories.recall.query_vector import QueryVector, start_embedding
 from memories.recall.question import Question, read_question
 from memories.recall.reach import Reach
 from memories.recall.signals import Signals, standardise
-from memories.recall.speakers import named_speakers, without_names
+from memories.recall.speakers import terms_and_speakers
 from memories.recall.stopwatch import Stopwatch
 from memories.recall.weights import FITTED, Weights
 from memories.store.blocks import Space
@@ -104,9 +104,7 @@ def rank(
 ) -> Ranking:
     """`now` is in the tenant's time zone."""
     question = read_question(query.query, query.hint, now)
-    names = named_speakers(reach, pool, question)
-    speakers = set(names.values())
-    postings = without_names(load_postings(reach, pool, question.terms), question, names)
+    postings, speakers = terms_and_speakers(reach, pool, question)
     match = postings.match(pool.length)
     signals = found.keyword_signals(pool, postings, match) | found.wording_signals(pool, question, speakers - {0})
     signals |= found.date_signals(pool, question) | found.standing_signals(pool, local_day(now))

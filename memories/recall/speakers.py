@@ -13,21 +13,20 @@ from memories.text.tokens import terms
 MAX_NAMES = 100
 
 
-def named_speakers(reach: Reach, pool: Pool, question: Question) -> dict[str, int]:
-    """Each name is their messages' `name`, or one that they have introduced themselves by.
+def terms_and_speakers(reach: Reach, pool: Pool, question: Question) -> tuple[Postings, set[int]]:
+    """The postings of the question's terms, and the keys of the speakers that it names.
 
-    It comes with the speaker's key, which is 0 if their messages have no `name`.
+    A speaker is named by their messages' `name`, or by one that they have introduced themselves by. Their key is 0 if
+    their messages have no `name`.
     """
-    speaking = set(np.unique(pool.speaker).tolist())
-    found = {name: key for key, name in question.speakers.items() if key in speaking}
+    speaking = np.sort(pool.speaker)
+    keys = np.array(list(question.speakers), speaking.dtype)
+    named = keys[speaking.take(speaking.searchsorted(keys), mode="clip") == keys].tolist()
+    found = {question.speakers[key]: key for key in named}
     others = [name for name in question.speakers.values() if name not in found and may_be_name(name)][:MAX_NAMES]
-    if not others:
-        return found
-    given = load_postings(reach, pool, dict.fromkeys(map(own_name_term, others), 1.0))
-    return found | {others[term]: int(pool.speaker[row]) for term, row in zip(given.term, given.row, strict=True)}
-
-
-def without_names(postings: Postings, question: Question, names: dict[str, int]) -> Postings:
-    """In a dialogue a speaker's name is mostly said by the other one, so it is no keyword."""
-    dropped = {term for name, key in names.items() if key for term in terms(name)}
-    return postings.only(np.array([term not in dropped for term in question.terms], bool)) if dropped else postings
+    both = load_postings(reach, pool, question.terms | dict.fromkeys(map(own_name_term, others), 1.0))
+    postings, given = both.split(len(question.terms))
+    found |= {others[term]: int(pool.speaker[row]) for term, row in zip(given.term, given.row, strict=True)}
+    # In a dialogue a speaker's name is mostly said by the other one, so it is no keyword.
+    dropped = {term for name, key in found.items() if key for term in terms(name)}
+    return postings.only(np.array([term not in dropped for term in question.terms], bool)), set(found.values())

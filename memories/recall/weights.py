@@ -20,7 +20,7 @@ SET_BY_DESIGN = {
     # Of two statements of one fact, the one that announces a change is the likelier to hold.
     "states_change": 0.3,
     # A summary touches many topics, and says less about each than its sources do.
-    "summary": -1.5,
+    "summary": -3.5,
     # The labelled sets seldom ask what the assistant said, and a fit would bury it.
     "unnamed_assistant": -2.2,
     # They have too few chains of named things for this one.
