@@ -51,13 +51,15 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def current(self, as_of: datetime | None = None) -> Self:
         """Those that may be given as true now, or as having been true at `as_of`.
 
-        The index stores its outcome as `current_until`, and `memories/recall/fetch.py` repeats it in SQL.
+        The index stores its outcome as `current_until`. For a loaded row, `why_not_current` gives the same answer.
         """
-        now = timezone.now()
-        usable = self.filter(unexpired(now), stale=False)
         if as_of:
-            return usable.true_at(as_of)
-        return usable.filter(Q(valid_to=None) | Q(valid_to__gt=now), status=Status.ACTIVE)
+            return self.usable().true_at(as_of)
+        return self.usable().filter(Q(valid_to=None) | Q(valid_to__gt=timezone.now()), status=Status.ACTIVE)
+
+    def usable(self) -> Self:
+        """Those that have not expired, and are not waiting to be rebuilt."""
+        return self.filter(unexpired(timezone.now()), stale=False)
 
     def true_at(self, moment: datetime) -> Self:
         """Those that were true then, by what is known now."""

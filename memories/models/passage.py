@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from uuid import UUID
 
+from memories.text.sentences import Span
+
 UNLOCATED = -1
 
 
@@ -15,4 +17,4 @@ class Passage(NamedTuple):
     end: int = UNLOCATED
 
     def overlaps(self, spans: Iterable[tuple[int, int]]) -> bool:
-        return any(start < self.end and self.start < end for start, end in spans)
+        return Span(self.start, self.end).overlaps(spans)

@@ -14,7 +14,7 @@ from memories.models.subject import Subject
 
 
 class Withdrawal(models.Model):
-    """What one version of a memory said, or what its `said` passages say, is no longer to be shown."""
+    """A statement that was taken back: one version of a memory, or words of a message that gave no memory."""
 
     class Cause(models.TextChoices):
         DELETED = "deleted"

@@ -13,6 +13,7 @@ MARK_ERRORS = "memoryhub-mark"
 codecs.register_error(MARK_ERRORS, lambda error: (UNDECODABLE, error.end))
 
 _BLOCK = 256 * 1024
+# charset-normalizer misreads short Chinese and Western files, so chardet decides.
 # Among all that chardet knows, a short file is too often taken for one of the rare ones.
 _DETECTED = [
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),

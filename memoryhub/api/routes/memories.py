@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
-from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
@@ -13,7 +12,6 @@ from rest_framework.response import Response
 from audit.log import audited
 from memories.conversations.extraction.written import judge_draft, reconcile_later, write_reconciled
 from memories.models import Memory, Status, Version
-from memories.models.memory import unexpired
 from memories.store.access import Caller, get_memory, get_owned_memory, owned_memories, readable_memories
 from memories.store.create import Written, create_memories, create_memory
 from memories.store.drafts import Draft, prepare
@@ -97,7 +95,7 @@ class Memories(MemoryView):
         memories = readable_memories(self.caller) if shared else owned_memories(self.caller)
         wanted = MemoryFilter(**{"status": Status.ACTIVE, **filters})
         if wanted.status == Status.ACTIVE:
-            memories = memories.filter(unexpired(timezone.now()), stale=False)
+            memories = memories.usable()
         return Response(paged(memories.filter(wanted.condition()), self.query, show_memories))
 
 
