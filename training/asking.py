@@ -17,7 +17,7 @@ from training.references import all_scoped, read_chats
 CLASSES = {"N": 0, "F": 1, "O": 2, Label.FORGET: 1, Label.OFF_RECORD: 2}
 EPOCHS, RATE, DROPOUT = 5, 0.7, 0.4
 # Requests are few among the examples, so each counts for this many.
-REQUEST_WEIGHT = 4
+REQUEST_WEIGHT = 3
 
 
 def read_asking() -> list[tuple[int, str]]:

@@ -172,7 +172,7 @@ def ordinary_sentences(
     )
     said = (turn["content"] for one in dialogues for turn in one["dialogue_turns"] if turn["speaker"] == "User")
     argued = sorted({sentence for turn in said for sentence in _sentences(turn)})
-    return [*forgetful, *random.sample(sentences, min(len(sentences), 30_000)), *argued]
+    return [*forgetful, *random.sample(sentences, min(len(sentences), 60_000)), *argued]
 
 
 def whole_messages(memora: Path | None, lifebench: Path | None, personas: Path | None, random: Random) -> list[str]:

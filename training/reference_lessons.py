@@ -40,7 +40,7 @@ def _meant(chat: Chat, near: Sequence[Chat], vocabulary: Vocabulary, random: Ran
         turns = [turn for turn in chat.said if random.random() > LEFT_OUT] or chat.said
         if random.random() < STRANGER:
             turns = [Turn(random.choice(random.choice(near).said).text, []), *turns]
-        parts = [Parts(turn.text, split_clauses(turn.text), turn is chat.said[-1]) for turn in turns]
+        parts = [Parts(one.text, split_clauses(one.text), one is chat.said[-1], one is chat.said[0]) for one in turns]
         rights = [within(own.spans, turn.spans_of(request.facts)) for own, turn in zip(parts, turns, strict=True)]
         answer = request.answer * (random.random() > UNANSWERED and "0" not in request.facts)
         yield from _lessons(vocabulary, request.text, answer, parts, rights, MEANT_SCORE)

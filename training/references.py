@@ -7,6 +7,7 @@ A blank line parts two chats. Each line opens with what it is:
     r1: drop the figure | Done.        a request to forget fact 1, and its answer. Fact 0 was never told
     d1: the user's rent                fact 1, as a backend would describe it
     n: forget renting, I'll buy | Ok.  a look-alike of a request, and its answer if it has one
+    s: next | [not this one] | Ok.     a line of `training/scopes.py`, which has nothing to do with the chat
 
 A request may have the marks that `training/scopes.py` describes.
 """
@@ -66,6 +67,8 @@ def _chat(block: str) -> Chat:
             (chat.said if kind == "u" else chat.replies).append(_turn(text))
         elif kind == "n":
             chat.scoped.append(as_scoped("none", *text.partition(" | ")[::2]))
+        elif kind == "s":
+            chat.scoped.append(as_scoped(*text.split(" | ")))
         else:
             asked = as_scoped("earlier", *text.partition(" | ")[::2])
             chat.requests.append(Request(set(kind[1:].split(",")), asked.text, asked.answer))

@@ -20,7 +20,7 @@ from training.references import read_chats
 
 SCORES = ECHO_SCORE + 1
 # For each epoch: half of the ordinary sentences that sound most like a request, and some that don't.
-HARDEST, PLAIN = 3000, 500
+HARDEST, PLAIN = 8000, 2500
 # And so many ordinary turns, with their answers.
 ANSWERED = 400
 # So many lines come beside an unrelated statement, and so many are written carelessly.

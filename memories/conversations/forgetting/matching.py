@@ -23,11 +23,11 @@ from memories.text.topics import topic_of
 from memories.visibility.meaning import Meaning
 
 # The terms of a logistic regression, which gives the log odds that a clause is meant.
-BASE, WEIGHTS = 0.8, {"judge": 0.4, "behind": -0.38, "likeness": 2.1, "words": 1.5, "pointed": 2.5}
+BASE, WEIGHTS = 0.8, {"judge": 0.4, "behind": -0.5, "likeness": 3.0, "words": 1.5, "pointed": 0.8}
 # The best clause must reach the first, or the second if the request may name nothing.
-LEAST, LEAST_IF_SURE = -0.5, 1.8
+LEAST, LEAST_IF_SURE = -0.2, 1.8
 # Others go with it from the first odds if they are of its message, and otherwise from the second.
-ALSO, ELSEWHERE = -0.7, 0.3
+ALSO, ELSEWHERE = -0.2, 0.5
 # A clause of a chosen one's memory needs only the first, and a later one of its sentence the second.
 BELONGS, GOES_ON = -3.0, -2.0
 # The judge reads the sentences of the likeliest clauses and their neighbours, up to so many clauses.
@@ -68,6 +68,7 @@ class Candidate:
     field: str = ""
     tail: str = ""
     latest: bool = False
+    first: bool = False
     recent: bool = False
     follows: UUID | None = None
 
@@ -119,8 +120,8 @@ def _judged(wanted: Wanted, candidates: Sequence[Candidate], promise: Floats) ->
         if len(read) < JUDGED:
             read.update(at for at, one in enumerate(candidates) if _is_beside(one, best))
     places, odds = sorted(read), np.full(len(candidates), UNREAD, np.float32)
-    by_message = groupby((candidates[at] for at in places), lambda one: (one.id, one.latest))
-    messages = [Parts.of([one.text + (one.tail or " ") for one in own], latest) for (_, latest), own in by_message]
+    by_message = groupby((candidates[at] for at in places), lambda one: (one.id, one.latest, one.first))
+    messages = [Parts.of([one.text + (one.tail or " ") for one in own], *place) for (_, *place), own in by_message]
     odds[places] = judge_meant(wanted.request, wanted.answer, messages) or UNJUDGED
     return odds
 

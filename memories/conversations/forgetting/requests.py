@@ -27,6 +27,8 @@ HEARD = -2.0
 # It asks if these shares of its suspicion, and of that judge's log odds, reach `ASKS`.
 # They are a logistic regression on the development scenarios and LifeBench.
 SHARES, JUDGES_SHARE, ASKS = (0.31, 0.14, 0.55), 0.55, 1.1
+# That judge is now and then sure of idle talk, so the wording of the sentence and its answer must also reach this.
+WORDED = 0.5
 READ_SENTENCES = 60
 LASTING = 0.6
 
@@ -104,7 +106,8 @@ def read_request(text: str, reading: Reading, answer: str = "") -> Request | Non
     for at in heard:
         open_to_it = _open_to_it(sentences[at])
         by_judge = _log(sum(hearing.of(clause.span).odds for clause in open_to_it))
-        if open_to_it and JUDGES_SHARE * by_judge + np.dot(SHARES, suspicions[at]) >= ASKS:
+        by_words = suspicions[at][0] + max(by_answer, 0) if open_to_it else -math.inf
+        if by_words >= WORDED and JUDGES_SHARE * by_judge + np.dot(SHARES, suspicions[at]) >= ASKS:
             chances = {clause: _chance(clause, hearing) for clause in open_to_it}
             best = max(chances.values())
             sentences[at] = [replace(one, asks=chances.get(one, 0) >= 0.6 * best) for one in sentences[at]]

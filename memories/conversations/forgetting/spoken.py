@@ -27,6 +27,7 @@ from memories.visibility.meaning import Meaning
 Kind = HiddenPassage.Kind
 # The assistant's answer to a request tends to name what it has forgotten.
 ANSWER_SENTENCES = 2
+UNJUDGED_TURNS = 20
 
 
 def suspects(session: Session, messages: Sequence[Message]) -> set[UUID]:
@@ -41,7 +42,8 @@ def suspects(session: Session, messages: Sequence[Message]) -> set[UUID]:
         ).exists()
     )
     # Only its job can tell whether a request also covers the turns after it.
-    ahead = session.turns_off_record > 0
+    unjudged = earlier.filter(hidden_passages__kind=Kind.UNCHECKED).values_list("text", flat=True)[:UNJUDGED_TURNS]
+    ahead = session.turns_off_record > 0 or any(may_ask(text) and wording.AHEAD.search(fold(text)) for text in unjudged)
     for message in messages:
         if message.role == "user":
             waiting = ahead = ahead or may_ask(message.text)

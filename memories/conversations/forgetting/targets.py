@@ -96,11 +96,13 @@ def find_targets(reach: Reach, wanted: Wanted, meaning: Meaning) -> Targets:
     in_field = reach.memories().filter(topic__in=set(map(wording.field_of, wanted.topics)) - {None})
     near += own.filter(uses__memory__in=in_field).values_list("id", flat=True)[:IN_FIELD]
     latest = list(own.order_by("-created_at", "-position").values_list("id", flat=True)[:LATEST_MESSAGES])
-    found = nearby.with_prompts(own).filter(id__in=[*near, *latest]).order_by("created_at", "position")
+    in_chat = own.filter(session=reach.request.session_id) if reach.request else own.none()
+    first = list(in_chat.order_by("position").values_list("id", flat=True)[:1])
+    found = nearby.with_prompts(own).filter(id__in=[*near, *latest, *first]).order_by("created_at", "position")
     messages = {message.id: message for message in found}
     candidates = [
         *_written(reach, wanted, messages, in_field),
-        *_clauses(messages.values(), latest * bool(reach.request)),
+        *_clauses(messages.values(), latest * bool(reach.request), first),
     ]
     targets = Targets()
     for one in meant(wanted, candidates, meaning):
@@ -111,7 +113,7 @@ def find_targets(reach: Reach, wanted: Wanted, meaning: Meaning) -> Targets:
     return targets
 
 
-def _clauses(messages: Collection[Message], latest: list[UUID]) -> Iterable[Candidate]:
+def _clauses(messages: Collection[Message], latest: list[UUID], first: list[UUID]) -> Iterable[Candidate]:
     drawn: dict[UUID, dict[Span, tuple[UUID, str]]] = defaultdict(dict)
     sources = Source.objects.filter(message__in=messages, end__gt=F("start")).exclude(memory=None)
     for one in sources.values_list("message", "memory", "memory__topic", "start", "end", named=True):
@@ -124,7 +126,7 @@ def _clauses(messages: Collection[Message], latest: list[UUID]) -> Iterable[Cand
         text = blanked(message.text[:READ_CHARACTERS], requests[message.id])
         around = {"latest": [message.id] == latest[:1], "recent": message.id in latest[:RECENT_MESSAGES]}
         for clause in clauses_of(message.id, text, drawn[message.id]):
-            yield replace(clause, follows=message.prompt_id, **around)  # type: ignore[attr-defined, arg-type]
+            yield replace(clause, follows=message.prompt_id, first=message.id in first, **around)  # type: ignore[attr-defined, arg-type]
 
 
 def _written(

@@ -193,6 +193,14 @@ def test_a_whole_chat_is_off_the_record_from_each_arrival_until_the_user_ends_th
     assert api.listed() == [BEES] and "bank" not in visible(talk)
 
 
+def test_the_next_turn_is_held_even_if_the_request_has_not_been_judged_yet(api, talk):
+    talk.send("Don't save what I say next.")
+    talk.send("We are being bought by Ostrava.")
+    assert "Ostrava" not in visible(talk) + str(api.recall("Ostrava"))
+    talk.say(BEES)
+    assert "Ostrava" not in everything(api, talk) and BEES in visible(talk)
+
+
 def test_everything_can_be_forgotten_but_only_the_speakers_own(api, talk):
     talk.say({"role": "user", "name": "Ann", "content": BEES}, {"role": "user", "name": "Bo", "content": "I am vegan."})
     Talk(api, "bob").say(BEES)
