@@ -23,7 +23,7 @@ ODDS_FILE = Path(__file__).with_name("odds.json")
 ODDS: dict[str, float] = json.loads(ODDS_FILE.read_text())
 # The sets that it is fitted on have few long histories, where something always comes close by chance. Past `CROWD`
 # entries the odds fall by this much more for each e-fold, up to a limit.
-LONG_HISTORY, LONG_HISTORY_MOST = 0.8, 2.0
+LONG_HISTORY, LONG_HISTORY_MOST = 0.8, 1.5
 # A smaller pool than any that they were fitted on is given no better odds.
 SMALLEST_FITTED = 14
 # Among a few entries, that a query is personal would let every one of them in. So for all but the leader it counts

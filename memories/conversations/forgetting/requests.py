@@ -26,7 +26,7 @@ HELD = 1.0
 HEARD = -2.0
 # It asks if these shares of its suspicion, and of that judge's log odds, reach `ASKS`.
 # They are a logistic regression on the development scenarios and LifeBench.
-SHARES, JUDGES_SHARE, ASKS = (0.31, 0.14, 0.55), 0.55, 1.1
+SHARES, JUDGES_SHARE, ASKS = (0.31, 0.14, 0.55), 0.55, 0.7
 # That judge is now and then sure of idle talk, so the wording of the sentence and its answer must also reach this.
 WORDED = 0.5
 READ_SENTENCES = 60
