@@ -23,6 +23,8 @@ def find_told(
     for at, own in enumerate(odds, start):
         if own >= (GOES_ON if at - 1 in told and scope.here >= 0.5 else TOLD):
             told.add(at)
+    if scope.earlier >= ELSEWHERE:  # "forget my passport number" only names what was told before
+        told -= set(asking)
     if not told and max(scope.earlier, scope.next, scope.chat) < ELSEWHERE:
         facts = [at for at, is_fact in enumerate(lasting) if is_fact and at not in asking]
         told.update(sorted(facts, key=lambda at: abs(at - first))[:1])
