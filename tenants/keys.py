@@ -23,7 +23,7 @@ AnyKey = TypeVar("AnyKey", bound=Key)
 LONGEST_OVERLAP = timedelta(days=30)
 
 _KEY, _TENANT = ([field.attname for field in model._meta.concrete_fields] for model in (ApiKey, Tenant))
-# Prepared, because building and planning this queryset would take a tenth of a recall's time.
+# Prepared, because building and planning this queryset would take about a tenth of a recall's time.
 _KEY_AND_TENANT = f"""
     SELECT {", ".join([*(f'key."{name}"' for name in _KEY), *(f'tenant."{name}"' for name in _TENANT)])}
     FROM tenants_apikey key JOIN tenants_tenant tenant ON tenant.id = key.tenant_id WHERE digest = %s

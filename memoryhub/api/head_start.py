@@ -1,4 +1,4 @@
-"""Starts to embed a recall's query while its key is being checked, which saves the recall about a tenth of its time."""
+"""Starts to embed a recall's query while its key is being checked. docs/benchmarks.md says what that saves."""
 
 from collections.abc import Iterator
 from concurrent.futures import wait
