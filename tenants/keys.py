@@ -89,11 +89,11 @@ def rotate_key(actor: Actor, tenant: Tenant, key_id: UUID, overlap: timedelta) -
 
 def authenticate(secret: str) -> ApiKey:
     """The usable key with this secret, with its tenant loaded."""
-    for row in run_sql(_KEY_AND_TENANT, [digest_of(secret)], prepare=True):
-        key = ApiKey.from_db(DEFAULT_DB_ALIAS, _KEY, row[: len(_KEY)])
-        key.tenant = Tenant.from_db(DEFAULT_DB_ALIAS, _TENANT, row[len(_KEY) :])
-        return admit_key(key)
-    return admit_key(None)
+    key = None
+    if rows := run_sql(_KEY_AND_TENANT, [digest_of(secret)], prepare=True):
+        key = ApiKey.from_db(DEFAULT_DB_ALIAS, _KEY, rows[0][: len(_KEY)])
+        key.tenant = Tenant.from_db(DEFAULT_DB_ALIAS, _TENANT, rows[0][len(_KEY) :])
+    return admit_key(key)
 
 
 def admit_key(found: ApiKey | None) -> ApiKey:

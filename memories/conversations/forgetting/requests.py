@@ -104,9 +104,10 @@ def read_request(text: str, reading: Reading, answer: str = "") -> Request | Non
         return None
     hearing = hear_requests(_only(text, [one.span for at in heard for one in sentences[at]]), answer)
     for at in heard:
-        open_to_it = _open_to_it(sentences[at])
+        if not (open_to_it := _open_to_it(sentences[at])):
+            continue
         by_judge = _log(sum(hearing.of(clause.span).odds for clause in open_to_it))
-        by_words = suspicions[at][0] + max(by_answer, 0) if open_to_it else -math.inf
+        by_words = suspicions[at][0] + max(by_answer, 0)
         if by_words >= WORDED and JUDGES_SHARE * by_judge + np.dot(SHARES, suspicions[at]) >= ASKS:
             chances = {clause: _chance(clause, hearing) for clause in open_to_it}
             best = max(chances.values())

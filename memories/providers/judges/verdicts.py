@@ -42,7 +42,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Reading:
-    """A utterance as the sentence judge has read it: each clause, with the scores of its tokens."""
+    """An utterance as the sentence judge has read it: each clause, with the scores of its tokens."""
 
     clauses: Sequence[tuple[Span, Floats]]
 
