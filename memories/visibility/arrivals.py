@@ -93,7 +93,7 @@ def _echoes(message_ids: Collection[UUID], session: Session) -> Iterator[tuple[W
     }
     for withdrawal in withdrawals:
         clues, lapsed = Clues(**withdrawal.clues or {}), withdrawal.cause in LAPSES
-        replayed = {message_id for key in clues.turns for message_id in runs.get(key, ())}
+        replayed = _replayed(withdrawal, [runs[key] for key in clues.turns if key in runs])
         older = not lapsed and any(message.created_at <= withdrawal.dated for message in messages)  # type: ignore[attr-defined]
         matcher, knew = Matcher(clues, reader.meaning, lapsed=lapsed), withdrawal.id in said_here | served
         # This much costs no query, and sets aside nearly all of a long list.
@@ -110,6 +110,12 @@ def _echoes(message_ids: Collection[UUID], session: Session) -> Iterator[tuple[W
         found = search.in_users_words(own.defer("payload"), near, replayed) if replayed or older else []
         if found := found + search.in_replies(replies):
             yield withdrawal, found
+
+
+def _replayed(withdrawal: Withdrawal, runs: Sequence[list[UUID]]) -> set[UUID]:
+    """Of runs of turns like those in which it was said, all but those very turns."""
+    said = set(withdrawal.passages.filter(kind=Kind.SAID).values_list("message", flat=True)) if runs else set()
+    return {message_id for run in runs if said.isdisjoint(run) for message_id in run}
 
 
 def _live(owner_id: UUID, served: Collection[UUID]) -> list[Withdrawal]:

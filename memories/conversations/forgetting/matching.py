@@ -23,7 +23,7 @@ from memories.text.topics import topic_of
 from memories.visibility.meaning import Meaning
 
 # The terms of a logistic regression, which gives the log odds that a clause is meant.
-BASE, WEIGHTS = 0.8, {"judge": 0.4, "behind": -0.5, "likeness": 3.0, "words": 1.5, "pointed": 0.8}
+BASE, WEIGHTS = 0.8, {"judge": 0.4, "behind": -0.3, "likeness": 3.0, "words": 1.5, "pointed": 1.3}
 # The best clause must reach the first, or the second if the request may name nothing.
 LEAST, LEAST_IF_SURE = -0.2, 1.8
 # Others go with it from the first odds if they are of its message, and otherwise from the second.
@@ -32,6 +32,7 @@ ALSO, ELSEWHERE = -0.2, 0.5
 BELONGS, GOES_ON = -3.0, -2.0
 # The judge reads the sentences of the likeliest clauses and their neighbours, up to so many clauses.
 JUDGED, UNREAD = 60, -8.0
+FINALISTS = 6
 # With no judge, each clause counts as if it had been given this.
 UNJUDGED = 0.0
 MAX_CLAUSES = 40
@@ -110,6 +111,7 @@ def signs(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
     likeness, words = _measured(wanted.topics, texts, meaning)
     answer = np.add(*_measured(wording.topics_of(wanted.answer), texts, meaning))
     judge = _judged(wanted, candidates, likeness + words + answer / 2 + [one.recent / 2 for one in candidates])
+    judge = (judge + _judged_again(wanted, candidates, judge)) / 2
     pointed = np.array([one.id in wanted.pointed for one in candidates], np.float32)
     return {"judge": judge, "behind": judge.max() - judge, "likeness": likeness, "words": words, "pointed": pointed}
 
@@ -123,6 +125,14 @@ def _judged(wanted: Wanted, candidates: Sequence[Candidate], promise: Floats) ->
     by_message = groupby((candidates[at] for at in places), lambda one: (one.id, one.latest, one.first))
     messages = [Parts.of([one.text + (one.tail or " ") for one in own], *place) for (_, *place), own in by_message]
     odds[places] = judge_meant(wanted.request, wanted.answer, messages) or UNJUDGED
+    return odds
+
+
+def _judged_again(wanted: Wanted, candidates: Sequence[Candidate], first: Floats) -> Floats:
+    """Read in order, a clause is often taken along with the one before it. So the best are read apart, and backward."""
+    places, odds = sorted(np.argsort(-first)[:FINALISTS], reverse=True), first.copy()
+    apart = [Parts.of([f"{one.text} "], one.latest, one.first) for one in (candidates[at] for at in places)]
+    odds[places] = judge_meant(wanted.request, wanted.answer, apart) or first[places]
     return odds
 
 

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memories.conversations.extraction.shortlist import ONE_STRETCH
 from memories.conversations.forgetting import wording
 from memories.conversations.forgetting.matching import LEAST, LEAST_IF_SURE, Wanted
+from memories.conversations.forgetting.pointing import brought_up, is_bare, last_sitting, listed_item, turn_of
 from memories.conversations.forgetting.requests import Clause, Request, topics_in
 from memories.conversations.forgetting.targets import Reach, Targets, everything, find_targets
 from memories.models import Message
-from memories.text.folding import fold
-from memories.text.key_words import key_words
 from memories.text.sentences import Span
 from memories.text.token_count import count_tokens
 from memories.visibility.meaning import Meaning
@@ -19,7 +17,6 @@ from memories.visibility.meaning import Meaning
 TURNS_OFF_RECORD = 100
 # The chances from which a request is taken to be about the whole chat, and about what comes next.
 CHAT, AHEAD = 0.5, 0.8
-LOOK_BACK = 4
 # The judge reads so many clauses on each side of a request, and no more tokens before it than this.
 AROUND, LEAD_IN, MAX_TOPICS = 3, 26, 6
 
@@ -62,10 +59,14 @@ def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning)
     named = topics_in(clause for clause in request.clauses if clause.told and not clause.asks)
     topics = asked + named or topics_in(clause for clause in request.asking if not clause.keeps)
     if request.says(wording.LAST_TIME) and not topics:
-        return _last_sitting(reach, message)
+        return last_sitting(reach, message)
+    if is_bare(request) and (
+        item := brought_up(reach, message, request, meaning) or listed_item(reach, message, request)
+    ):
+        return item
     is_first = request.says(wording.FIRST_TURN)
     points = is_first or request.says(wording.POINTS_BACK) or not asked
-    turn = _turn(reach, message, "position" if is_first else "-position") if points else Targets()
+    turn = turn_of(reach, message, "position" if is_first else "-position") if points else Targets()
     if not (topics or turn):
         topics = topics_in(clause for clause in request.clauses if not clause.keeps)
     wanted = _wanted(message.text, request, topics, LEAST)
@@ -79,7 +80,10 @@ def _is_for_everything(request: Request) -> bool:
     asks = [clause.text for clause in request.asking if clause.asks or wording.EVERYTHING.search(clause.text)]
     if any(clause.lasting and not clause.asks for clause in request.clauses) or not request.says(wording.EVERYTHING):
         return False
-    return not wording.topics_of(wording.EVERYTHING.sub(" ", " ".join(asks)))
+    *before, _ = wording.EVERYTHING.split(" ".join(asks))
+    return not (
+        any(map(wording.OUT_OF.search, before)) or wording.topics_of(wording.EVERYTHING.sub(" ", " ".join(asks)))
+    )
 
 
 def _wanted(text: str, request: Request, topics: Sequence[str], least: float) -> Wanted:
@@ -89,27 +93,3 @@ def _wanted(text: str, request: Request, topics: Sequence[str], least: float) ->
     start = next(one.span.start for one in read if count_tokens(text[one.span.start : asks_at]) <= LEAD_IN)
     said = text[start : read[-1].span.end].strip()
     return Wanted(said, topics[:MAX_TOPICS], request.answer, least)
-
-
-def _last_sitting(reach: Reach, message: Message) -> Targets:
-    """All that the speaker said when they last talked before this conversation."""
-    targets, own = Targets(), reach.messages().filter(role="user")
-    before = own.exclude(session=message.session_id, created_at__gt=message.created_at - ONE_STRETCH)
-    if last := before.order_by("-created_at").first():
-        for turn in before.filter(session=last.session_id, created_at__gt=last.created_at - ONE_STRETCH).only("text"):
-            targets.add(turn)
-    return targets
-
-
-def _turn(reach: Reach, message: Message, order: str) -> Targets:
-    """The speaker's last turn that said anything, or their first."""
-    targets, own = Targets(), reach.messages().filter(session=message.session_id, role="user")
-    if turn := next((turn for turn in own.order_by(order).only("text")[:LOOK_BACK] if key_words(turn.text)), None):
-        subjects = [cue.start() for cue in wording.NEW_SUBJECT.finditer(fold(turn.text))] if order[0] == "-" else []
-        start = next((at for at in reversed(subjects) if _tells_something(turn, at)), 0)
-        targets.add(turn, [(start, len(turn.text))])
-    return targets
-
-
-def _tells_something(turn: Message, start: int) -> bool:
-    return turn.uses.filter(end__gt=start, start__gte=start - 1).exists()

@@ -64,6 +64,19 @@ POINTS_BACK = cue("""
     just (?:said|told|mentioned|typed|wrote|shared)
     said anything|the above|刚才|刚刚|刚说|上面|上一[句条]|[这那](?:一?[句条段]|话|个(?![一-鿿]{2})|件?事)|没说
 """)
+# "Drop it from what you know about me" speaks of everything, and asks for one thing.
+OUT_OF = re.compile(r"\b(?:from|out of|off|in|among) $|从$")
+# After either of these, "that" is what the assistant has just said.
+RESENTS = cue("""
+    (?:stop|keep|quit) (?:mentioning|bringing)|you (?:still|even) (?:know|remember)
+    (?:why|how) (?:do|did|would) you (?:know|remember|bring|mention)
+    (?:咋|怎么|居然|竟然|为什么|为啥)[还又]?(?:记[得着]|知道|提)|(?:别|不要)[老总]是?提
+""")
+ASKS_WHAT_IS_KNOWN = cue("""
+    what(?: [a-z]+){0,4} (?:you|u)(?: [a-z]+)? (?:remember|know|saved|stored|kept|got|have) (?:about|of|on) me
+    do (?:you|u)(?: still)? (?:remember|know) (?:what|where|who|my)
+    [你您][都还]?记[得了着住].{0,8}(?:什么|啥|哪|多少|吗)
+""")
 LAST_TIME = cue("yesterday|last (?:night|time)|(?:last|previous) (?:conversation|chat|session)|上[次回]|昨[天晚]")
 FIRST_TURN = cue("(?:first|opening) (?:message|thing|line)|第一[句条]|最开始|一开始")
 # Of a turn that has changed its subject, "that" is the last one.
@@ -89,7 +102,8 @@ _ASKING = cue(
     last (?:week|night|time)
     things?|stuff|details?|info(?:rmation)?|anything|everything|anywhere|any ?more|longer|never|ever|whatever
     stop|rather|regret|wish|shouldn't|retract|unsend|ditch|bin|toss|lose|leave|out of|make sure|nothing|want|again
-    un-?remember|bring|put|reminded|completely|entirely|nah|(?:our|that|this) (?:last |previous )?(?:conversation|chat)
+    un-?remember|bring(?:ing)?|put|reminded|completely|entirely|nah
+    (?:our|that|this) (?:last |previous )?(?:conversation|chat)
     (?:your|the) books|拿掉|失忆|统统|一切|不用|一下
     up|prefer|could|would|matter|references?|trace|brain|expunge|redact|ignore|happened|saw|hear|read|sent|mistake
     about|from|so far|off|whole|entire|all

@@ -110,6 +110,38 @@ def test_a_request_covers_what_it_is_about_and_not_the_facts_beside_it(api, talk
     assert gone not in everything(api, talk) and kept in visible(talk)
 
 
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["Three things: I keep bees, I am bankrupt, and I sing alto.", "Please forget the second one."],
+        ["1) I keep bees. 2) I sing alto. 3) I am bankrupt.", "Please forget point 3."],
+        ["说两件事：I am bankrupt；I keep bees", "第一件别记了"],
+        [
+            *("I am bankrupt.", "I keep bees.", "What do you know about me?"),
+            *(assistant("You have some hives, and you were declared insolvent."), "Delete the second one."),
+        ],
+        [
+            *("I am bankrupt.", "I keep bees. What shall I plant?"),
+            *(
+                assistant("Borage. It is cheap, which helps after your insolvency."),
+                "Stop bringing that up. Forget it.",
+            ),
+        ],
+        ["I keep bees.", "I am bankrupt.", "Drop that from what you know about me."],
+    ],
+)
+def test_a_request_may_point_into_a_list_or_at_what_the_assistant_said(api, talk, turns):
+    for turn in turns:
+        talk.say(turn)
+    assert "bankrupt" not in everything(api, talk) and "I keep bees" in visible(talk)
+
+
+def test_a_request_in_the_very_next_turn_spares_the_rest_of_the_memory(api, talk):
+    talk.say("db password is hunter2!x9, we're on Postgres 15", assistant("Check the job's environment first."))
+    talk.say("crap, shouldn't have pasted the pw. scrub it", assistant("Done, it is gone."))
+    assert "Postgres 15" in visible(talk) and "Postgres 15" in str(api.listed()) and "password" not in visible(talk)
+
+
 def test_a_request_for_what_was_never_said_takes_only_its_own_words(api, talk):
     talk.say(BEES)
     job = api.finish(sent := talk.send("Why do you still know about my divorce? Delete it."))
