@@ -18,8 +18,8 @@ from memories.store.vectors import Floats
 DROP = 8.0
 # A memory goes ahead of its message if it was drawn from all of it, or fits the query nearly as well.
 NEARLY_AS_WELL = 0.4
-# This makes up for an extracted memory's lower confidence.
-TOLD_A_FACT = 0.2
+# A message that told a fact is likelier to be asked about. Half of this makes up for its memory's lower confidence.
+TOLD_A_FACT = 0.4
 
 
 class Drawn:

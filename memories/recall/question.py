@@ -8,7 +8,9 @@ from datetime import datetime
 
 from memories.store.traits import local_day, possible_speakers
 from memories.text.dates import Period, find_periods, is_when_question
+from memories.text.key_words import key_words
 from memories.text.sentences import split_sentences
+from memories.text.small_talk import is_small_talk
 from memories.text.tokens import is_unspaced, normalise, terms
 
 BARE_WORDS = 2
@@ -64,6 +66,7 @@ class Question:
     about_self: bool
     is_bare: bool
     """It is a word or two, as typed into a search box."""
+    is_small_talk: bool
     follows_links: bool
     """It names something by way of something else: "the project that Lin depends on"."""
 
@@ -84,6 +87,7 @@ def read_question(query: str, hint: str, now: datetime) -> Question:
         addresses_assistant=_ADDRESSES_ASSISTANT.search(plain) is not None,
         about_self=_ABOUT_SELF.search(plain) is not None,
         is_bare=len(text.split()) <= BARE_WORDS and sum(map(is_unspaced, text)) <= 2 * BARE_WORDS,
+        is_small_talk=is_small_talk(key_words(text)),
         follows_links=_FOLLOWS_LINKS.search(plain) is not None,
     )
 

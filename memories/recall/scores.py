@@ -103,5 +103,7 @@ def _direct(ranking: Ranking, rows: Rows) -> Floats:
         both += (AMONG_FEW - (1 - LIFT_AMONG_FEW) * lift * (rows != rows[0])) * (1 - _crowd(ranking.pool.size))
         both -= min(LONG_HISTORY * math.log(max(ranking.pool.size / CROWD, 1)), LONG_HISTORY_MOST)
         # Every term of the query, such as a code or a rare name, is evidence enough where the embedder sees nothing.
-        odds = np.where(meaning.embedded[rows], np.maximum(both, (coverage - 0.9) * 10), odds)
+        if not ranking.question.is_small_talk:
+            both = np.maximum(both, (coverage - 0.9) * 10)
+        odds = np.where(meaning.embedded[rows], both, odds)
     return 1 / (1 + np.exp(-odds.clip(-30, 30)))

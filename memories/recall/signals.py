@@ -22,6 +22,8 @@ RECENT_DAYS = 90
 FEW, MANY = 30, 100
 # In terms: too little to say anything, and where a text starts to be about several things.
 SHORT, LONG = 2, 40
+# What a named speaker says of the listener counts for less than what they say of themselves.
+OF_OTHERS = 0.8
 
 
 def standardise(values: Floats, usual_spread: float) -> Floats:
@@ -107,7 +109,8 @@ def wording_signals(pool: Pool, question: Question, speakers: set[int]) -> Signa
     if question.asks_amount:
         signals["tells_amount"] = pool.has(Flag.NUMBER)
     if len(speakers) == 1:
-        signals["speaker"] = pool.speaker == next(iter(speakers))
+        theirs = (pool.speaker == next(iter(speakers))).astype(np.float32)
+        signals["speaker"] = np.where(pool.has(Flag.ADDRESSES), theirs * OF_OTHERS, theirs)
     return signals
 
 

@@ -30,8 +30,8 @@ SET_BY_DESIGN = {
     # An assistant's long answers are mostly evidence in those sets, and a fit would put any pasted text first.
     # `full` is the part of that which levels off.
     "long": -0.7,
-    # The others are fitted without extraction. This signal is in the units of the total already.
-    "memory_fits_better": 1.0,
+    # The others are fitted without extraction. A clause fits by chance more often than its whole message does.
+    "memory_fits_better": 0.5,
 }
 
 

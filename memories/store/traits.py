@@ -34,6 +34,7 @@ _WORD = re.compile(r"[^\W_]+")
 _SCRIPT_RUN = re.compile(r"[a-z0-9À-ԯ]+|[^a-z0-9À-ԯ]+")
 _QUESTION_END = re.compile(r"(?:\?|[吗呢])\W*$")
 _FIRST_PERSON = re.compile(r"(?<![a-z])(?:i|my|me|we|our)(?![a-z])|我")
+_SECOND_PERSON = re.compile(r"(?<![a-z])(?:you|your|u|ur)(?![a-z])|[你您]")
 _NUMBER = re.compile(r"\d|[二两三四五六七八九十百千万]")
 _NAMES = re.compile(r"(?<![A-Za-z])[a-z]+ [A-Z][a-z]|[\"“《「]")
 _INTRODUCES = re.compile(r"叫|名字|是我|我的.{1,6}是|\b(?:called|named|name is|is my|is our)\b")
@@ -59,6 +60,7 @@ class Flag(IntFlag):
     WHOLE = 1024  # a memory that was drawn from nearly all of its message
     NAMES = 2048
     INTRODUCES = 4096  # a short text that ties two ways of naming one thing: "my aunt is called Ines"
+    ADDRESSES = 8192  # it says "you" more often than "I"
 
 
 def hash64(text: str) -> int:
@@ -133,6 +135,7 @@ def _text_flags(text: str) -> int:
         Flag.ENDS_ASKING: _QUESTION_END.search(normalise(text[-20:])),
         Flag.TIME: has_time_expression(plain),
         Flag.FIRST_PERSON: _FIRST_PERSON.search(plain),
+        Flag.ADDRESSES: len(_SECOND_PERSON.findall(plain)) > len(_FIRST_PERSON.findall(plain)),
         Flag.NUMBER: _NUMBER.search(plain),
         Flag.NAMES: _NAMES.search(text, 0, _READ),
         Flag.INTRODUCES: len(text) <= _LONGEST_INTRODUCTION and _INTRODUCES.search(plain),

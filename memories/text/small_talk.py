@@ -6,17 +6,14 @@ from collections.abc import Set
 from memories.text.key_words import key_words
 from memories.text.sentences import Span, split_clauses, split_sentences
 
-_WORDS = frozenset(
-    key_words(
-        """
-        hi hey hello bye goodbye cheers thanks appreciate welcome sorry congrats congratulations luck
-        wow yay yep nope haha omg ugh hmm aw aww great good nice cool awesome amazing wonderful fantastic lovely perfect
-        glad happy hope sound look see talk chat soon later lot mean word kind help support agree definitely totally
-        absolutely exactly right true indeed anyway worry problem care something anything everything always
-        你好 您好 谢谢 多谢 感谢 再见 晚安 早安 哈哈 加油 恭喜 不错 明白 收到 辛苦 客气 抱歉
-        """
-    )
-)
+_SAID = """
+    hi hey hello bye goodbye cheers thanks appreciate welcome sorry congrats congratulations luck
+    wow yay yep nope haha omg ugh hmm aw aww great good nice cool awesome amazing wonderful fantastic lovely perfect
+    glad happy hope sound look see talk chat soon later lot mean word kind help support agree definitely totally
+    absolutely exactly right true indeed anyway worry problem care something anything everything always
+    你好 您好 谢谢 多谢 感谢 再见 晚安 早安 哈哈 加油 恭喜 不错 明白 收到 辛苦 客气 抱歉
+"""
+_WORDS = frozenset(word for said in _SAID.split() for word in key_words(said))
 _GREETS = re.compile(r"(?:hi|hey|hello|dear|thanks|thank you|bye) \w+\W*", re.IGNORECASE)
 
 

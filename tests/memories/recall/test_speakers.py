@@ -4,6 +4,7 @@ from importlib import import_module
 
 import pytest
 from django.apps import apps
+from django.db import connection
 
 from memories.models.index import Posting
 from memories.recall import RELEVANT
@@ -81,3 +82,31 @@ def test_introductions_that_were_stored_earlier_are_indexed(api, in_acme):
     assert favoured(api, "Where did Noor go?") == set()
     import_module("memories.migrations.0018_own_names").post_own_names(apps, None)
     assert favoured(api, "Where did Noor go?") == {"u204"}
+
+
+def test_what_a_speaker_says_of_the_listener_counts_for_less_also_in_older_entries(api, in_acme):
+    said = ["Your museum trip sounds fun, you must tell me more.", "My museum trip was fun, I must tell you more."]
+    messages = [{"role": "user", "name": "Noor", "content": text} for text in said]
+    api.ok("POST", "/v1/sessions/room/messages", {"user_id": "alice", "messages": messages, "extract": False})
+    run_jobs()
+
+    def worth():
+        body = {"user_id": "alice", "query": "Which trip did Noor take?", "explain": True}
+        items = api.ok("POST", "/v1/memories/retrieve", body)["items"]
+        return [item["signals"]["speaker"] for text in said for item in items if item["content"] == text]
+
+    of_listener, own = worth()
+    assert of_listener < own
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE memories_entry SET traits = set_byte(traits, 37, get_byte(traits, 37) & ~32)")
+        assert worth() == [own, own]
+        for operation in import_module("memories.migrations.0019_addresses").Migration.operations:
+            cursor.execute(*operation.sql)
+    assert worth() == [of_listener, own]
+
+
+@pytest.mark.parametrize("greeting", ["你好", "hello"])
+def test_a_greeting_is_not_answered_by_an_earlier_one(api, greeting):
+    api.remember("郑文博，你好。今天上午我会到公司和你交接工作，文档已整理。")
+    api.remember("Hello Ines, the quarterly figures are attached for the auditors to sign.")
+    assert api.recall(greeting, min_score=RELEVANT) == []
