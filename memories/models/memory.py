@@ -1,7 +1,7 @@
 """A memory, with its versions and its lineage."""
 
 import uuid
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Self
 
 from django.contrib.postgres.indexes import GinIndex
@@ -12,6 +12,8 @@ from django.utils import timezone
 from audit.inventory import Inventory
 from memories.models.passage_model import PassageModel
 from memories.models.subject import MAX_ID_LENGTH, Subject
+
+FOREVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Status(models.TextChoices):
@@ -51,7 +53,7 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
     def current(self, as_of: datetime | None = None) -> Self:
         """Those that may be given as true now, or as having been true at `as_of`.
 
-        The index stores its outcome as `current_until`. For a loaded row, `why_not_current` gives the same answer.
+        A loaded row gives the same answer through `why_not_current`, and the index stores it as `current_until`.
         """
         if as_of:
             return self.usable().true_at(as_of)
@@ -179,6 +181,24 @@ class Memory(models.Model):
     @property
     def user_id(self) -> str | None:
         return self.owner.user_id
+
+    @property
+    def current_until(self) -> datetime | None:
+        """When it will stop being current if nothing changes it. None if its state rules it out."""
+        if self.status != Status.ACTIVE or self.stale:
+            return None
+        return min(self.valid_to or FOREVER, self.expires_at or FOREVER)
+
+    def why_not_current(self, now: datetime, as_of: datetime | None = None) -> str | None:
+        """Why `Memory.objects.current(as_of)` leaves it out, if it does."""
+        if self.status != Status.ACTIVE and not (as_of and self.status == Status.SUPERSEDED):
+            return self.status
+        if self.expires_at and self.expires_at <= now:
+            return "expired"
+        if self.stale:
+            return "stale"
+        ended = self.valid_to <= (as_of or now) if self.valid_to else self.status != Status.ACTIVE
+        return "not_valid_then" if ended or (as_of and self.valid_from > as_of) else None
 
 
 class Version(models.Model):

@@ -5,7 +5,6 @@ from datetime import datetime
 from django.db.models.expressions import RawSQL
 
 from memories.models import Memory
-from memories.recall.fetch import why_not_current
 from memories.recall.pool import Pool
 from memories.recall.query import LeftOut, Reason, RecallQuery
 from memories.recall.reach import Reach, visible_memories
@@ -28,7 +27,7 @@ def explain_absences(
     scores = score_memories(own.exclude(entry__id__in=pooled), query.query, SHOWN)
     memories = Memory.objects.defer("content").in_bulk(list(scores))
     return [
-        LeftOut("memory", memory_id, "", score, why_not_current(memory, query.as_of, now) or Reason.FILTERED)
+        LeftOut("memory", memory_id, "", score, Reason(memory.why_not_current(now, query.as_of) or Reason.FILTERED))
         for memory_id, score in scores.items()
         if (memory := memories.get(memory_id))
     ]

@@ -12,9 +12,9 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS
 
-from memories.models import Memory, Message, Session, Status, Subject
+from memories.models import Memory, Message, Session, Subject
 from memories.models.subject import EVERYONE
-from memories.recall.query import Item, Reason, RecallQuery
+from memories.recall.query import Item, RecallQuery
 from memories.recall.reach import Reach
 from memories.visibility.rule import MAY_HIDE, hidden_spans, shown
 from memories.visibility.unread import unread_spans
@@ -56,7 +56,7 @@ def fetch_items(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now:
         subjects = {row[0]: subject_of(row) for row in named}
         if columns[0]:
             memory = Memory.from_db(DEFAULT_DB_ALIAS, _MEMORY, columns[:split])
-            holds = query.among is not None or not why_not_current(memory, query.as_of, now)
+            holds = query.among is not None or not memory.why_not_current(now, query.as_of)
             if holds and memory.owner_id in subjects and _is_within(reach, memory.audience_id, memory.agent_id):
                 items[entry_id] = _memory_item(memory, subjects, sources)
         elif columns[split]:
@@ -69,18 +69,6 @@ def fetch_items(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now:
     for item in messages:
         item.content = shown(item.content, hidden.get(item.id, ()))
     return items
-
-
-def why_not_current(memory: Memory, as_of: datetime | None, now: datetime) -> Reason | None:
-    """Why `Memory.objects.current(as_of)` leaves this memory out, if it does."""
-    if memory.status != Status.ACTIVE and not (as_of and memory.status == Status.SUPERSEDED):
-        return Reason(memory.status)
-    if memory.expires_at and memory.expires_at <= now:
-        return Reason.EXPIRED
-    if memory.stale:
-        return Reason.STALE
-    ended = memory.valid_to <= (as_of or now) if memory.valid_to else memory.status != Status.ACTIVE
-    return Reason.NOT_VALID_THEN if ended or (as_of and memory.valid_from > as_of) else None
 
 
 def _is_within(reach: Reach, audience_id: UUID, agent_id: UUID | None) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from datetime import timezone as fixed_zone
 from uuid import UUID
 
@@ -11,12 +11,12 @@ from django.db.models import F
 from django.db.models.functions import Length
 from django.utils import timezone
 
-from memories.models import Memory, Message, Origin, Source, Status
+from memories.models import Memory, Message, Origin, Source
+from memories.models.memory import FOREVER
 from memories.store.traits import Flag, hash64, own_name_term, pack_traits, place_of
 from memories.text.own_names import own_name
 from memories.text.tokens import terms
 
-FOREVER = datetime(9999, 1, 1, tzinfo=UTC)
 # System and developer text is never recalled, nor are items with no role.
 RECALLED_ROLES = {"user": 0, "assistant": Flag.ASSISTANT, "tool": Flag.TOOL, "function": Flag.TOOL}
 # How much of a message is found by keyword, and by meaning. Embedding a tool's whole output would stall the queue.
@@ -102,8 +102,7 @@ def _indexed_memory(memory: Memory, source: int, whole: bool) -> Indexed:
         importance=memory.importance,
         trust=memory.confidence * (2 + memory.helpful) / (2 + memory.helpful + memory.unhelpful + 2 * memory.wrong),
     )
-    current = memory.status == Status.ACTIVE and not memory.stale
-    until = min(memory.valid_to or FOREVER, memory.expires_at or FOREVER) if current else None
+    until = memory.current_until
     return Indexed(memory.id, memory.owner_id, memory.audience_id, until, hash64(memory.content), counts, traits)
 
 

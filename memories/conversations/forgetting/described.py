@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
+from django.utils import timezone
+
 from memories.conversations.forgetting.action import forget
 from memories.conversations.forgetting.matching import Wanted
 from memories.conversations.forgetting.targets import Reach, Targets, find_targets
 from memories.conversations.forgetting.wording import topics_of
-from memories.models import Memory, Message, Status
+from memories.models import Memory, Message
 from memories.store.access import Caller
 from memories.store.fields import check_json
 from memories.store.policy import screen
@@ -28,7 +30,7 @@ class Described:
     def preview(self) -> list[dict[str, Any]]:
         """What `forget` would give, each item with as much of its text as may be shown."""
         memories = self.targets.memories(self.reach) if self.reach else []
-        texts = [one.content if one.status == Status.ACTIVE and not one.stale else GAP for one in memories]
+        texts = [GAP if one.why_not_current(timezone.now()) else one.content for one in memories]
         texts += map(self._said, self.targets.texts)
         return [item | {"content": text} for item, text in zip(self._items(memories), texts, strict=True)]
 

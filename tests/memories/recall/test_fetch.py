@@ -7,7 +7,6 @@ from django.utils import timezone
 
 from memories.models import Memory, Message, Source, Status, Subject
 from memories.models.withdrawal import HiddenPassage, Withdrawal
-from memories.recall.fetch import why_not_current
 from memories.visibility.rule import MAY_HIDE, hidden_spans
 from tenants.sql import run_sql
 
@@ -24,8 +23,10 @@ def memories_in_every_state(owner):
 def test_a_memory_has_a_reason_exactly_when_it_is_not_current(in_acme):
     memories, times = memories_in_every_state(Subject.objects.create(kind="user", external_id="alice"))
     for as_of in times:
-        reasonless = {memory.id for memory in memories if not why_not_current(memory, as_of, timezone.now())}
+        reasonless = {memory.id for memory in memories if not memory.why_not_current(timezone.now(), as_of)}
         assert reasonless == set(Memory.objects.current(as_of).values_list("id", flat=True))
+    lasting = {memory.id for memory in memories if memory.current_until and memory.current_until > timezone.now()}
+    assert lasting == set(Memory.objects.current().values_list("id", flat=True))
 
 
 def test_the_quick_check_passes_no_message_that_has_something_hidden(talk, in_acme):
