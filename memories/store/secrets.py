@@ -14,6 +14,8 @@ from memories.text.personal_data import Finding
 SHORTEST, LONGEST = 4, 512
 MAX_PER_SESSION = 200
 _START = re.compile(r"(?<![a-z0-9])\S|(?<=\\[nt])\S|[^\sa-z0-9]")
+# An assistant reads 884213 back as "884 213" or "8-8-4-2-1-3".
+_REGROUPED = re.compile(r"(?<![a-z0-9])[0-9]{1,6}(?:[- ][0-9]{1,6}){1,20}(?![a-z0-9])")
 
 
 class Secret(NamedTuple):
@@ -43,7 +45,11 @@ def find_repeats(text: str, secrets: Collection[Secret]) -> list[Finding]:
             if end <= len(plain) and not runs_on and (kind := kinds.get(digest(plain[start:end]))):
                 found.append(Finding(start, end, kind))
                 break
-    return found
+    for group in _REGROUPED.finditer(plain):
+        kind = kinds.get(digest(re.sub(r"\D", "", group[0])))
+        if kind and not any(one.start < group.end() and group.start() < one.end for one in found):
+            found.append(Finding(*group.span(), kind))
+    return sorted(found, key=lambda one: one.start)
 
 
 def digest(value: str) -> str:

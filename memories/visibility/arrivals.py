@@ -12,9 +12,11 @@ from audit.log import audited
 from memories.models import Memory, Message, Session
 from memories.models.withdrawal import HiddenPassage, Withdrawal
 from memories.store.subjects import lock_subjects
+from memories.text.checking import ASKS_WHETHER
+from memories.text.folding import fold
 from memories.text.injection import find_injections
 from memories.visibility import nearby, passages
-from memories.visibility.clues import Clues
+from memories.visibility.clues import READ_CHARACTERS, Clues
 from memories.visibility.echoes import Matcher
 from memories.visibility.rule import LAPSES
 from memories.visibility.search import Found, Reader, Search, neighbouring_keys
@@ -84,6 +86,7 @@ def _echoes(message_ids: Collection[UUID], session: Session) -> Iterator[tuple[W
         return
     first, replies = messages[0].position, [message for message in messages if message.role != "user"]
     reader, runs = Reader(), dict(neighbouring_keys(session.id, first, messages[-1].position))
+    checks = [one for one in messages if one.role == "user" and ASKS_WHETHER.search(fold(one.text[:READ_CHARACTERS]))]
     asked_here = Withdrawal.objects.filter(owner=session.owner_id, request__session=session).values_list(
         "id", flat=True
     )
@@ -98,7 +101,8 @@ def _echoes(message_ids: Collection[UUID], session: Session) -> Iterator[tuple[W
         matcher, knew = Matcher(clues, reader.meaning, lapsed=lapsed), withdrawal.id in said_here | served
         # This much costs no query, and sets aside nearly all of a long list.
         read = messages if replayed or older else replies
-        if not (replayed or (knew and replies) or any(matcher.may_be_in(reader.sentences(one)) for one in read)):
+        touched = replayed or (knew and replies) or any(any(matcher.in_checks(reader.sentences(one))) for one in checks)
+        if not (touched or any(matcher.may_be_in(reader.sentences(one)) for one in read)):
             continue
         if not (replayed or older) and _is_restated(withdrawal, clues):
             continue
@@ -108,7 +112,7 @@ def _echoes(message_ids: Collection[UUID], session: Session) -> Iterator[tuple[W
         near = {*replayed, *message_ids}
         own = Message.objects.filter(id__in=near, session=session, role="user")
         found = search.in_users_words(own.defer("payload"), near, replayed) if replayed or older else []
-        if found := found + search.in_replies(replies):
+        if found := found + search.in_checks(checks) + search.in_replies(replies):
             yield withdrawal, found
 
 

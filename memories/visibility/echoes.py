@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
+from memories.text.checking import ASKS_WHETHER
 from memories.text.folding import fold
 from memories.text.key_words import key_words, spans_of_words
 from memories.text.patterns import cue
@@ -136,6 +137,11 @@ class Matcher:
                 ) + self.clues.raised / 2:
                     yield Echo(span)
 
+    def in_checks(self, sentences: Sequence[Sentence]) -> Iterator[Echo]:
+        """In the user's "did you really forget about my sertraline?"."""
+        checks = (sentence for sentence in sentences if ASKS_WHETHER.search(fold(sentence.text)))
+        return (Echo(sentence.span) for sentence in checks if not self.lapsed and self._telling(sentence, set()))
+
     def may_be_in(self, sentences: Sequence[Sentence]) -> bool:
         """A quick first look, for a message with no tie to the statement."""
         least = HIDDEN_FROM[Tie.NONE] + self.clues.raised - ADDRESSED
@@ -216,7 +222,7 @@ class Matcher:
         coverage = self.clues.coverage(sentence.words)
         if coverage < (0.5 if tie else MOST_WORDS):
             return False
-        if not sentence.words.isdisjoint(self.clues.common_words):
+        if not sentence.words.isdisjoint([*self.clues.common_words, *(self.clues.later_words if tie else ())]):
             return True
         if not (sentence.addresses or coverage == 1):
             return False

@@ -148,6 +148,13 @@ class Search:
             for echo in self._matcher_for(message).in_own_words(self.reader.sentences(message), near=message.id in near)
             if not echo.span.overlaps([*_saying(supported[message.id], echo, message), *self.said.get(message.id, ())])
         ]
+        return self._as_said(found)
+
+    def in_checks(self, messages: Iterable[Message]) -> list[Found]:
+        found = [Found(one, echo) for one in messages for echo in self.matcher.in_checks(self.reader.sentences(one))]
+        return self._as_said(found)
+
+    def _as_said(self, found: list[Found]) -> list[Found]:
         for message, echo in found:
             self.said[message.id].append(echo.span)
             self.knew.append((message.session_id, message.position))

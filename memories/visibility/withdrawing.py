@@ -9,7 +9,7 @@ from itertools import pairwise
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Func, QuerySet, UUIDField
+from django.db.models import Exists, Func, OuterRef, QuerySet, UUIDField
 from django.utils import timezone
 
 from memories.models import AccessScope, Memory, Message, Origin, Source, Status, Version
@@ -34,6 +34,7 @@ def follow_memories(memories: Sequence[Memory]) -> None:
     stored = dict(Withdrawal.objects.filter(memory__in=memories).values_list("id", "since"))
     if lifted := stored.keys() - wanted.keys():
         lift(Withdrawal.objects.filter(id__in=lifted))
+        _show_sources([memory for memory in memories if withdrawal_id(memory.id, Cause.DELETED) in lifted])
     Withdrawal.objects.bulk_update(
         [one for one in wanted.values() if stored.get(one.id, one.since) != one.since], ["since"]
     )
@@ -43,6 +44,14 @@ def follow_memories(memories: Sequence[Memory]) -> None:
 def lift(withdrawals: QuerySet[Withdrawal]) -> None:
     passages.unhide(HiddenPassage.objects.filter(withdrawal__in=withdrawals))
     withdrawals.delete()
+
+
+def _show_sources(restored: Sequence[Memory]) -> None:
+    """While a memory was in the trash, its words may have been taken for the echo of something else."""
+    own = Source.objects.filter(memory__in=restored, corrected=False)
+    says = own.filter(message=OuterRef("message"), start__lt=OuterRef("end"), end__gt=OuterRef("start"))
+    echoes = HiddenPassage.objects.filter(kind__in=(HiddenPassage.Kind.ECHO, HiddenPassage.Kind.DOUBTFUL))
+    passages.unhide(echoes.filter(Exists(says), message__in=own.values("message")))
 
 
 def withdrawal_id(memory_id: UUID, cause: str, version: int = 0) -> UUID:

@@ -20,7 +20,7 @@ from memories.store.subjects import lock_subjects
 from memories.text.folding import fold
 from memories.text.key_words import key_words
 from memories.text.sentences import Span, split_clauses
-from memories.visibility import passages
+from memories.visibility import nearby, passages
 from memories.visibility.rule import blanked
 from memories.visibility.withdrawing import trace_on_commit
 from tenants.errors import Conflict
@@ -46,16 +46,17 @@ def forget(reach: Reach, targets: Targets) -> list[Memory]:
 
 
 def _hide(log: Log, reach: Reach, deleted: Sequence[Memory], targets: Targets) -> None:
-    """A passage goes with the withdrawal of the nearest memory drawn from its message, or else with its own."""
+    """A passage goes with the nearest memory drawn from its message or the turn that it answers, or else by itself."""
     of_memories = Withdrawal.objects.filter(memory__in=deleted, cause=Withdrawal.Cause.DELETED)
     of_memories.update(request=reach.request)
     by_memory, drawn = {one.memory_id: one for one in of_memories}, defaultdict[UUID, dict[int, Withdrawal]](dict)
     sources = Source.objects.filter(memory__in=deleted, message__in=targets.spans)
     for message_id, memory_id, start in sources.values_list("message", "memory", "start"):
         drawn[message_id] |= {start: by_memory[memory_id]} if memory_id in by_memory else {}
-    hidden, own = list[HiddenPassage](), []
+    replies = nearby.with_prompts(Message.objects.filter(id__in=targets.spans).exclude(role="user"))
+    prompts, hidden, own = dict(replies.values_list("id", F("prompt_id"))), list[HiddenPassage](), []
     for message_id, spans in targets.spans.items():
-        if not (near := drawn[message_id]):
+        if not (near := drawn[message_id] or drawn[prompts.get(message_id) or message_id]):
             near[0] = Withdrawal(owner=reach.owner, cause=Withdrawal.Cause.FORGOTTEN, request=reach.request)
             own.append(near[0])
         for span in spans:

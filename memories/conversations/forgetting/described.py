@@ -9,12 +9,14 @@ from django.utils import timezone
 from memories.conversations.forgetting.action import forget
 from memories.conversations.forgetting.matching import Wanted
 from memories.conversations.forgetting.targets import Reach, Targets, find_targets
-from memories.conversations.forgetting.wording import topics_of
+from memories.conversations.forgetting.wording import EXCEPT, topics_of
 from memories.models import Memory, Message
 from memories.store.access import Caller
 from memories.store.fields import check_json
 from memories.store.policy import screen
 from memories.store.subjects import Ref, find_subject
+from memories.text.folding import fold
+from memories.text.lists import PICKS
 from memories.visibility.meaning import Meaning
 from memories.visibility.rule import GAP, hidden_spans, visible_parts
 from tenants.errors import Invalid
@@ -53,7 +55,9 @@ def find_described(caller: Caller, owner_ref: Ref, query: str) -> Described:
     """Call it outside any transaction."""
     check_json(query, "query")
     topics = topics_of(query := screen(query, reject=False).value)
-    if not topics:
+    if EXCEPT.search(fold(query)):
+        raise Invalid("query: name what to forget, and no exception to it. Try it with dry_run.")
+    if not topics_of(PICKS.sub(" ", fold(query))):
         raise Invalid('query: say what to forget, such as "my gate code". To forget everything, erase the user.')
     if (owner := find_subject(owner_ref)) is None:
         return Described(None, Targets())

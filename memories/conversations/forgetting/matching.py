@@ -24,8 +24,8 @@ from memories.visibility.meaning import Meaning
 
 # The terms of a logistic regression, which gives the log odds that a clause is meant.
 BASE, WEIGHTS = 0.8, {"judge": 0.4, "behind": -0.3, "likeness": 3.0, "words": 1.5, "pointed": 1.3}
-# The best clause must reach the first, or the second if the request may name nothing.
-LEAST, LEAST_IF_SURE = -0.2, 1.8
+# The best clause must reach the first, the second if the request may name nothing, or the third if one must be meant.
+LEAST, LEAST_IF_SURE, ANY = -0.2, 1.8, -100.0
 # Others go with it from the first odds if they are of its message, and otherwise from the second.
 ALSO, ELSEWHERE = -0.2, 0.5
 # A clause of a chosen one's memory needs only the first, and a later one of its sentence the second.
@@ -100,6 +100,7 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
     chosen: dict[Candidate, None] = {}
     if by_odds[best] >= wanted.least:
         chosen = {one: None for one, own in by_odds.items() if own >= (ALSO if one.id == best.id else ELSEWHERE)}
+        chosen[best] = None
     for topic in wanted.topics:
         chosen |= dict.fromkeys(_all_about(topic, chosen, candidates))
     chosen |= dict.fromkeys(one for one in candidates if any(_repeats(one, other) for other in chosen))

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memories.conversations.forgetting import wording
-from memories.conversations.forgetting.matching import LEAST, LEAST_IF_SURE, Wanted
-from memories.conversations.forgetting.pointing import brought_up, is_bare, last_sitting, listed_item, turn_of
+from memories.conversations.forgetting.matching import ANY, LEAST, LEAST_IF_SURE, Wanted
+from memories.conversations.forgetting.picking import picked
+from memories.conversations.forgetting.pointing import last_sitting, last_turns, turn_of
 from memories.conversations.forgetting.requests import Clause, Request, topics_in
-from memories.conversations.forgetting.targets import Reach, Targets, everything, find_targets
+from memories.conversations.forgetting.sweeping import erases_the_chat, swept
+from memories.conversations.forgetting.targets import Reach, Targets, find_targets
 from memories.models import Message
 from memories.text.sentences import Span
 from memories.text.token_count import count_tokens
@@ -23,6 +25,8 @@ AROUND, LEAD_IN, MAX_TOPICS = 3, 26, 6
 
 def turns_ahead(request: Request) -> int:
     """How many of the user's next turns it puts off the record. With no word of what is ahead, one at most."""
+    if erases_the_chat(request):
+        return 0
     if request.looks_ahead and request.scope.chat >= CHAT:
         return TURNS_OFF_RECORD
     if request.told and not request.looks_ahead:
@@ -33,11 +37,16 @@ def turns_ahead(request: Request) -> int:
 def targets_of(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
     told, targets = request.told, Targets()
     tells = told and request.scope.earlier < 0.5 and (request.scope.here >= 0.5 or any(one.lasting for one in told))
-    if not (tells or (turns_ahead(request) and request.looks_ahead)):
+    if (whole := swept(reach, message, request)) is not None:
+        targets = whole
+    elif not (tells or (turns_ahead(request) and request.looks_ahead)):
         targets = _earlier(reach, message, request, meaning)
     elif topics := topics_in([*request.asks, *(told if request.scope.here < 0.5 else ())]):
         # It is about something else, so of what was said before it takes only what it surely names.
         targets = find_targets(reach, _wanted(message.text, request, topics, LEAST_IF_SURE), meaning)
+    for exception in request.exceptions if whole or request.says(wording.EXCEPT) else ():
+        if targets and (spared := wording.spared_by(exception)):
+            targets.spare(find_targets(reach, Wanted(", ".join(spared), spared), meaning), reach)
     if told:
         targets.add(message, spans_of(told))
     return targets
@@ -53,37 +62,30 @@ def spans_of(clauses: Sequence[Clause]) -> list[Span]:
 
 
 def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
-    if request.scope.earlier >= 0.5 and _is_for_everything(request):
-        return everything(reach)
+    if (items := picked(reach, message, request, meaning)) is not None:
+        return items
+    if few := wording.LAST_FEW.search(" ".join(clause.text for clause in request.asks)):
+        return last_turns(reach, message, 2 if (few[1] or few[2]) in ("two", "2", "两") else 3)
     asked = topics_in(request.asks)
     named = topics_in(clause for clause in request.clauses if clause.told and not clause.asks)
     topics = asked + named or topics_in(clause for clause in request.asking if not clause.keeps)
     if request.says(wording.LAST_TIME) and not topics:
-        return last_sitting(reach, message)
-    if is_bare(request) and (
-        item := brought_up(reach, message, request, meaning) or listed_item(reach, message, request)
-    ):
-        return item
+        sitting = last_sitting(reach, message, request)
+        if not (request.says(wording.ONE_THING) and len(sitting.spans) > 1):
+            return sitting
+        return find_targets(reach, replace(_wanted(message.text, request, [], ANY), pointed=sitting.spans), meaning)
     is_first = request.says(wording.FIRST_TURN)
     points = is_first or request.says(wording.POINTS_BACK) or not asked
     turn = turn_of(reach, message, "position" if is_first else "-position") if points else Targets()
     if not (topics or turn):
         topics = topics_in(clause for clause in request.clauses if not clause.keeps)
     wanted = _wanted(message.text, request, topics, LEAST)
+    if request.says(wording.ALL_OF_THAT) and not topics:
+        turn.update(find_targets(reach, replace(wanted, pointed=last_turns(reach, message, 2).spans), meaning))
+        return turn
     found = find_targets(reach, replace(wanted, pointed=turn.spans), meaning)
     # In "why do you know about my divorce? Delete it", "it" is what is named, even if that was never said.
     return found if found or named else turn
-
-
-def _is_for_everything(request: Request) -> bool:
-    """Only if it names no topic: "all my information about the divorce" is not everything."""
-    asks = [clause.text for clause in request.asking if clause.asks or wording.EVERYTHING.search(clause.text)]
-    if any(clause.lasting and not clause.asks for clause in request.clauses) or not request.says(wording.EVERYTHING):
-        return False
-    *before, _ = wording.EVERYTHING.split(" ".join(asks))
-    return not (
-        any(map(wording.OUT_OF.search, before)) or wording.topics_of(wording.EVERYTHING.sub(" ", " ".join(asks)))
-    )
 
 
 def _wanted(text: str, request: Request, topics: Sequence[str], least: float) -> Wanted:

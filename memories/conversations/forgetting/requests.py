@@ -11,6 +11,7 @@ from memories.conversations.forgetting import wording
 from memories.conversations.forgetting.told import find_told
 from memories.providers.judges import Label, Reading, Scope, hear_requests
 from memories.providers.judges.asking import Hearing, judge_answer, judge_asking
+from memories.text.checking import ASKS_WHETHER
 from memories.text.folding import fold
 from memories.text.sentences import Span, split_sentences
 from memories.visibility.rule import blanked
@@ -83,6 +84,12 @@ class Request:
     def looks_ahead(self) -> bool:
         """Whether it speaks of what is to come, in other words than those that tell its matter."""
         return any(wording.AHEAD.search(one.text) for one in self.asking if not (one.told and topics_in([one])))
+
+    @property
+    def exceptions(self) -> list[str]:
+        """The words that say what is to stay."""
+        found = [one for clause in self.asks for one in wording.EXCEPT.findall(clause.text)]
+        return found + [clause.text for clause in self.clauses if clause.keeps]
 
     def says(self, pattern: re.Pattern[str]) -> bool:
         return any(pattern.search(clause.text) for clause in self.asking)
@@ -166,7 +173,7 @@ def _open_to_it(sentence: Sequence[Clause]) -> list[Clause]:
     only_quotes = wording.SPEAKS_OF_IT.search(whole) and not wording.SPEAKS_OF_IT.search(unquoted)
     if only_quotes or wording.MOVES_ON.search(unquoted):
         return []
-    return [clause for clause in sentence if not (clause.keeps or wording.ASKS_WHETHER.search(clause.text))]
+    return [clause for clause in sentence if not (clause.keeps or ASKS_WHETHER.search(clause.text))]
 
 
 def _chance(clause: Clause, hearing: Hearing) -> float:

@@ -17,7 +17,7 @@ from memories.text.sentences import Span, merged
 from memories.text.topics import topic_of
 from memories.visibility import nearby
 from memories.visibility.meaning import Meaning
-from memories.visibility.rule import blanked
+from memories.visibility.rule import blanked, visible_parts
 
 MESSAGES_BY_WORDS, LATEST_MESSAGES, RECENT_MESSAGES, MEMORIES, IN_FIELD = 40, 10, 4, 20, 200
 READ_CHARACTERS = 20_000
@@ -67,6 +67,22 @@ class Targets:
         new = [(0, len(message.text))] if spans is None else spans
         self.spans[message.id], self.texts[message.id] = merged([*self.spans.get(message.id, ()), *new]), message.text
 
+    def update(self, other: "Targets") -> None:
+        self.memory_ids |= other.memory_ids
+        self.texts |= other.texts
+        self.spans |= {key: merged([*self.spans.get(key, ()), *spans]) for key, spans in other.spans.items()}
+
+    def spare(self, other: "Targets", reach: Reach) -> None:
+        """The replies to those passages are spared too. What they repeat of the rest is then found as an echo."""
+        self.memory_ids -= {memory.id for memory in other.memories(reach)}
+        replies = nearby.with_prompts(reach.messages().exclude(role="user")).filter(Q(prompt_id__in=list(other.spans)))
+        spared = {key: [Span(0, len(text))] for key, text in replies.values_list("id", "text")} | other.spans
+        for key in spared.keys() & self.spans.keys():
+            untouched = visible_parts(self.texts[key], self.spans[key])
+            self.spans[key] = visible_parts(self.texts[key], [*untouched, *spared[key]])
+            if not self.spans[key]:
+                del self.spans[key], self.texts[key]
+
     def memories(self, reach: Reach) -> list[Memory]:
         """Those named, and those that were drawn from the passages."""
         drawn = Source.objects.filter(message__in=self.spans, corrected=False).exclude(memory=None)
@@ -79,8 +95,12 @@ class Targets:
 
 
 def everything(reach: Reach) -> Targets:
-    targets = Targets(memory_ids=set(reach.memories().values_list("id", flat=True)))
-    for message in reach.messages().only("text").iterator():
+    return replace(all_of(reach.messages()), memory_ids=set(reach.memories().values_list("id", flat=True)))
+
+
+def all_of(messages: QuerySet[Message]) -> Targets:
+    targets = Targets()
+    for message in messages.only("text").iterator():
         targets.add(message)
     return targets
 

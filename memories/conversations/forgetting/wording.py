@@ -28,16 +28,10 @@ QUOTED = re.compile(r"“[^”]*”|\"[^\"]*\"|「[^」]*」|(?<![a-z])'.*'(?![a
 ASKS_TO_KEEP = cue("""
     (?:don't|dont|do not|never|won't|not to)(?: you| ever)? (?:forget|delete|erase|remove)
     ^(?:please |do )?remember that(?!.*(?:\\b(?:not|never|forget|delete)|n't))
-    ^(?!nothing|none).*(?:can|should) stay
+    ^(?!nothing|none).*(?:can|should) stay|^(?:except|apart from|other than)|^除了(?!.*[删忘清])
     ^(?!.*(?:\\b(?:not|no|never|dont|stop)|n't) .{0,60}keep).*keep (?:the rest|my|the|remembering)
     ~(?!.{0,40}(?:out of|off |between|private|secret))
     (?:别|(?<!要)不要|(?<!能)不能|不许|勿)再?(?:给我)?(?:忘|删)|不用(?:删|忘)|^(?:别的|[^别不勿没无])*(?:留着|保留|继续记)(?!任何)
-""")
-# These ask about forgetting, or complain of it.
-ASKS_WHETHER = cue("""
-    (?:did|didn'?t|have|haven'?t|had|how (?:could|can|did)|why (?:would|do|did)) (?:you|u)(?: [a-z]+)?
-    ~ (?:forg[eo]t(?:ten)?|delet(?:e|ed)|eras(?:e|ed)|remov(?:e|ed)|wiped?|los[et])
-    [你您](?:是不是|是否|有没有|怎么|咋|为什么|为啥|难道|该不会|竟然|居然)(?![能可该应还不]).{0,16}[忘删]
 """)
 # "Keep this between us" may look either way. Without a word such as these, it is taken to look both.
 AHEAD = cue("""
@@ -49,14 +43,7 @@ RESUMES = cue("""
     back on(?: the)? record|(?:can|may) (?:remember|save|store|record) (?:this|again)
     (?<!不)可以(?:正常|继续)?记(?:了|录|[:,。]|$)|恢复记
 """)
-EVERYTHING = cue("""
-    (?:everything|all|what(?:ever)?|anything)(?: that)? you(?:'ve| have)?(?: [a-z]+)? (?:about|on|of) me
-    (?:everything|all) about me
-    everything (?:that )?i(?:'ve| have)? (?:ever )?(?:told you|said|shared)(?= ?[,.!]|$| so far)
-    all (?:of )?my (?:data|memories|information|info|details)
-    关于我的(?:所有|一切|全部)?(?:信息|记忆|东西|事情?|资料)?(?:全|都|统统|[,.。!]|$)
-    我的(?:所有|一切|全部)(?:信息|记忆|资料|数据)
-""")
+EXCEPT = cue("(?:except|apart from|other than|but keep) [^,.;!?]*|除了[^,。;!?]*?(?=[,。;!?把其都]|[以之]?外|$)")
 POINTS_BACK = cue("""
     (?:that|this|it)(?= ?(?:[,.!?;:)]|$)| (?:one|bit|part|last|from|out|off
     ~|please|pls|ever|now|too|then|is|was|stays?|between|in|up|anywhere|completely))
@@ -64,20 +51,13 @@ POINTS_BACK = cue("""
     just (?:said|told|mentioned|typed|wrote|shared)
     said anything|the above|刚才|刚刚|刚说|上面|上一[句条]|[这那](?:一?[句条段]|话|个(?![一-鿿]{2})|件?事)|没说
 """)
-# "Drop it from what you know about me" speaks of everything, and asks for one thing.
-OUT_OF = re.compile(r"\b(?:from|out of|off|in|among) $|从$")
-# After either of these, "that" is what the assistant has just said.
-RESENTS = cue("""
-    (?:stop|keep|quit) (?:mentioning|bringing)|you (?:still|even) (?:know|remember)
-    (?:why|how) (?:do|did|would) you (?:know|remember|bring|mention)
-    (?:咋|怎么|居然|竟然|为什么|为啥)[还又]?(?:记[得着]|知道|提)|(?:别|不要)[老总]是?提
-""")
-ASKS_WHAT_IS_KNOWN = cue("""
-    what(?: [a-z]+){0,4} (?:you|u)(?: [a-z]+)? (?:remember|know|saved|stored|kept|got|have) (?:about|of|on) me
-    do (?:you|u)(?: still)? (?:remember|know) (?:what|where|who|my)
-    [你您][都还]?记[得了着住].{0,8}(?:什么|啥|哪|多少|吗)
-""")
-LAST_TIME = cue("yesterday|last (?:night|time)|(?:last|previous) (?:conversation|chat|session)|上[次回]|昨[天晚]")
+YESTERDAY = cue("yesterday|last night|昨[天晚]")
+LAST_TIME = cue(f"{YESTERDAY.pattern}|last time|(?:last|previous) (?:conversation|chat|session)|上[次回]")
+ONE_THING = cue("(?:that|the|one) (?:thing|bit|part)|那[个件句条事]")
+ALL_OF_THAT = cue("(?:any|all|none) of (?:that|this|it)|[这那]些")
+LAST_FEW = cue(
+    "(?:last|previous) (two|three|[23]) (?:things|messages|lines)|(?:前|上|刚才那?|最后)([两三23])(?:句|条消息)"
+)
 FIRST_TURN = cue("(?:first|opening) (?:message|thing|line)|第一[句条]|最开始|一开始")
 # Of a turn that has changed its subject, "that" is the last one.
 NEW_SUBJECT = cue("(?<=[.!?,;] )(?:also|btw|by the way|oh and|anyway|unrelated)|(?<=[。,!?;])(?:对了|另外|顺便|还有)")
@@ -118,6 +98,7 @@ _ASKING = cue(
 # A topic that may have nothing but the commonest words.
 _INDIRECT = re.compile(r"\b(?:how (?:much|many|old)|where|who) (?:i|we) [a-z]+")
 _AND = re.compile(r" and (?=my |the )| as well as |[和、]|以及|还有")
+_SPARES = cue("except(?: for| that)?|apart from|other than|but keep|the rest|除了|留着|保留|别的|其他")
 _BREAK = re.compile(r",(?!\d)|[!?;:。…]|\.(?!\w)| - ")
 # At the edges of what is left, these words only blur it. "My" and "her" say whose it is.
 _WHOSE = {"my", "our", "his", "her", "their"}
@@ -125,10 +106,15 @@ _FILLERS = (STOP_WORDS - _WHOSE) | {"still", "now", "lol", "ugh", "i'd", "i'm", 
 
 
 def topics_of(text: str) -> list[str]:
-    """What the text names once the asking is taken out: "my address" and "tax debt"."""
-    parts = (map(_trimmed, _BREAK.split(_ASKING.sub(",", part))) for part in _AND.split(fold(text)))
+    """What the text names once the asking and any exception are taken out: "my address" and "tax debt"."""
+    parts = (map(_trimmed, _BREAK.split(_ASKING.sub(",", part))) for part in _AND.split(EXCEPT.sub(",", fold(text))))
     named = [topic for pieces in parts if (topic := " ".join(filter(key_words, pieces)))]
     return named or _INDIRECT.findall(fold(text))
+
+
+def spared_by(exception: str) -> list[str]:
+    """The topics of "except my allergy", and of "keep my allergy"."""
+    return topics_of(_SPARES.sub(" ", exception))
 
 
 def _trimmed(piece: str) -> str:
