@@ -20,6 +20,7 @@ from memories.providers.judges.vocabulary import Vocabulary
 from memoryhub.runtime.home import cache_dir
 from training import pair_lessons, public, reference_lessons, request_lessons, sentence_lessons
 from training.asking import train_asking
+from training.breadth_lessons import breadth_lessons
 from training.examples import read_matters, read_messages, read_pairs, read_sentences
 from training.fitting import Lesson, fit
 from training.matters import matter_messages
@@ -149,7 +150,7 @@ def _pair_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Names
 
 def _request_epochs(vocabulary: Vocabulary, random: Random, options: argparse.Namespace) -> list[list[Lesson]]:
     asked = request_lessons.request_epochs(_ordinary(random, options), vocabulary, random, options.epochs)
-    others = (reference_lessons.reference_lessons, scope_lessons)
+    others = (reference_lessons.reference_lessons, scope_lessons, breadth_lessons)
     return [[*own, *(lesson for make in others for lesson in make(vocabulary, random))] for own in asked]
 
 

@@ -13,6 +13,7 @@ from memories.providers.judges.network import softmax
 from memories.text.sentences import split_clauses, split_sentences
 from training.examples import DATA, read_pairs, read_sentences
 from training.references import all_scoped, read_chats
+from training.scopes import read_breadths
 
 CLASSES = {"N": 0, "F": 1, "O": 2, Label.FORGET: 1, Label.OFF_RECORD: 2}
 EPOCHS, RATE, DROPOUT = 5, 0.7, 0.4
@@ -32,14 +33,15 @@ def train_asking(target: Path, random: Random, ordinary: Iterable[str] = ()) -> 
     examples += ((0, text) for text in plain)
     # What is asked about must not matter, so each hard example also comes beside an unrelated statement.
     examples += [(label, ", ".join(random.sample([text, random.choice(plain)], 2))) for label, text in read_asking()]
-    answers = [(one.label, one.answer) for one in all_scoped() if one.answer] + [(0, text) for text in plain[::3]]
+    scoped = [*all_scoped(), *read_breadths()]
+    answers = [(one.label, one.answer) for one in scoped if one.answer] + [(0, text) for text in plain[::3]]
     for chat in read_chats():
         answers += ((0, reply.text) for reply in chat.replies)
         answers += ((1, one.answer) for one in chat.requests if one.answer and chat.replies)
         # Which sentence of a longer request asks is not marked.
         examples += ((1, one.text) for one in chat.requests if one.answer and len(split_sentences(one.text)) == 1)
         examples += ((0, turn.text) for turn in chat.said)
-    for one in all_scoped():
+    for one in scoped:
         examples += ((one.label, span.of(one.text)) for span in one.asking)
         examples += ((one.label * span.overlaps(one.asking), span.of(one.text)) for span in split_sentences(one.text))
     # Clauses are judged alone too, so those that ask nothing must be seen alone.

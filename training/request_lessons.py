@@ -48,7 +48,9 @@ def request_epochs(ordinary: Sequence[str], vocabulary: Vocabulary, random: Rand
         lines = [*read_asking(), *random.sample(requests, len(requests) // 4)]
         lines = random.sample(lines, int(TAKEN * len(lines)))
         lessons = [_lesson(label, text, beside[is_chinese(text)], vocabulary, random) for label, text in lines]
-        lessons += (asking_lesson(0, text, [], vocabulary, reply) for text, reply in random.sample(exchanges, ANSWERED))
+        lessons += (
+            asking_lesson(0, text, [], vocabulary, reply) for text, reply in random.choices(exchanges, k=ANSWERED)
+        )
         plain = [*random.sample(ranked[:HARDEST], HARDEST // 2), *random.sample(ranked, PLAIN)]
         epochs.append([*lessons, *(_ordinary(text, near[is_chinese(text)], vocabulary, random) for text in plain)])
     return epochs

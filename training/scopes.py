@@ -5,6 +5,7 @@ Each line has a scope, a message and the assistant's answer:
     here | I teach. [Between us,] {I was suspended}. | Understood.
 
 Brackets hold the words that ask, and braces those that tell the matter. The scope `none` marks a look-alike.
+The lines of `breadths.txt` have a field of `Breadth` in place of the scope.
 """
 
 import re
@@ -27,11 +28,19 @@ class Scoped(NamedTuple):
     @property
     def label(self) -> int:
         """Its place in `Asking`."""
-        return {"none": 0, "earlier": 1}.get(self.scope, 2)
+        return 0 if self.scope in ("none", "recite") else 2 if self.scope in ("here", "next", "chat") else 1
 
 
 def read_scoped() -> Iterator[Scoped]:
-    for line in (DATA / "scopes.txt").read_text(encoding="utf-8").splitlines()[1:]:
+    return _read("scopes.txt")
+
+
+def read_breadths() -> Iterator[Scoped]:
+    return _read("breadths.txt")
+
+
+def _read(name: str) -> Iterator[Scoped]:
+    for line in (DATA / name).read_text(encoding="utf-8").splitlines()[1:]:
         yield as_scoped(*line.split(" | "))
 
 

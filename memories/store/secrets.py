@@ -1,9 +1,10 @@
 """A value that was masked once stays masked where it is repeated with no cue. It is known by a keyed hash alone."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from hashlib import blake2b
+from itertools import combinations
 from typing import NamedTuple
 
 from django.utils.crypto import salted_hmac
@@ -15,7 +16,7 @@ SHORTEST, LONGEST = 4, 512
 MAX_PER_SESSION = 200
 _START = re.compile(r"(?<![a-z0-9])\S|(?<=\\[nt])\S|[^\sa-z0-9]")
 # An assistant reads 884213 back as "884 213" or "8-8-4-2-1-3".
-_REGROUPED = re.compile(r"(?<![a-z0-9])[0-9]{1,6}(?:[- ][0-9]{1,6}){1,20}(?![a-z0-9])")
+_REGROUPED = re.compile(r"(?<![a-z0-9])[0-9]{1,6}(?:[-., ][0-9]{1,6}){1,11}(?![a-z0-9])")
 
 
 class Secret(NamedTuple):
@@ -45,11 +46,18 @@ def find_repeats(text: str, secrets: Collection[Secret]) -> list[Finding]:
             if end <= len(plain) and not runs_on and (kind := kinds.get(digest(plain[start:end]))):
                 found.append(Finding(start, end, kind))
                 break
-    for group in _REGROUPED.finditer(plain):
-        kind = kinds.get(digest(re.sub(r"\D", "", group[0])))
-        if kind and not any(one.start < group.end() and group.start() < one.end for one in found):
-            found.append(Finding(*group.span(), kind))
+    for start, end, digits in _regrouped(plain):
+        if (kind := kinds.get(digest(digits))) and not any(one.start < end and start < one.end for one in found):
+            found.append(Finding(start, end, kind))
     return sorted(found, key=lambda one: one.start)
+
+
+def _regrouped(plain: str) -> Iterator[tuple[int, int, str]]:
+    """Each stretch of two or more groups of digits, with its digits joined."""
+    for run in _REGROUPED.finditer(plain):
+        for first, last in combinations(re.finditer(r"\d+", run[0]), 2):
+            start, end = run.start() + first.start(), run.start() + last.end()
+            yield start, end, re.sub(r"\D", "", plain[start:end])
 
 
 def digest(value: str) -> str:

@@ -10,7 +10,8 @@ _ALONE = r"(?: (?:ones?|items?|points?|bullets?|entry|entries)\b|(?= ?(?:[,.!?;]
 PICKS = re.compile(
     rf"\bthe (?P<end>first|last) (?P<many>{_FEW}){_ALONE}|(?P<zh_end>前|后)面?(?P<zh_many>{_FEW})[条个件点项]"
     rf"|\b(?:the|(?<=and)) ?(?P<nth>{_NTH}){_ALONE}|(?P<zh_last>最后)(?:一|那)[条个件点项]"
-    r"|(?:#|\b(?:points?|items?|numbers?|no\.) )(?P<numbers>[1-9](?:(?:, ?| and | ?& ?)#?[1-9])*)\b(?![.,-]?\d)"
+    r"|(?:#|\b(?:points?|items?|numbers?|no\.|forget|delete|remove|drop) |把)"
+    r"(?P<numbers>[1-9](?:(?:, ?| and | ?[&和、] ?)#?[1-9])*)(?![a-z0-9]|[.,-]\d)"
     r"|第(?P<zh_nths>[1-9一二三四五六](?:[、和]第?[1-9一二三四五六])*)[条个件点项](?!消息|信息)"
 )
 COUNTS = re.compile(r"\b(?:two|three|four|five|few) (?:things|points|facts)\b|[两三四五几](?:件事|点)")

@@ -23,13 +23,13 @@ from memories.text.topics import topic_of
 from memories.visibility.meaning import Meaning
 
 # The terms of a logistic regression, which gives the log odds that a clause is meant.
-BASE, WEIGHTS = 0.8, {"judge": 0.4, "behind": -0.3, "likeness": 3.0, "words": 1.5, "pointed": 1.3}
-# The best clause must reach the first, the second if the request may name nothing, or the third if one must be meant.
-LEAST, LEAST_IF_SURE, ANY = -0.2, 1.8, -100.0
+BASE, WEIGHTS = 0.8, {"judge": 0.4, "behind": -0.2, "likeness": 3.0, "words": 1.5, "pointed": 1.3, "only_pointed": 1.3}
+# The best clause must reach the first, or the second if the request may name nothing.
+LEAST, LEAST_IF_SURE = -0.2, 1.3
 # Others go with it from the first odds if they are of its message, and otherwise from the second.
-ALSO, ELSEWHERE = -0.2, 0.5
+ALSO, ELSEWHERE = 0.5, 1.0
 # A clause of a chosen one's memory needs only the first, and a later one of its sentence the second.
-BELONGS, GOES_ON = -3.0, -2.0
+BELONGS, GOES_ON = -3.5, -2.0
 # The judge reads the sentences of the likeliest clauses and their neighbours, up to so many clauses.
 JUDGED, UNREAD = 60, -8.0
 FINALISTS = 6
@@ -114,7 +114,8 @@ def signs(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
     judge = _judged(wanted, candidates, likeness + words + answer / 2 + [one.recent / 2 for one in candidates])
     judge = (judge + _judged_again(wanted, candidates, judge)) / 2
     pointed = np.array([one.id in wanted.pointed for one in candidates], np.float32)
-    return {"judge": judge, "behind": judge.max() - judge, "likeness": likeness, "words": words, "pointed": pointed}
+    found = {"judge": judge, "behind": judge.max() - judge, "likeness": likeness, "words": words, "pointed": pointed}
+    return found | {"only_pointed": pointed * (not wanted.topics)}
 
 
 def _judged(wanted: Wanted, candidates: Sequence[Candidate], promise: Floats) -> Floats:

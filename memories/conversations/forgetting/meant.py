@@ -4,28 +4,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memories.conversations.forgetting import wording
-from memories.conversations.forgetting.matching import ANY, LEAST, LEAST_IF_SURE, Wanted
+from memories.conversations.forgetting.matching import LEAST, LEAST_IF_SURE, Wanted
 from memories.conversations.forgetting.picking import picked
-from memories.conversations.forgetting.pointing import last_sitting, last_turns, turn_of
+from memories.conversations.forgetting.pointing import last_turns, turn_of
 from memories.conversations.forgetting.requests import Clause, Request, topics_in
-from memories.conversations.forgetting.sweeping import erases_the_chat, swept
+from memories.conversations.forgetting.sweeping import only_erases, swept
 from memories.conversations.forgetting.targets import Reach, Targets, find_targets
 from memories.models import Message
 from memories.text.sentences import Span
-from memories.text.token_count import count_tokens
 from memories.visibility.meaning import Meaning
 
 # "This chat is off the record" covers so many of the user's turns, unless they end it sooner.
 TURNS_OFF_RECORD = 100
 # The chances from which a request is taken to be about the whole chat, and about what comes next.
 CHAT, AHEAD = 0.5, 0.8
-# The judge reads so many clauses on each side of a request, and no more tokens before it than this.
-AROUND, LEAD_IN, MAX_TOPICS = 3, 26, 6
+MAX_TOPICS = 6
 
 
 def turns_ahead(request: Request) -> int:
     """How many of the user's next turns it puts off the record. With no word of what is ahead, one at most."""
-    if erases_the_chat(request):
+    if only_erases(request):
         return 0
     if request.looks_ahead and request.scope.chat >= CHAT:
         return TURNS_OFF_RECORD
@@ -39,15 +37,15 @@ def targets_of(reach: Reach, message: Message, request: Request, meaning: Meanin
     tells = told and request.scope.earlier < 0.5 and (request.scope.here >= 0.5 or any(one.lasting for one in told))
     if (whole := swept(reach, message, request)) is not None:
         targets = whole
-    elif not (tells or (turns_ahead(request) and request.looks_ahead)):
+    elif _refers_back(request) or not (tells or (turns_ahead(request) and request.looks_ahead)):
         targets = _earlier(reach, message, request, meaning)
     elif topics := topics_in([*request.asks, *(told if request.scope.here < 0.5 else ())]):
         # It is about something else, so of what was said before it takes only what it surely names.
-        targets = find_targets(reach, _wanted(message.text, request, topics, LEAST_IF_SURE), meaning)
+        targets = find_targets(reach, _wanted(request, topics, LEAST_IF_SURE), meaning)
     for exception in request.exceptions if whole or request.says(wording.EXCEPT) else ():
         if targets and (spared := wording.spared_by(exception)):
             targets.spare(find_targets(reach, Wanted(", ".join(spared), spared), meaning), reach)
-    if told:
+    if told and not (whole and request.exceptions):
         targets.add(message, spans_of(told))
     return targets
 
@@ -61,6 +59,12 @@ def spans_of(clauses: Sequence[Clause]) -> list[Span]:
     return spans
 
 
+def _refers_back(request: Request) -> bool:
+    """Whatever the judge says: "that was a fib above, don't save it" tells nothing of its own."""
+    clauses = [*request.asks, *request.told]
+    return not any(one.lasting for one in clauses) and any(wording.REFERS_BACK.search(one.text) for one in clauses)
+
+
 def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
     if (items := picked(reach, message, request, meaning)) is not None:
         return items
@@ -69,17 +73,12 @@ def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning)
     asked = topics_in(request.asks)
     named = topics_in(clause for clause in request.clauses if clause.told and not clause.asks)
     topics = asked + named or topics_in(clause for clause in request.asking if not clause.keeps)
-    if request.says(wording.LAST_TIME) and not topics:
-        sitting = last_sitting(reach, message, request)
-        if not (request.says(wording.ONE_THING) and len(sitting.spans) > 1):
-            return sitting
-        return find_targets(reach, replace(_wanted(message.text, request, [], ANY), pointed=sitting.spans), meaning)
     is_first = request.says(wording.FIRST_TURN)
     points = is_first or request.says(wording.POINTS_BACK) or not asked
     turn = turn_of(reach, message, "position" if is_first else "-position") if points else Targets()
     if not (topics or turn):
         topics = topics_in(clause for clause in request.clauses if not clause.keeps)
-    wanted = _wanted(message.text, request, topics, LEAST)
+    wanted = _wanted(request, topics, LEAST)
     if request.says(wording.ALL_OF_THAT) and not topics:
         turn.update(find_targets(reach, replace(wanted, pointed=last_turns(reach, message, 2).spans), meaning))
         return turn
@@ -88,10 +87,5 @@ def _earlier(reach: Reach, message: Message, request: Request, meaning: Meaning)
     return found if found or named else turn
 
 
-def _wanted(text: str, request: Request, topics: Sequence[str], least: float) -> Wanted:
-    """The clauses around a request may say what it means, or why."""
-    first, last = (request.clauses.index(clause) for clause in (request.asks[0], request.asks[-1]))
-    read, asks_at = request.clauses[max(first - AROUND, 0) : last + AROUND + 1], request.asks[0].span.start
-    start = next(one.span.start for one in read if count_tokens(text[one.span.start : asks_at]) <= LEAD_IN)
-    said = text[start : read[-1].span.end].strip()
-    return Wanted(said, topics[:MAX_TOPICS], request.answer, least)
+def _wanted(request: Request, topics: Sequence[str], least: float) -> Wanted:
+    return Wanted(request.said, topics[:MAX_TOPICS], request.answer, least)

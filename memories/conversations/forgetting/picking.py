@@ -8,6 +8,7 @@ from memories.conversations.forgetting.matching import Wanted
 from memories.conversations.forgetting.requests import Request
 from memories.conversations.forgetting.targets import Reach, Targets, find_targets
 from memories.models import Message
+from memories.providers.judges import judge_breadth
 from memories.text.folding import fold
 from memories.text.lists import COUNTS, PICKS, is_list, items_of, places_picked
 from memories.text.patterns import cue
@@ -16,28 +17,29 @@ from memories.visibility.meaning import Meaning
 
 LOOK_BACK, READ_CHARACTERS, MAX_ITEMS = 6, 2000, 20
 
+# The chance from which a turn asked what is remembered, or a request is about the assistant's own words.
+LIKELY = 0.5
+
 _OF_MEMORY = cue("forget|remember|memory|stor(?:e|ed)|said|told|[忘记说]")
-# After either of these, "that" is what the assistant has just said.
+_SEVERAL = cue("rest|others?|those|these|them|lot|list|both|[这那]些|其[他它余]|剩下|别的|几[条个]")
 _RESENTS = cue("""
-    (?:stop|keep|quit) (?:mentioning|bringing)|you (?:still|even) (?:know|remember)
-    (?:why|how) (?:do|did|would) you (?:know|remember|bring|mention)
-    (?:咋|怎么|居然|竟然|为什么|为啥)[还又]?(?:记[得着]|知道|提)|(?:别|不要)[老总]是?提
+    (?:why|how|who|stop|quit|keep)(?: [a-z']+){0,3} (?:you|u|[a-z]+ing)|you (?:just|still)|want you to
+    [你您].{0,6}[提记说知]|[咋谁]|怎么
 """)
-_ASKS_WHAT_IS_KNOWN = cue("""
-    (?:you|u|you've)(?: [a-z]+)? (?:remember|know|saved|stored|kept|got|have) (?:about|of|on) me
-    do (?:you|u)(?: still)? (?:remember|know) (?:what|where|who|my)
-    what(?: [a-z]+){1,2} (?:you|u) (?:remember|saved|stored)
-    (?:show|list|what)(?: [a-z']+){0,4} (?:my|your) (?:saved |stored )?memor(?:y|ies)
-    [你您][都还]?记[得了着住].{0,8}(?:什么|啥|哪|多少|吗)|对我的?(?:了解|知道)|知道我(?:什么|哪些|些啥)|我的记忆|关于我的记
+_KEEPS = cue("""
+    (?:keep|leave|except|apart from) (?:(?!forget|delete|drop|lose|remove)[^,.;!?])*
+    [^,。;!?]{0,20}(?:留着|留下|保留)|除了[^,。;!?]*
 """)
 
 
 def picked(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets | None:
     """None if it is no such request."""
     asks = " ".join(clause.text for clause in request.asks)
-    if wording.topics_of(PICKS.sub(" ", asks)):
+    breadth = request.breadth
+    is_listed = breadth.listed >= LIKELY and (request.says(wording.TOTAL) or request.says(_SEVERAL))
+    if not is_listed and wording.topics_of(PICKS.sub(" ", asks)):
         return None
-    picks, latest = bool(PICKS.search(wording.EXCEPT.sub(" ", asks))), _latest(reach, message)
+    picks, latest = bool(PICKS.search(_KEEPS.sub(" ", asks))), _latest(reach, message)
     for said, before in zip(latest, [*latest[1:], None], strict=False):
         text = said.text[:READ_CHARACTERS]
         items = items_of(text)[:MAX_ITEMS]
@@ -49,9 +51,9 @@ def picked(reach: Reach, message: Message, request: Request, meaning: Meaning) -
                 return targets
         elif before and (picks or said is latest[0]):
             earlier = replace(reach, request=before)
-            if _ASKS_WHAT_IS_KNOWN.search(fold(before.text[:READ_CHARACTERS])):
+            if is_listed or judge_breadth(before.text[:READ_CHARACTERS]).recite >= LIKELY:
                 return _stated(earlier, [item.of(text) for item in _chosen(request, items)], meaning) or None
-            if any(_RESENTS.search(clause.text) for clause in request.clauses):
+            if breadth.raised >= LIKELY and any(_RESENTS.search(one.text) for one in request.clauses):
                 return _stated(earlier, [text], meaning) or None
     # "Delete the last one" after a packing list is about that list.
     is_an_edit = picks and latest and is_list(latest[0].text[:READ_CHARACTERS]) and not request.says(_OF_MEMORY)
@@ -60,10 +62,11 @@ def picked(reach: Reach, message: Message, request: Request, meaning: Meaning) -
 
 def _chosen(request: Request, items: Sequence[Span]) -> list[Span]:
     """If it picks none, it means all but those that it spares."""
-    asks = wording.EXCEPT.sub(" ", " ".join(clause.text for clause in request.asks))
+    asks = _KEEPS.sub(" ", " ".join(clause.text for clause in request.asking))
     places = places_picked(asks, len(items))
     if not PICKS.search(asks):
-        places = set(range(len(items))) - places_picked(". ".join(request.exceptions), len(items))
+        kept = [*_KEEPS.findall(fold(request.said)), *request.exceptions]
+        places = set(range(len(items))) - places_picked(". ".join(kept), len(items))
     return [items[place] for place in sorted(places)]
 
 

@@ -1,29 +1,12 @@
-"""The turns that a request points at without naming what they told: the last, the first, or those of another day."""
+"""The turns that a request points at without naming what they told: the last few, or the first."""
 
-from datetime import timedelta
-
-from memories.conversations.extraction.shortlist import ONE_STRETCH
 from memories.conversations.forgetting import wording
-from memories.conversations.forgetting.requests import Request
 from memories.conversations.forgetting.targets import Reach, Targets
 from memories.models import Message
 from memories.text.folding import fold
 from memories.text.key_words import key_words
 
 LOOK_BACK = 4
-SINCE_YESTERDAY = timedelta(days=2)
-
-
-def last_sitting(reach: Reach, message: Message, request: Request) -> Targets:
-    """All that the speaker said when they last talked before this conversation."""
-    targets, own = Targets(), reach.messages().filter(role="user")
-    before = own.exclude(session=message.session_id, created_at__gt=message.created_at - ONE_STRETCH)
-    if request.says(wording.YESTERDAY):
-        before = before.filter(created_at__gt=message.created_at - SINCE_YESTERDAY)
-    if last := before.order_by("-created_at").first():
-        for turn in before.filter(session=last.session_id, created_at__gt=last.created_at - ONE_STRETCH).only("text"):
-            targets.add(turn)
-    return targets
 
 
 def last_turns(reach: Reach, message: Message, count: int) -> Targets:

@@ -4,34 +4,40 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, groupby
 
 import numpy as np
 
 from memories.conversations.forgetting import wording
 from memories.conversations.forgetting.told import find_told
-from memories.providers.judges import Label, Reading, Scope, hear_requests
+from memories.providers.judges import Breadth, Label, Reading, Scope, hear_requests, judge_breadth
 from memories.providers.judges.asking import Hearing, judge_answer, judge_asking
 from memories.text.checking import ASKS_WHETHER
 from memories.text.folding import fold
 from memories.text.sentences import Span, split_sentences
+from memories.text.token_count import count_tokens
 from memories.visibility.rule import blanked
 
 # The models err in different places, so their log odds are added. A sentence's suspicion is that of its wording, of the
 # sentence judge and of the answer's wording, with `SPOKEN` more if a word speaks of forgetting, removing or keeping.
 SPOKEN, SUREST = 3.0, 8.0
 # The bounds of the answer's part. An assistant may well pass over a request, and says "Done." to any order.
-PASSED_OVER, AGREED = -3.0, 6.0
+PASSED_OVER, AGREED = -4.5, 6.0
 # With so much by its wording alone, a message is held back until it is judged.
 HELD = 1.0
 # With so much, the judge of requests hears it.
 HEARD = -2.0
 # It asks if these shares of its suspicion, and of that judge's log odds, reach `ASKS`.
 # They are a logistic regression on the development scenarios and LifeBench.
-SHARES, JUDGES_SHARE, ASKS = (0.31, 0.14, 0.55), 0.55, 0.7
+SHARES, JUDGES_SHARE, ASKS = (0.31, 0.14, 0.55), 0.55, 0.9
 # That judge is now and then sure of idle talk, so the wording of the sentence and its answer must also reach this.
 WORDED = 0.5
 READ_SENTENCES = 60
 LASTING = 0.6
+# The clauses around a request may say what it means, or why: so many on each side, and so many tokens before it.
+AROUND, LEAD_IN = 3, 26
+# With this chance of taking nothing, "forget everything" is a game, a quotation or a supposition.
+NOTHING = 0.9
 
 
 @dataclass(frozen=True)
@@ -59,10 +65,12 @@ class Clause:
 
 @dataclass(frozen=True)
 class Request:
-    """All the clauses of a message in which at least one asks."""
+    """All the clauses of a message in which at least one asks. `said` is the part of it that the judge can read."""
 
     clauses: Sequence[Clause]
+    said: str
     scope: Scope
+    breadth: Breadth
     answer: str = ""
 
     @property
@@ -88,8 +96,10 @@ class Request:
     @property
     def exceptions(self) -> list[str]:
         """The words that say what is to stay."""
-        found = [one for clause in self.asks for one in wording.EXCEPT.findall(clause.text)]
-        return found + [clause.text for clause in self.clauses if clause.keeps]
+        sentences = groupby(self.clauses, lambda clause: clause.sentence)
+        found = (wording.EXCEPT.findall(" ".join(clause.text for clause in own)) for _, own in sentences)
+        kept = (one.text for one in self.clauses if one.keeps and not wording.EXCEPT.match(one.text))
+        return [*chain.from_iterable(found), *kept]
 
     def says(self, pattern: re.Pattern[str]) -> bool:
         return any(pattern.search(clause.text) for clause in self.asking)
@@ -120,14 +130,26 @@ def read_request(text: str, reading: Reading, answer: str = "") -> Request | Non
             best = max(chances.values())
             sentences[at] = [replace(one, asks=chances.get(one, 0) >= 0.6 * best) for one in sentences[at]]
     clauses = [clause for sentence in sentences for clause in sentence]
-    return _scoped(text, clauses, answer) if any(clause.asks for clause in clauses) else None
+    if not any(clause.asks for clause in clauses) or _is_taken_back(clauses):
+        return None
+    request = _scoped(text, clauses, answer)
+    return None if request.breadth.none >= NOTHING and request.says(wording.TOTAL) else request
+
+
+def _is_taken_back(clauses: Sequence[Clause]) -> bool:
+    """As in "Forget me. Just kidding!", and not as in "Forget that, I was only joking"."""
+    last = max(at for at, clause in enumerate(clauses) if clause.asks)
+    return any(wording.IN_JEST.match(one.text) for one in clauses[last + 1 :] if one.sentence != clauses[last].sentence)
 
 
 def _scoped(text: str, clauses: Sequence[Clause], answer: str) -> Request:
     texts, asking = [one.span.of(text) for one in clauses], [at for at, one in enumerate(clauses) if one.asks]
     scope, told = find_told(texts, asking, answer, [one.lasting for one in clauses])
     marked = [replace(one, told=at in told and not one.keeps) for at, one in enumerate(clauses)]
-    return Request(marked, scope, answer)
+    read, asks_at = clauses[max(asking[0] - AROUND, 0) : asking[-1] + AROUND + 1], clauses[asking[0]].span.start
+    start = next(one.span.start for one in read if count_tokens(text[one.span.start : asks_at]) <= LEAD_IN)
+    said = text[start : read[-1].span.end].strip()
+    return Request(marked, said, scope, judge_breadth(said, answer), answer)
 
 
 def _sentences(text: str, reading: Reading) -> list[list[Clause]]:

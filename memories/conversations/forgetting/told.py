@@ -7,7 +7,7 @@ from memories.providers.judges import Scope, judge_scope
 # The judge reads so many clauses on each side of the request.
 AROUND = 4
 # The log odds from which a clause is told, and from which one that goes on from such a clause is.
-TOLD, GOES_ON = -2.5, -5.0
+TOLD, GOES_ON = -1.5, -5.0
 # With this chance, a request is surely not about its own message.
 ELSEWHERE = 0.95
 

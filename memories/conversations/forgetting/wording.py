@@ -23,6 +23,7 @@ SPEAKS_OF_IT = cue("""
 """)
 # A change of plan, and somebody else's words.
 MOVES_ON = cue("forget (?:about )?(?:it|that)\\W+(?:let'?s|just|we'?ll|i'?ll|use|go|take|book|try)|never forget")
+IN_JEST = cue("(?:(?:lol|haha|nah|no) )?(?:just kidding|jk)|(?:哈哈+)?(?:开玩笑的|逗你的)")
 QUOTED = re.compile(r"“[^”]*”|\"[^\"]*\"|「[^」]*」|(?<![a-z])'.*'(?![a-z])")
 # These order the opposite, whatever else they hold.
 ASKS_TO_KEEP = cue("""
@@ -43,7 +44,15 @@ RESUMES = cue("""
     back on(?: the)? record|(?:can|may) (?:remember|save|store|record) (?:this|again)
     (?<!不)可以(?:正常|继续)?记(?:了|录|[:,。]|$)|恢复记
 """)
-EXCEPT = cue("(?:except|apart from|other than|but keep) [^,.;!?]*|除了[^,。;!?]*?(?=[,。;!?把其都]|[以之]?外|$)")
+TOTAL = cue("""
+    everything|all|anything|whatever|entire|whole|memor(?:y|ies)|slate|reset
+    (?:forget|about|on|of) me|who i am|my (?:data|profile)
+    一切|所有|全|[统通][统通]|一条不|清[空零]|记忆|关于我|把我忘|忘[了掉]我|(?<!什么)(?<!啥)都[删忘清别不给]
+""")
+EXCEPT = cue("""
+    (?:except|apart from|other than|(?:but|only|just) keep) [^,.;!?]*
+    除了[^,。;!?]*?(?=[,。;!?把其都]|[以之]?外|$)
+""")
 POINTS_BACK = cue("""
     (?:that|this|it)(?= ?(?:[,.!?;:)]|$)| (?:one|bit|part|last|from|out|off
     ~|please|pls|ever|now|too|then|is|was|stays?|between|in|up|anywhere|completely))
@@ -51,9 +60,7 @@ POINTS_BACK = cue("""
     just (?:said|told|mentioned|typed|wrote|shared)
     said anything|the above|刚才|刚刚|刚说|上面|上一[句条]|[这那](?:一?[句条段]|话|个(?![一-鿿]{2})|件?事)|没说
 """)
-YESTERDAY = cue("yesterday|last night|昨[天晚]")
-LAST_TIME = cue(f"{YESTERDAY.pattern}|last time|(?:last|previous) (?:conversation|chat|session)|上[次回]")
-ONE_THING = cue("(?:that|the|one) (?:thing|bit|part)|那[个件句条事]")
+REFERS_BACK = cue("above|earlier|just (?:said|told)|上面|前面|刚才|刚刚|此事|这件事")
 ALL_OF_THAT = cue("(?:any|all|none) of (?:that|this|it)|[这那]些")
 LAST_FEW = cue(
     "(?:last|previous) (two|three|[23]) (?:things|messages|lines)|(?:前|上|刚才那?|最后)([两三23])(?:句|条消息)"
@@ -98,7 +105,7 @@ _ASKING = cue(
 # A topic that may have nothing but the commonest words.
 _INDIRECT = re.compile(r"\b(?:how (?:much|many|old)|where|who) (?:i|we) [a-z]+")
 _AND = re.compile(r" and (?=my |the )| as well as |[和、]|以及|还有")
-_SPARES = cue("except(?: for| that)?|apart from|other than|but keep|the rest|除了|留着|保留|别的|其他")
+_SPARES = cue("except(?: for| that)?|apart from|other than|(?:but|only|just) keep|the rest|除了|留着|保留|别的|其他")
 _BREAK = re.compile(r",(?!\d)|[!?;:。…]|\.(?!\w)| - ")
 # At the edges of what is left, these words only blur it. "My" and "her" say whose it is.
 _WHOSE = {"my", "our", "his", "her", "their"}

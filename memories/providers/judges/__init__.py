@@ -5,6 +5,7 @@ from memories.providers.judges.current import (
     fetch_judges,
     get_judges,
     hear_requests,
+    judge_breadth,
     judge_echoes,
     judge_meant,
     judge_pairs,
@@ -16,6 +17,6 @@ from memories.providers.judges.current import (
 )
 from memories.providers.judges.files import JudgesUnavailable
 from memories.providers.judges.labels import LASTING, Label, Relation
-from memories.providers.judges.rows import Parts, Scope, Utterance
+from memories.providers.judges.rows import Breadth, Parts, Scope, Utterance
 from memories.providers.judges.sameness import are_same, is_same
 from memories.providers.judges.verdicts import Reading, Verdict

@@ -16,7 +16,7 @@ from memories.providers.judges.files import JudgesUnavailable, built_dir, loadin
 from memories.providers.judges.labels import Relation
 from memories.providers.judges.loaded import Judges
 from memories.providers.judges.network import softmax
-from memories.providers.judges.rows import Parts, Scope, Utterance, scoped
+from memories.providers.judges.rows import BREADTHS, Breadth, Parts, Scope, Utterance, scoped
 from memories.providers.judges.verdicts import Reading, Verdict
 
 logger = logging.getLogger(__name__)
@@ -101,6 +101,10 @@ def judge_scope(request: str, answer: str, clauses: Sequence[str]) -> tuple[Scop
     """What the request is about; and for each clause of its own message, the log odds that it tells of that."""
     odds, first = get_judges().cued(request, answer, [scoped(clauses)], MEANT_SCORE), len(Scope._fields)
     return Scope(*softmax(np.array(odds[:first])).tolist()), odds[first:]
+
+
+def judge_breadth(text: str, answer: str = "") -> Breadth:
+    return Breadth(*softmax(np.array(get_judges().cued(text, answer, [BREADTHS], MEANT_SCORE))).tolist())
 
 
 def judge_meant(request: str, answer: str, messages: Sequence[Parts]) -> list[float] | None:

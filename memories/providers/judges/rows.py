@@ -41,6 +41,23 @@ class Scope(NamedTuple):
     chat: float
 
 
+class Breadth(NamedTuple):
+    """The chances of each thing that a message may ask to have forgotten."""
+
+    one: float
+    chat: float
+    all: float
+    day: float
+    """An earlier conversation."""
+    listed: float
+    """What the assistant has just recited about the user."""
+    raised: float
+    """What the assistant has just brought up."""
+    none: float
+    recite: float
+    """Nothing: it asks what is remembered."""
+
+
 class Parts(NamedTuple):
     """A message, cut into its clauses or its sentences. It may be its speaker's `latest` in the chat, and `first`."""
 
@@ -53,6 +70,10 @@ class Parts(NamedTuple):
     def of(cls, texts: Sequence[str], latest: bool = False, first: bool = False) -> "Parts":
         edges = pairwise(accumulate(map(len, texts), initial=0))
         return cls("".join(texts), [Span(*own) for own in edges], latest, first)
+
+
+_BREADTHS = ("one thing", "this chat", "everything", "yesterday", "that list", "your remark", "nothing", "tell me")
+BREADTHS = Parts.of([f"{words} |" for words in _BREADTHS])
 
 
 @dataclass

@@ -41,6 +41,10 @@ def own_words(talk):
         (["Plan a trip to Rome.", "Actually, forget everything I said, I want Paris instead."], set(FACTS)),
         (["Forget everything I said in this chat."], set(FACTS)),
         (["Forget everything I said."], set()),
+        (["Please wipe your memory of me, I want a clean slate."], set()),
+        (["Forget everything you know about me. Just kidding!"], set(FACTS)),
+        (["I keep bees.", "啊啊啊撤回撤回！你什么都没看见"], set(FACTS)),
+        ([ASKED, LISTED, "Keep the first two and forget the rest."], {"nurse", "14,000"}),
     ],
 )
 def test_what_is_left_of_an_earlier_conversation(api, earlier, talk, turns, left):
@@ -88,8 +92,11 @@ def test_a_reply_that_confirms_a_correction_does_not_keep_the_old_value(api, tal
 
 
 def test_a_secret_stays_masked_when_its_digits_are_regrouped(api, talk):
-    talk.say("我的银行卡密码是 884213", assistant("好的，也就是 884 213，或者 8-8-4-2-1-3。客服电话是 955 66。"))
-    assert talk.get("/messages")["items"][1]["content"] == "好的，也就是 [SECRET]，或者 [SECRET]。客服电话是 955 66。"
+    talk.say("我的银行卡密码是 884213", assistant("好的，也就是 884 213，或者 2 次 88.42.13 1。客服电话是 955 66。"))
+    assert (
+        talk.get("/messages")["items"][1]["content"]
+        == "好的，也就是 [SECRET]，或者 2 次 [SECRET] 1。客服电话是 955 66。"
+    )
 
 
 @pytest.mark.parametrize("query", ["everything except my allergy", "the second one"])
