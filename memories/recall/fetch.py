@@ -50,6 +50,7 @@ def fetch_items(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now:
     """By entry. A message's content has its withheld spans cut out, and is empty if nothing else is left."""
     items, doubtful, split = {}, [], len(_MEMORY)
     subject_of = cache(partial(Subject.from_db, DEFAULT_DB_ALIAS, ("id", "kind", "external_id")))
+    session_of = cache(partial(Session.from_db, DEFAULT_DB_ALIAS, ("id", "external_id")))
     for *columns, entry_id, named, sources, uses, session_name, may_hide in run_sql(
         _STATEMENT, [id_array(entry_ids)], prepare=True
     ):
@@ -62,7 +63,8 @@ def fetch_items(reach: Reach, entry_ids: Sequence[int], query: RecallQuery, now:
         elif columns[split]:
             message = Message.from_db(DEFAULT_DB_ALIAS, _MESSAGE, columns[split:])
             if message.owner_id == reach.subject_id and _is_within(reach, message.owner_id, message.agent_id):
-                items[entry_id] = _message_item(message, subjects, session_name, uses)
+                message.session = session_of((message.session_id, session_name))
+                items[entry_id] = _message_item(message, subjects, uses)
                 doubtful += [items[entry_id]] if may_hide else []
     messages = [item for item in items.values() if item.message]
     hidden = {**hidden_spans((item.id for item in doubtful), query.as_of), **unread_spans(item.id for item in messages)}
@@ -81,7 +83,6 @@ def _memory_item(memory: Memory, subjects: dict[Any, Subject], sources: list[UUI
     return Item("memory", memory.id, memory.content, memory.valid_from, list(dict.fromkeys(sources)), memory=memory)
 
 
-def _message_item(message: Message, subjects: dict[Any, Subject], session_name: str, uses: list[Any]) -> Item:
-    message.session = Session.from_db(DEFAULT_DB_ALIAS, ("id", "external_id"), (message.session_id, session_name))
+def _message_item(message: Message, subjects: dict[Any, Subject], uses: list[Any]) -> Item:
     message.agent = subjects.get(message.agent_id)
     return Item("message", message.id, message.text, message.created_at, [message.id], message=message, uses=uses)

@@ -40,10 +40,10 @@ def _prepare(embedder: Embedder, query: str, hint: str) -> Callable[[], QueryVec
 
     A question among other talk is embedded alone as well.
     """
-    chunks = embedder.split(abridge(query)) or [query]
+    chunks = embedder.split(text := abridge(query)) or [query]
     weights = dict.fromkeys(embedder.split(abridge(hint))[-1:], HINT_WEIGHT) if hint.strip() else {}
     weights |= {chunks[0]: 1.0, chunks[-1]: 1.0}
-    if (asked := asking_part(abridge(query))) != abridge(query):
+    if (asked := asking_part(text)) != text:
         weights[embedder.split(asked)[-1]] = ASKED_WEIGHT
     run_model = embedder.prepare_queries(list(weights))
 
