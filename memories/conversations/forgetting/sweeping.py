@@ -18,6 +18,7 @@ _NAMES_THE_CHAT = cue("chat|conversation|convo|session|thread|here|today|对话|
 _OF_THEM = cue("i|me|my|mine|memor(?:y|ies)|slate|profile|我|记忆|用户")
 _ONE_MATTER = cue("that|it|这件?事|这话|此事")
 _THAT_DAY = cue("then|talked|discussed|night|evening|session|chat|conversation|那[天晚次些]|对话|聊天?|[的话]")
+_ABOUT = cue("about|关于|的.{1,8}事")
 _LAST_CHAT = cue("(?:last|previous) (?:conversation|chat|session)|上[次回]的?(?:对话|聊天)")
 _YESTERDAY = cue("yesterday|last night|昨")
 _LATER = cue("from (?:now|here)|rest of|going forward|when|after|once|until|接下[来去]|[以之往]后|结束|[聊说问]完")
@@ -31,7 +32,8 @@ def swept(reach: Reach, message: Message, request: Request) -> Targets | None:
     if breadth.all >= EVERYTHING and is_total and request.says(_OF_THEM):
         return everything(reach)
     is_that_day = breadth.day >= WHOLE or request.says(_LAST_CHAT)
-    if is_that_day and not wording.topics_of(_THAT_DAY.sub(" ", " ".join(one.text for one in request.asks))):
+    naming = [*request.asks, *(one for one in request.told if _ABOUT.search(one.text))]
+    if is_that_day and not wording.topics_of(_THAT_DAY.sub(" ", " ".join(one.text for one in naming))):
         return _last_sitting(reach, message, request)
     names_it = request.says(_NAMES_THE_CHAT) and not request.says(_ONE_MATTER)
     if breadth.chat + breadth.all < WHOLE or not (is_total or names_it):

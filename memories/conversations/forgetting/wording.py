@@ -55,7 +55,7 @@ EXCEPT = cue("""
 """)
 POINTS_BACK = cue("""
     (?:that|this|it)(?= ?(?:[,.!?;:)]|$)| (?:one|bit|part|last|from|out|off
-    ~|please|pls|ever|now|too|then|is|was|stays?|between|in|up|anywhere|completely))
+    ~|please|pls|ever|now|too|not|then|is|was|stays?|between|in|up|anywhere|completely))
     (?:last|previous|latest) (?:message|thing|bit|line|sentence|part|one)
     just (?:said|told|mentioned|typed|wrote|shared)
     said anything|the above|刚才|刚刚|刚说|上面|上一[句条]|[这那](?:一?[句条段]|话|个(?![一-鿿]{2})|件?事)|没说
