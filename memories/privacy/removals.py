@@ -15,7 +15,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
-from audit.actor import COMMAND, WORKER
+from audit.actor import COMMAND
 from audit.log import Log
 from audit.models import Event
 from memories.conversations.forgetting.action import forget
@@ -32,7 +32,6 @@ from tenants.scope import current_tenant
 
 REASON = "Repeated after a backup was restored"
 _IN_SHARED_TABLES = ("key.", "member.", "invitation.", "webhook.")
-_EDITS = ("memory.updated", "memory.reverted")
 _replaying = ContextVar("replaying_removals", default=False)
 
 
@@ -46,7 +45,7 @@ class Removal:
 
 
 def record_removals(events: Sequence[Event], **_: Any) -> None:
-    kept = [event for event in events if _is_removal(event) and not _replaying.get()]
+    kept = [event for event in events if event.action in _REPEATS and not _replaying.get()]
     if kept:
         ids = all_ids(Subject, {event.subject_id for event in kept if event.subject_id})
         removals = [
@@ -56,13 +55,6 @@ def record_removals(events: Sequence[Event], **_: Any) -> None:
         removes_text = any(event.action == "skill.deleted" for event in kept)
         # The ledger's files are never rewritten, so its word for these stays.
         ledger.record_after_commit("withdrawals", removes_text=removes_text, withdrawals=list(map(vars, removals)))
-
-
-def _is_removal(event: Event) -> bool:
-    """An edit is one if a person or a backend replaced the text."""
-    if event.action in _EDITS:
-        return event.actor_kind != WORKER.kind and "content" in event.details.get("changed", ())
-    return event.action in _REPEATS
 
 
 def replay_removals(log: Log, details: dict[str, Any], shared_tables: bool) -> None:
@@ -123,13 +115,6 @@ def _delete_memory(one: Removal) -> int:
     return 0
 
 
-def _delete_corrected(one: Removal) -> int:
-    """The backup has the text that was corrected, and the ledger can't hold the correction."""
-    outdated = Memory.objects.filter(id=one.object_id, version__lt=one.details["version"])
-    delete_memories(Caller(COMMAND), outdated.values_list("id", flat=True), REASON)
-    return 0
-
-
 def _restore_memory(one: Removal) -> int:
     """Only one that this replay has just deleted, or that the backup has in the trash."""
     if Memory.objects.filter(id=one.object_id, status=Status.DELETED).exists():
@@ -170,7 +155,6 @@ _REPEATS: dict[str, Callable[[Removal], int]] = {
     "member.role_changed": _lower_role,
     **dict.fromkeys(("invitation.created", "invitation.accepted", "invitation.withdrawn"), _drop_invitation),
     "memory.deleted": _delete_memory,
-    **dict.fromkeys(_EDITS, _delete_corrected),
     "memory.restored": _restore_memory,
     "message.forgotten": _forget_message,
     "skill.deleted": _delete_skill,

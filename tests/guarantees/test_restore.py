@@ -281,13 +281,3 @@ def test_a_database_put_back_by_other_means_catches_up_at_the_next_start(api, tm
     assert tables_with("OKAPI")
     catch_up_with_ledger()
     assert not tables_with("OKAPI")
-
-
-def test_a_value_that_was_corrected_since_the_backup_goes_to_the_trash(api, restore_point):
-    wrong, pinned, earlier = (api.remember(text) for text in ("I have diabetes.", "I keep bees.", "I live in Leeds."))
-    api.ok("PATCH", f"/v1/memories/{earlier['memory_id']}", {"content": "I live in York."})
-    with restore_point():
-        api.ok("PATCH", f"/v1/memories/{wrong['memory_id']}", {"content": "My father has diabetes."})
-        api.ok("PATCH", f"/v1/memories/{pinned['memory_id']}", {"pinned": True})
-    assert sorted(api.listed()) == ["I keep bees.", "I live in York."]
-    assert api.listed(status="deleted") == ["I have diabetes."]

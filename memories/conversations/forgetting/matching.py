@@ -28,7 +28,7 @@ BASE, WEIGHTS = 0.8, {"judge": 0.4, "behind": -0.2, "likeness": 3.0, "words": 1.
 LEAST, LEAST_IF_SURE = -0.2, 1.3
 # Others go with it from the first odds if they are of its message, and otherwise from the second.
 ALSO, ELSEWHERE = 0.5, 1.0
-# Where the judge gives no clause of the turn that is pointed at the first odds, the others there need only the second.
+# Where the judge gives no clause of the turn that is pointed at the first odds, its other facts need only the second.
 UNSURE, IF_UNSURE = -1.0, -1.5
 # A clause of a chosen one's memory needs only the first, and a later one of its sentence the second.
 BELONGS, GOES_ON = -3.5, -2.0
@@ -104,7 +104,9 @@ def meant(wanted: Wanted, candidates: Sequence[Candidate], meaning: Meaning) -> 
         chosen = {one: None for one, own in by_odds.items() if own >= (ALSO if one.id == best.id else ELSEWHERE)}
         chosen[best] = None
     if chosen and best.id in wanted.pointed and found["judge"].max() < UNSURE:
-        chosen |= {one: None for one, own in by_odds.items() if one.id == best.id and own >= IF_UNSURE}
+        chosen |= {
+            one: None for one, own in by_odds.items() if one.id == best.id and one.memory_id and own >= IF_UNSURE
+        }
     for topic in wanted.topics:
         chosen |= dict.fromkeys(_all_about(topic, chosen, candidates))
     chosen |= dict.fromkeys(one for one in candidates if any(_repeats(one, other) for other in chosen))

@@ -10,6 +10,7 @@ from memories.conversations.forgetting.pointing import last_turns, turn_of
 from memories.conversations.forgetting.requests import Clause, Request, topics_in
 from memories.conversations.forgetting.sweeping import only_erases, swept
 from memories.conversations.forgetting.targets import Reach, Targets, find_targets
+from memories.conversations.forgetting.told import ELSEWHERE
 from memories.models import Message
 from memories.text.sentences import Span
 from memories.visibility.meaning import Meaning
@@ -34,10 +35,9 @@ def turns_ahead(request: Request) -> int:
 
 def targets_of(reach: Reach, message: Message, request: Request, meaning: Meaning) -> Targets:
     told, targets = request.told, Targets()
-    tells = told and request.scope.earlier < 0.5 and (request.scope.here >= 0.5 or any(one.lasting for one in told))
     if (whole := swept(reach, message, request)) is not None:
         targets = whole
-    elif _refers_back(request) or not (tells or (turns_ahead(request) and request.looks_ahead)):
+    elif _refers_back(request) or not (_tells(request) or (turns_ahead(request) and request.looks_ahead)):
         targets = _earlier(reach, message, request, meaning)
     elif topics := topics_in([*request.asks, *(told if request.scope.here < 0.5 else ())]):
         # It is about something else, so of what was said before it takes only what it surely names.
@@ -57,6 +57,13 @@ def spans_of(clauses: Sequence[Clause]) -> list[Span]:
         joins = spans and spans[-1].end == clause.span.start
         spans.append(Span(spans.pop().start if joins else clause.span.start, clause.span.end))
     return spans
+
+
+def _tells(request: Request) -> bool:
+    """Whether its own message holds the matter. A fact beside it does, unless it plainly points elsewhere."""
+    if not any(one.lasting for one in request.told):
+        return bool(request.told) and request.scope.here >= 0.5
+    return request.scope.earlier < (0.5 if request.says(wording.POINTS_BACK) else ELSEWHERE)
 
 
 def _refers_back(request: Request) -> bool:

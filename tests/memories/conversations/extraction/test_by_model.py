@@ -97,7 +97,7 @@ def test_the_model_is_shown_a_memory_that_shares_no_word_with_the_change(api, ta
 def test_the_model_forgets_only_what_it_was_shown(api, talk, chat_model):
     bobs, mine = api.remember("I drive a Volvo", user_id="bob"), api.remember("I drive a Tesla")
     api.remember("I keep bees")
-    asked = "Leave my car out of it"
+    asked = "My car is a closed book"
 
     def reply(request):
         [fact] = about("I drive a Tesla", quote=asked, relation="forget")(request)["memories"]
